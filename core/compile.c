@@ -7,13 +7,15 @@
 #define TIME_ROLES (BIT(ROLE_CLOCK) | BIT(ROLE_BEGIN_TIME) | BIT(ROLE_END_TIME))
 
 /* A stream has one clock; a field that samples another is an ordinary integer. */
-static uint32_t roles_in_force(const struct compiler *compiler, const struct field_class *class)
+static uint32_t roles_in_force(const struct compiler *compiler, const struct node *node)
 {
+	const struct field_class *class = node->class;
+	uint32_t roles = class->roles & (node->scope > SCOPE_PACKET_CONTEXT ? ~low_bits(PACKET_ROLE_COUNT) : UINT32_MAX);
 	const struct clock_class *clock = compiler->stream ? compiler->stream->clock : NULL;
 
 	if (clock && (!class->clock_name || !strcmp(class->clock_name, clock->name)))
-		return class->roles;
-	return class->roles & ~TIME_ROLES;
+		return roles;
+	return roles & ~TIME_ROLES;
 }
 
 static bool expand(struct compiler *compiler, struct node *node, const struct field_class *class);
@@ -45,7 +47,7 @@ static bool expand(struct compiler *compiler, struct node *node, const struct fi
 	size_t count = class->element ? 1 : class->member_count;
 
 	node->class = class;
-	node->roles = class->roles ? roles_in_force(compiler, class) : 0;
+	node->roles = class->roles ? roles_in_force(compiler, node) : 0;
 	node->is_big_endian = order == ORDER_BIG;
 	node->is_signed = class->is_signed;
 	if (class->reference && !resolve_reference(compiler, node))

@@ -130,6 +130,12 @@ static inline const char *node_name(const struct node *node)
 	return node->member ? node->member->name : NULL;
 }
 
+/* A bitfield with no name, which no format but `layout` shows. */
+static inline bool node_is_padding(const struct node *node)
+{
+	return node->member && !node->member->name && node->parent->class->kind == FIELD_STRUCT;
+}
+
 static inline bool node_is_leaf(const struct node *node)
 {
 	return node->class->kind < FIELD_STRUCT;
