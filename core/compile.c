@@ -96,6 +96,17 @@ void program_settle_hidden(const struct program *program)
 		settle_hidden(program->roots[SCOPE_PACKET_CONTEXT]);
 }
 
+static void mark_shadowed(struct node *common, const struct node *specific)
+{
+	g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (size_t i = 0; i < specific->child_count; i++)
+		if (node_name(&specific->children[i]))
+			g_hash_table_add(names, (char *)node_name(&specific->children[i]));
+	for (struct node *node = common->children; node < common->children + common->child_count; node++)
+		node->is_shadowed = node_name(node) && g_hash_table_contains(names, node_name(node));
+}
+
 /* `classes` holds the scopes from `first` to `last`; `before` is the program that runs first. */
 static struct program *compile(struct compiler *compiler, const struct program *before,
 			       enum scope first, enum scope last,
@@ -121,6 +132,8 @@ static struct program *compile(struct compiler *compiler, const struct program *
 	for (enum scope scope = MAX(first, SCOPE_COMMON_CONTEXT); scope <= last; scope++)
 		if (program->roots[scope])
 			settle_hidden(program->roots[scope]);
+	if (program->roots[SCOPE_COMMON_CONTEXT] && program->roots[SCOPE_COMMON_CONTEXT]->children && program->roots[SCOPE_SPECIFIC_CONTEXT])
+		mark_shadowed(program->roots[SCOPE_COMMON_CONTEXT], program->roots[SCOPE_SPECIFIC_CONTEXT]);
 	lay_out_steps(compiler, first, last, last == SCOPE_EVENT_HEADER ? STEP_DISPATCH : STEP_END);
 	return program;
 }

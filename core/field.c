@@ -118,7 +118,7 @@ double field_float(struct field field)
 			       double value;
 		       }){field_unsigned(field)}
 			.value;
-	if (class->bits == 32 && class->exponent_bits == 8)
+	if (field_class_is_single(class))
 		return (union {
 			       uint32_t bits;
 			       float value;

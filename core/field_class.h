@@ -160,3 +160,9 @@ static inline const char *member_declared_name(const struct member *member)
 {
 	return member->declared_name ? member->declared_name : member->name;
 }
+
+/* Whether it is what C calls a float. */
+static inline bool field_class_is_single(const struct field_class *class)
+{
+	return class->bits == 32 && class->exponent_bits == 8;
+}

@@ -43,6 +43,7 @@ struct node {
 	bool is_fixed;	/* its size is known, and it holds nothing that the decoder must see */
 	bool is_hidden; /* from the text */
 	bool is_referenced;
+	bool is_shadowed; /* in the common context, by a field of the class's own context */
 	uint8_t scope;
 	uint16_t loop_depth;	     /* the arrays around it */
 	uint32_t roles;		     /* those that apply here */

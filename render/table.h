@@ -1,0 +1,8 @@
+/*
+ * CSV for spreadsheets, and TSV for `cut` and `awk`.
+ */
+#pragma once
+
+#include "render/json.h"
+
+void put_tsv_text(struct buffer *out, struct bytes text);
