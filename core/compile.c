@@ -10,7 +10,9 @@
 static uint32_t roles_in_force(const struct compiler *compiler, const struct node *node)
 {
 	const struct field_class *class = node->class;
-	uint32_t roles = class->roles & (node->scope > SCOPE_PACKET_CONTEXT ? ~low_bits(PACKET_ROLE_COUNT) : UINT32_MAX);
+	uint32_t roles =
+		class->roles &
+		(node->scope > SCOPE_PACKET_CONTEXT ? ~low_bits(PACKET_ROLE_COUNT) : UINT32_MAX);
 	const struct clock_class *clock = compiler->stream ? compiler->stream->clock : NULL;
 
 	if (clock && (!class->clock_name || !strcmp(class->clock_name, clock->name)))
@@ -103,8 +105,10 @@ static void mark_shadowed(struct node *common, const struct node *specific)
 	for (size_t i = 0; i < specific->child_count; i++)
 		if (node_name(&specific->children[i]))
 			g_hash_table_add(names, (char *)node_name(&specific->children[i]));
-	for (struct node *node = common->children; node < common->children + common->child_count; node++)
-		node->is_shadowed = node_name(node) && g_hash_table_contains(names, node_name(node));
+	for (struct node *node = common->children; node < common->children + common->child_count;
+	     node++)
+		node->is_shadowed =
+			node_name(node) && g_hash_table_contains(names, node_name(node));
 }
 
 /* `classes` holds the scopes from `first` to `last`; `before` is the program that runs first. */
@@ -132,8 +136,11 @@ static struct program *compile(struct compiler *compiler, const struct program *
 	for (enum scope scope = MAX(first, SCOPE_COMMON_CONTEXT); scope <= last; scope++)
 		if (program->roots[scope])
 			settle_hidden(program->roots[scope]);
-	if (program->roots[SCOPE_COMMON_CONTEXT] && program->roots[SCOPE_COMMON_CONTEXT]->children && program->roots[SCOPE_SPECIFIC_CONTEXT])
-		mark_shadowed(program->roots[SCOPE_COMMON_CONTEXT], program->roots[SCOPE_SPECIFIC_CONTEXT]);
+	if (program->roots[SCOPE_COMMON_CONTEXT] &&
+	    program->roots[SCOPE_COMMON_CONTEXT]->children &&
+	    program->roots[SCOPE_SPECIFIC_CONTEXT])
+		mark_shadowed(program->roots[SCOPE_COMMON_CONTEXT],
+			      program->roots[SCOPE_SPECIFIC_CONTEXT]);
 	lay_out_steps(compiler, first, last, last == SCOPE_EVENT_HEADER ? STEP_DISPATCH : STEP_END);
 	return program;
 }

@@ -38,7 +38,7 @@ static void extend(struct index *index)
 		index->scan = scan_new(index);
 	if (scan_chunk(index->scan))
 		return;
-	if (!index->catalog->options.follow)
+	if (index->row || !index->catalog->options.follow)
 		g_clear_pointer(&index->scan, scan_free);
 	if (index->on_complete)
 		index->on_complete(index, index->on_complete_data);

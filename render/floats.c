@@ -18,7 +18,8 @@ static bool round_to_shown_digits(double magnitude, uint32_t *digits, int *expon
 		if (abs(shift) >= (int)G_N_ELEMENTS(powers_of_ten))
 			return false;
 
-		double scaled = shift < 0 ? magnitude / (double)powers_of_ten[-shift] : magnitude * (double)powers_of_ten[shift];
+		double scaled = shift < 0 ? magnitude / (double)powers_of_ten[-shift]
+					  : magnitude * (double)powers_of_ten[shift];
 
 		*digits = (uint32_t)scaled;
 		if (fabs(scaled - *digits - 0.5) < 1e-6)
@@ -46,7 +47,8 @@ char *put_float(char *at, double value)
 	uint32_t digits = 0;
 	int exponent = 0;
 
-	if (!isfinite(value) || (value != 0 && !round_to_shown_digits(fabs(value), &digits, &exponent)))
+	if (!isfinite(value) ||
+	    (value != 0 && !round_to_shown_digits(fabs(value), &digits, &exponent)))
 		return at + snprintf(at, NUMBER_ROOM, "%g", value);
 	if (signbit(value))
 		*at++ = '-';
@@ -66,12 +68,15 @@ char *put_shortest_float(char *at, double value, bool is_single)
 		return stpcpy(at, signbit(value) ? "-0.0" : "0");
 
 	/* Up to so many digits always read back, and %g drops the zeros among them. */
-	int digits = fabs(value) < (is_single ? FLT_MIN : DBL_MIN) ? 1 : is_single ? FLT_DIG : DBL_DIG;
+	int digits = fabs(value) < (is_single ? FLT_MIN : DBL_MIN) ? 1
+		     : is_single				   ? FLT_DIG
+								   : DBL_DIG;
 
 	for (;; digits++) {
 		int length = snprintf(at, NUMBER_ROOM, "%.*g", digits, value);
 
-		if (digits == DBL_DECIMAL_DIG || (is_single ? strtof(at, NULL) : strtod(at, NULL)) == value)
+		if (digits == DBL_DECIMAL_DIG ||
+		    (is_single ? strtof(at, NULL) : strtod(at, NULL)) == value)
 			return at + length;
 	}
 }

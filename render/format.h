@@ -41,7 +41,8 @@ struct format {
 	/* Before any event, and again after each refresh of the catalog. May be NULL. */
 	bool (*prepare)(struct sheet *sheet, GError **error);
 	event_visitor *put_event; /* its context is a page */
-	bool (*put_tail)(const struct sheet *sheet, size_t part, struct buffer *out, GError **error);
+	bool (*put_tail)(const struct sheet *sheet, size_t part, struct buffer *out,
+			 GError **error);
 	void (*free_own)(void *own);
 };
 
@@ -60,5 +61,5 @@ struct seam {
 };
 
 /* Appends a chunk's events. With a `seam`, the first delta is left out and `previous` unused. */
-bool render_chunk(const struct sheet *sheet, const struct chunk *chunk, const struct filter *filter, nanos previous,
-		  struct seam *seam, struct buffer *out, GError **error);
+bool render_chunk(const struct sheet *sheet, const struct chunk *chunk, const struct filter *filter,
+		  nanos previous, struct seam *seam, struct buffer *out, GError **error);

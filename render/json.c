@@ -12,12 +12,19 @@ size_t utf8_length(const uint8_t *at, size_t size)
 {
 	if (*at < 0x80)
 		return 1;
-	return g_unichar_validate(g_utf8_get_char_validated((const char *)at, (gssize)size)) ? (size_t)g_utf8_skip[*at] : 0;
+	return g_unichar_validate(g_utf8_get_char_validated((const char *)at, (gssize)size))
+		       ? (size_t)g_utf8_skip[*at]
+		       : 0;
 }
 
 static char *put_json_escape(char *at, uint8_t byte)
 {
-	const char *letter = byte == '\n' ? "n" : byte == '\t' ? "t" : byte == '\r' ? "r" : byte == '"' ? "\"" : byte == '\\' ? "\\" : NULL;
+	const char *letter = byte == '\n'   ? "n"
+			     : byte == '\t' ? "t"
+			     : byte == '\r' ? "r"
+			     : byte == '"'  ? "\""
+			     : byte == '\\' ? "\\"
+					    : NULL;
 
 	*at++ = '\\';
 	return letter ? stpcpy(at, letter) : put_hex_byte(stpcpy(at, "u00"), byte);
@@ -55,7 +62,8 @@ static void put_number(struct buffer *out, struct field field)
 	if (G_LIKELY(!field_is_wide(field))) {
 		char *at = buffer_reserve(out, NUMBER_ROOM);
 
-		buffer_commit(out, field.node->is_signed ? put_signed(at, field_signed(field)) : put_unsigned(at, field_unsigned(field)));
+		buffer_commit(out, field.node->is_signed ? put_signed(at, field_signed(field))
+							 : put_unsigned(at, field_unsigned(field)));
 		return;
 	}
 	buffer_putc(out, '"');
@@ -96,7 +104,9 @@ static void put_real(struct buffer *out, struct field field)
 	const char *quote = isfinite(value) ? "" : "\"";
 	char *at = stpcpy(buffer_reserve(out, 2 * NUMBER_ROOM), quote);
 
-	buffer_commit(out, stpcpy(put_shortest_float(at, value, field_class_is_single(field.node->class)), quote));
+	buffer_commit(
+		out, stpcpy(put_shortest_float(at, value, field_class_is_single(field.node->class)),
+			    quote));
 }
 
 /* After `{`, or after other members. */
@@ -105,7 +115,8 @@ static void put_members(struct buffer *out, struct field field, struct buffer *s
 	for (size_t i = 0; field.node && i < field.node->child_count; i++) {
 		const struct node *child = &field.node->children[i];
 
-		if (node_is_padding(child) || (child->is_hidden && child->scope == SCOPE_PACKET_CONTEXT))
+		if (node_is_padding(child) ||
+		    (child->is_hidden && child->scope == SCOPE_PACKET_CONTEXT))
 			continue;
 		if (out->data[out->length - 1] != '{')
 			buffer_putc(out, ',');
@@ -188,7 +199,8 @@ void put_json_value(struct buffer *out, struct field field, struct buffer *scrat
 	}
 }
 
-void put_json_scope(struct buffer *out, const struct decoder *decoder, enum scope scope, struct buffer *scratch)
+void put_json_scope(struct buffer *out, const struct decoder *decoder, enum scope scope,
+		    struct buffer *scratch)
 {
 	buffer_putc(out, '{');
 	put_members(out, decoder_scope(decoder, scope), scratch);
@@ -265,7 +277,8 @@ static void put_line(void *context, struct cursor *cursor)
 
 	buffer_append(out, cursor->memo.data, first_part);
 	buffer_put_integer(out, cursor->event_position / 8);
-	buffer_append(out, cursor->memo.data + first_part + 1, cursor->memo.length - first_part - 1);
+	buffer_append(out, cursor->memo.data + first_part + 1,
+		      cursor->memo.length - first_part - 1);
 	put_json_scope(out, decoder, SCOPE_COMMON_CONTEXT, &page->scratch);
 	buffer_puts(out, ",\"payload\":");
 	put_json_scope(out, decoder, SCOPE_PAYLOAD, &page->scratch);

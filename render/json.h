@@ -14,7 +14,8 @@ size_t utf8_length(const uint8_t *at, size_t size);
 
 void put_json_value(struct buffer *out, struct field field, struct buffer *scratch);
 /* SCOPE_COMMON_CONTEXT stands for both contexts. */
-void put_json_scope(struct buffer *out, const struct decoder *decoder, enum scope scope, struct buffer *scratch);
+void put_json_scope(struct buffer *out, const struct decoder *decoder, enum scope scope,
+		    struct buffer *scratch);
 /* In UTC. False, with nothing written, for a time that no calendar has. */
 bool put_iso_time(struct buffer *out, struct second *second, nanos time);
 

@@ -36,17 +36,20 @@ static char *next_column(char *at, const char *line, size_t column)
 }
 
 /* Up to the name. `bytes` starts with the byte that holds bit `position`. */
-static void start_row(struct buffer *out, uint64_t position, uint64_t counted_bits, const uint8_t *bytes, uint64_t stored_bits)
+static void start_row(struct buffer *out, uint64_t position, uint64_t counted_bits,
+		      const uint8_t *bytes, uint64_t stored_bits)
 {
 	char *line = buffer_reserve(out, 4 * NUMBER_ROOM), *at = put_unsigned(line, position / 8);
 	uint64_t count = stored_bits ? bytes_for_bits(position % 8 + stored_bits) : 0;
 
 	*at++ = '.';
 	*at++ = (char)('0' + position % 8);
-	at = next_column(put_unsigned(next_column(at, line, BITS_COLUMN), counted_bits), line, BYTES_COLUMN);
+	at = next_column(put_unsigned(next_column(at, line, BITS_COLUMN), counted_bits), line,
+			 BYTES_COLUMN);
 	for (size_t i = 0; i < MIN(count, BYTES_PER_ROW); i++)
 		at = put_hex_byte(i ? stpcpy(at, " ") : at, bytes[i]);
-	buffer_commit(out, next_column(stpcpy(at, count > BYTES_PER_ROW ? " ..." : ""), line, FIELD_COLUMN));
+	buffer_commit(out, next_column(stpcpy(at, count > BYTES_PER_ROW ? " ..." : ""), line,
+				       FIELD_COLUMN));
 }
 
 static void put_remark(struct rows *rows, const char *kind, const char *text)
@@ -61,7 +64,8 @@ static void put_padding(struct rows *rows, uint64_t end, const uint8_t *bytes)
 {
 	if (end <= rows->position)
 		return;
-	start_row(rows->walk.out, rows->position, end - rows->position, bytes, end - rows->position);
+	start_row(rows->walk.out, rows->position, end - rows->position, bytes,
+		  end - rows->position);
 	buffer_puts(rows->walk.out, "padding\n");
 	rows->position = end;
 }
@@ -79,7 +83,9 @@ static void put_field(struct field_walk *walk, struct field field)
 	buffer_append(walk->out, walk->path.data, walk->path.length);
 	buffer_puts(walk->out, " = ");
 	put_text_value(walk->out, field, &walk->scratch);
-	buffer_puts(walk->out, walk->is_missing ? " (missing)\n" : start < rows->position ? " (the same bits again)\n" : "\n");
+	buffer_puts(walk->out, walk->is_missing		? " (missing)\n"
+			       : start < rows->position ? " (the same bits again)\n"
+							: "\n");
 	rows->position = end;
 }
 
@@ -102,20 +108,28 @@ static void put_event_rows(struct rows *rows, const struct decoder *decoder, uin
 static void put_event(void *context, struct cursor *cursor)
 {
 	struct page *page = context;
-	struct rows rows = {{.visit = put_field, .out = page->out, .path = page->cell, .scratch = page->scratch}, cursor->event_position};
+	struct rows rows = {{.visit = put_field,
+			     .out = page->out,
+			     .path = page->cell,
+			     .scratch = page->scratch},
+			    cursor->event_position};
 
 	put_event_rows(&rows, &cursor->decoder, page->event_number++);
-	put_padding(&rows, cursor->decoder.position, record_byte(&cursor->decoder.event, rows.position));
+	put_padding(&rows, cursor->decoder.position,
+		    record_byte(&cursor->decoder.event, rows.position));
 	page->cell = rows.walk.path;
 	page->scratch = rows.walk.scratch;
 }
 
-static bool read_content(const struct sheet *sheet, uint64_t offset, size_t size, struct buffer *bytes, GError **error)
+static bool read_content(const struct sheet *sheet, uint64_t offset, size_t size,
+			 struct buffer *bytes, GError **error)
 {
 	const struct tail *tail = sheet->own;
 
 	if (!tail->unpacked)
-		return file_read(sheet->index->catalog, tail->packet->file, tail->packet->offset + offset, buffer_reserve(bytes, size), size, error);
+		return file_read(sheet->index->catalog, tail->packet->file,
+				 tail->packet->offset + offset, buffer_reserve(bytes, size), size,
+				 error);
 	buffer_append(bytes, (const char *)g_bytes_get_data(tail->unpacked, NULL) + offset, size);
 	return true;
 }
@@ -123,7 +137,8 @@ static bool read_content(const struct sheet *sheet, uint64_t offset, size_t size
 /* Starts in the last chunk, and returns the number of the event after the last whole one. */
 static uint64_t seek_last_events(struct cursor *cursor, struct index *index)
 {
-	const struct chunk *chunk = index->chunks->len ? index->chunks->pdata[index->chunks->len - 1] : NULL;
+	const struct chunk *chunk =
+		index->chunks->len ? index->chunks->pdata[index->chunks->len - 1] : NULL;
 	struct slice slice = {0};
 
 	if (chunk) {
@@ -140,8 +155,10 @@ static void put_broken_event(struct rows *rows, const struct cursor *cursor, uin
 {
 	enum fault_kind fault = cursor->decoder.fault.kind;
 
-	rows->walk.limit = cursor->unpacked ? cursor->decoder.end
-					    : MIN(cursor->decoder.end, 8 * (window_end(&cursor->window) - cursor->packet->offset));
+	rows->walk.limit =
+		cursor->unpacked ? cursor->decoder.end
+				 : MIN(cursor->decoder.end,
+				       8 * (window_end(&cursor->window) - cursor->packet->offset));
 	if (cursor->damage == PACKET_BAD_EVENT && fault != FAULT_ZEROS && fault != FAULT_TOO_HEAVY)
 		put_event_rows(rows, &cursor->decoder, number);
 }
@@ -171,7 +188,9 @@ static bool put_last_padding(struct sheet *sheet, struct rows *rows, GError **er
 	struct tail *tail = sheet->own;
 	g_auto(scoped_buffer) bytes = {0};
 
-	if (!read_content(sheet, rows->position / 8, MIN(tail->dump_to / 8 - rows->position / 8, BYTES_PER_ROW), &bytes, error))
+	if (!read_content(sheet, rows->position / 8,
+			  MIN(tail->dump_to / 8 - rows->position / 8, BYTES_PER_ROW), &bytes,
+			  error))
 		return false;
 	put_padding(rows, tail->dump_to, (const uint8_t *)bytes.data);
 	if (tail->packet->status == PACKET_CUT)
@@ -179,7 +198,8 @@ static bool put_last_padding(struct sheet *sheet, struct rows *rows, GError **er
 	return true;
 }
 
-static bool put_all_but_events(struct sheet *sheet, struct rows *rows, struct walked_head *head, GError **error)
+static bool put_all_but_events(struct sheet *sheet, struct rows *rows, struct walked_head *head,
+			       GError **error)
 {
 	struct tail *tail = sheet->own;
 	struct cursor cursor = {0};
@@ -187,8 +207,11 @@ static bool put_all_but_events(struct sheet *sheet, struct rows *rows, struct wa
 	buffer_puts(&sheet->heading, TITLES);
 	if (!walk_head(&rows->walk, head, sheet->index->catalog, tail->packet, error))
 		return false;
-	if (!head->is_sound || tail->packet->status == PACKET_BAD_HEADER || head->head.bits > tail->dump_to) {
-		put_remark(rows, "error: no sound packet header: ", head->head.why.length ? buffer_string(&head->head.why) : "it is cut short");
+	if (!head->is_sound || tail->packet->status == PACKET_BAD_HEADER ||
+	    head->head.bits > tail->dump_to) {
+		put_remark(rows, "error: no sound packet header: ",
+			   head->head.why.length ? buffer_string(&head->head.why)
+						 : "it is cut short");
 		return true;
 	}
 	put_padding(rows, head->head.bits, record_byte(&head->decoder.packet, rows->position));
@@ -201,7 +224,9 @@ static bool put_all_but_events(struct sheet *sheet, struct rows *rows, struct wa
 
 	cursor_clear(&cursor);
 	if (tail->unpacked)
-		put_remark(&after_head, "note: ", "from here on, offsets and bytes are those of the unpacked content; `raw` has the stored ones");
+		put_remark(&after_head, "note: ",
+			   "from here on, offsets and bytes are those of the unpacked content; "
+			   "`raw` has the stored ones");
 	return is_broken || put_last_padding(sheet, rows, error);
 }
 
@@ -221,7 +246,8 @@ static bool prepare(struct sheet *sheet, GError **error)
 	bool is_read = put_all_but_events(sheet, &rows, &head, error);
 
 	tail->dump_from = MIN(rows.position, tail->dump_to);
-	sheet->tail_parts = 1 + (tail->dump_to / 8 - tail->dump_from / 8 + DUMP_BYTES_PER_PART - 1) / DUMP_BYTES_PER_PART;
+	sheet->tail_parts = 1 + (tail->dump_to / 8 - tail->dump_from / 8 + DUMP_BYTES_PER_PART -
+				 1) / DUMP_BYTES_PER_PART;
 	walked_head_clear(&head);
 	walk_clear(&rows.walk);
 	return is_read;
@@ -243,7 +269,8 @@ static bool put_tail(const struct sheet *sheet, size_t part, struct buffer *out,
 	if (!read_content(sheet, first, end - first, &bytes, error))
 		return false;
 	for (uint64_t at = first; at < end; at += BYTES_PER_ROW) {
-		uint64_t start = MAX(8 * at, tail->dump_from), bits = 8 * MIN(at + BYTES_PER_ROW, end) - start;
+		uint64_t start = MAX(8 * at, tail->dump_from),
+			 bits = 8 * MIN(at + BYTES_PER_ROW, end) - start;
 
 		start_row(out, start, bits, (const uint8_t *)bytes.data + (at - first), bits);
 		buffer_puts(out, "unread\n");

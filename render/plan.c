@@ -13,7 +13,8 @@ static struct planner planner_new(struct arena *arena)
 	return (struct planner){arena, g_array_new(false, false, sizeof(struct stroke)), {0}};
 }
 
-static void add_stroke(struct planner *planner, enum stroke_kind kind, const struct node *node, const struct plan **inner)
+static void add_stroke(struct planner *planner, enum stroke_kind kind, const struct node *node,
+		       const struct plan **inner)
 {
 	char *text = arena_alloc(planner->arena, planner->text.length + STROKE_BLOCK);
 	struct stroke stroke = {kind, planner->text.length, text, node, inner};
@@ -28,7 +29,8 @@ static const struct plan *planner_finish(struct planner *planner)
 	add_stroke(planner, STROKE_END, NULL, NULL);
 
 	size_t count = planner->strokes->len;
-	struct plan *plan = arena_alloc(planner->arena, sizeof(*plan) + count * sizeof(struct stroke));
+	struct plan *plan =
+		arena_alloc(planner->arena, sizeof(*plan) + count * sizeof(struct stroke));
 
 	memcpy(plan->strokes, planner->strokes->data, count * sizeof(struct stroke));
 	for (size_t i = 0; i < count; i++)
@@ -41,7 +43,8 @@ static const struct plan *planner_finish(struct planner *planner)
 
 static void plan_node(struct planner *planner, const struct node *node);
 
-static const struct plan **inner_plans(struct arena *arena, const struct node *node, const char *before, const char *after)
+static const struct plan **inner_plans(struct arena *arena, const struct node *node,
+				       const char *before, const char *after)
 {
 	const struct plan **plans = arena_new(arena, const struct plan *, node->child_count);
 
@@ -70,7 +73,11 @@ static void plan_integer(struct planner *planner, const struct node *node)
 		buffer_puts(&planner->text, " : container = ");
 	}
 	buffer_puts(&planner->text, class->base == 16 ? "0x" : "");
-	add_stroke(planner, class->base == 16 ? STROKE_HEX : class->is_signed ? STROKE_SIGNED : STROKE_UNSIGNED, node, NULL);
+	add_stroke(planner,
+		   class->base == 16  ? STROKE_HEX
+		   : class->is_signed ? STROKE_SIGNED
+				      : STROKE_UNSIGNED,
+		   node, NULL);
 	buffer_puts(&planner->text, class->labels ? " )" : "");
 }
 
@@ -99,7 +106,8 @@ static void plan_node(struct planner *planner, const struct node *node)
 
 	if (class->kind == FIELD_INTEGER) {
 		plan_integer(planner, node);
-	} else if ((class->kind == FIELD_STRING || class->kind == FIELD_TEXT) && class->unit_bytes == 1) {
+	} else if ((class->kind == FIELD_STRING || class->kind == FIELD_TEXT) &&
+		   class->unit_bytes == 1) {
 		buffer_putc(&planner->text, '"');
 		add_stroke(planner, STROKE_STRING, node, NULL);
 		buffer_putc(&planner->text, '"');
@@ -109,10 +117,13 @@ static void plan_node(struct planner *planner, const struct node *node)
 		plan_members(planner, node);
 	} else if (class->kind == FIELD_ARRAY) {
 		buffer_putc(&planner->text, '[');
-		add_stroke(planner, STROKE_ARRAY, node, inner_plans(planner->arena, node, "] = ", ""));
+		add_stroke(planner, STROKE_ARRAY, node,
+			   inner_plans(planner->arena, node, "] = ", ""));
 		buffer_puts(&planner->text, " ]");
 	} else {
-		add_stroke(planner, STROKE_OPTION, node, inner_plans(planner->arena, node, class->is_mask ? "" : "{ ", class->is_mask ? "" : " }"));
+		add_stroke(planner, STROKE_OPTION, node,
+			   inner_plans(planner->arena, node, class->is_mask ? "" : "{ ",
+				       class->is_mask ? "" : " }"));
 	}
 }
 
@@ -126,14 +137,17 @@ static void put_origin(struct buffer *out, const struct schema *schema)
 		buffer_put_printable(out, schema->procname);
 	}
 	if (schema->vpid)
-		buffer_printf(out, "%s(%s)", schema->hostname || schema->procname ? ":" : "", schema->vpid);
+		buffer_printf(out, "%s(%s)", schema->hostname || schema->procname ? ":" : "",
+			      schema->vpid);
 	if (schema->hostname || schema->procname || schema->vpid)
 		buffer_putc(out, ' ');
 }
 
-static void plan_line(struct planner *planner, const struct program *program, const struct event_class *class)
+static void plan_line(struct planner *planner, const struct program *program,
+		      const struct event_class *class)
 {
-	static const enum scope shown[] = {SCOPE_PACKET_CONTEXT, SCOPE_COMMON_CONTEXT, SCOPE_SPECIFIC_CONTEXT, SCOPE_PAYLOAD};
+	static const enum scope shown[] = {SCOPE_PACKET_CONTEXT, SCOPE_COMMON_CONTEXT,
+					   SCOPE_SPECIFIC_CONTEXT, SCOPE_PAYLOAD};
 	const char *separator = "";
 
 	put_origin(&planner->text, program->schema);

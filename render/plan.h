@@ -39,7 +39,8 @@ struct plan {
 /* `class` is NULL for a packet context. Thread-safe. */
 const struct plan *plan_make(const struct program *program, const struct event_class *class);
 
-static inline const struct plan *plan_of(const struct program *program, const struct event_class *class)
+static inline const struct plan *plan_of(const struct program *program,
+					 const struct event_class *class)
 {
 	const struct plan *plan = atomic_load_explicit(&program->text, memory_order_acquire);
 

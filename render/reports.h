@@ -10,8 +10,10 @@
 void put_metadata(struct buffer *out, const struct catalog *catalog, const struct trace *trace);
 void put_problems(struct buffer *out, const struct index *index, bool strict);
 void put_packet_table(struct buffer *out, const struct index *index);
-void put_class_table(struct buffer *out, const struct catalog *catalog, const struct census *census);
-bool put_packet_header(struct buffer *out, const struct catalog *catalog, const struct packet *packet, GError **error);
+void put_class_table(struct buffer *out, const struct catalog *catalog,
+		     const struct census *census);
+bool put_packet_header(struct buffer *out, const struct catalog *catalog,
+		       const struct packet *packet, GError **error);
 
 /* summary.c */
 void put_summary(struct buffer *out, const struct index *index);

@@ -31,21 +31,25 @@ static void put_csv_text(struct buffer *out, struct bytes text)
 	bool needs_quotes = false;
 
 	for (size_t i = 0; i < text.size; i++)
-		needs_quotes |= text.data[i] == ',' || text.data[i] == '"' || text.data[i] == '\n' || text.data[i] == '\r';
+		needs_quotes |= text.data[i] == ',' || text.data[i] == '"' ||
+				text.data[i] == '\n' || text.data[i] == '\r';
 	if (needs_quotes)
 		*at++ = '"';
 	/* A spreadsheet would run it. */
 	if (text.size && strchr("=+-@\t\r", *text.data))
 		*at++ = '\'';
 	for (size_t i = 0; i < text.size;) {
-		size_t length = G_LIKELY(text.data[i] < 0x80) ? 1 : utf8_length(text.data + i, text.size - i);
+		size_t length = G_LIKELY(text.data[i] < 0x80)
+					? 1
+					: utf8_length(text.data + i, text.size - i);
 
 		if (text.data[i] == '"')
 			*at++ = '"';
 		if (G_LIKELY(length == 1))
 			*at++ = (char)text.data[i];
 		else
-			at = length ? mempcpy(at, text.data + i, length) : stpcpy(at, REPLACEMENT_TEXT);
+			at = length ? mempcpy(at, text.data + i, length)
+				    : stpcpy(at, REPLACEMENT_TEXT);
 		i += MAX(length, 1);
 	}
 	if (needs_quotes)
@@ -55,7 +59,8 @@ static void put_csv_text(struct buffer *out, struct bytes text)
 
 static const struct dialect *dialect_of(const struct sheet *sheet)
 {
-	static const struct dialect csv = {',', "\r\n", put_csv_text}, tsv = {'\t', "\n", put_tsv_text};
+	static const struct dialect csv = {',', "\r\n", put_csv_text},
+				    tsv = {'\t', "\n", put_tsv_text};
 
 	return sheet->format == &csv_format ? &csv : &tsv;
 }
@@ -63,7 +68,9 @@ static const struct dialect *dialect_of(const struct sheet *sheet)
 /* Writes what has been put into the page's cell, and empties it. */
 static void flush_cell(struct page *page)
 {
-	dialect_of(page->sheet)->put_text(page->out, (struct bytes){(const uint8_t *)page->cell.data, page->cell.length});
+	dialect_of(page->sheet)
+		->put_text(page->out,
+			   (struct bytes){(const uint8_t *)page->cell.data, page->cell.length});
 	page->cell.length = 0;
 }
 
@@ -71,7 +78,8 @@ static void put_integer_cell(struct page *page, struct field field)
 {
 	size_t state = 0, count = 0;
 
-	for (const char *label; field.node->class->labels && (label = field_next_label(field, &state));) {
+	for (const char *label;
+	     field.node->class->labels && (label = field_next_label(field, &state));) {
 		buffer_puts(&page->cell, count++ ? "|" : "");
 		buffer_puts(&page->cell, label);
 	}
@@ -92,7 +100,9 @@ static void put_cell(struct page *page, struct field field)
 		put_integer_cell(page, field);
 		break;
 	case FIELD_FLOAT:
-		buffer_commit(page->out, put_shortest_float(buffer_reserve(page->out, NUMBER_ROOM), field_float(field), field_class_is_single(class)));
+		buffer_commit(page->out,
+			      put_shortest_float(buffer_reserve(page->out, NUMBER_ROOM),
+						 field_float(field), field_class_is_single(class)));
 		break;
 	case FIELD_STRING:
 	case FIELD_TEXT:
@@ -145,7 +155,8 @@ static void put_row(void *context, struct cursor *cursor)
 	struct page *page = context;
 	const struct dialect *dialect = dialect_of(page->sheet);
 	const struct columns *columns = page->sheet->own;
-	const GPtrArray *nodes = columns ? g_hash_table_lookup(columns->by_class, cursor->decoder.class) : NULL;
+	const GPtrArray *nodes =
+		columns ? g_hash_table_lookup(columns->by_class, cursor->decoder.class) : NULL;
 
 	put_fixed_cells(page, cursor);
 	for (size_t i = 0; !columns && i < G_N_ELEMENTS(json_scopes); i++) {
@@ -158,7 +169,9 @@ static void put_row(void *context, struct cursor *cursor)
 
 		buffer_putc(page->out, dialect->separator);
 		if (node)
-			put_cell(page, field_root(node, decoder_scope(&cursor->decoder, node->scope).record));
+			put_cell(page,
+				 field_root(node,
+					    decoder_scope(&cursor->decoder, node->scope).record));
 	}
 	buffer_puts(page->out, dialect->line_end);
 }
@@ -174,8 +187,10 @@ static void put_heading(struct sheet *sheet)
 
 		if (i)
 			buffer_putc(&sheet->heading, dialect->separator);
-		dialect->put_text(&sheet->heading, bytes_of(i < FIXED_COLUMN_COUNT ? fixed_columns[i]
-							    : columns ? columns->names->pdata[own] : scope_name(json_scopes[own])));
+		dialect->put_text(&sheet->heading,
+				  bytes_of(i < FIXED_COLUMN_COUNT ? fixed_columns[i]
+					   : columns		  ? columns->names->pdata[own]
+								  : scope_name(json_scopes[own])));
 	}
 	buffer_puts(&sheet->heading, dialect->line_end);
 }

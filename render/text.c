@@ -44,7 +44,8 @@ static void put_elements(const struct pen *pen, const struct plan *plan, struct 
 }
 
 /* The strokes that find their own room. */
-static __attribute__((noinline)) void put_rare(const struct pen *pen, const struct stroke *stroke, struct field field)
+static __attribute__((noinline)) void put_rare(const struct pen *pen, const struct stroke *stroke,
+					       struct field field)
 {
 	if (stroke->kind == STROKE_LABELS)
 		put_text_labels(pen->out, field);
@@ -59,7 +60,8 @@ static __attribute__((noinline)) void put_rare(const struct pen *pen, const stru
 }
 
 /* There must be room for the plan. */
-static ALWAYS_INLINE void put_plan(const struct pen *pen, char *at, const struct plan *plan, struct field field)
+static ALWAYS_INLINE void put_plan(const struct pen *pen, char *at, const struct plan *plan,
+				   struct field field)
 {
 	for (const struct stroke *stroke = plan->strokes;; stroke++) {
 		at = put_blocks(at, stroke->text, stroke->length);
@@ -80,7 +82,9 @@ static ALWAYS_INLINE void put_plan(const struct pen *pen, char *at, const struct
 		case STROKE_STRING: {
 			struct bytes text = field_bytes(field);
 
-			at = put_escaped(make_room(pen->out, at, ESCAPE_BYTES * text.size + plan->room), text);
+			at = put_escaped(
+				make_room(pen->out, at, ESCAPE_BYTES * text.size + plan->room),
+				text);
 			break;
 		}
 		case STROKE_PACKET_CONTEXT: {
@@ -88,7 +92,8 @@ static ALWAYS_INLINE void put_plan(const struct pen *pen, char *at, const struct
 
 			if (G_UNLIKELY(!pen->cursor->has_memo))
 				text_fill_memo(pen->cursor, pen->scratch);
-			at = put_blocks(make_room(pen->out, at, memo->length + plan->room), memo->data, memo->length);
+			at = put_blocks(make_room(pen->out, at, memo->length + plan->room),
+					memo->data, memo->length);
 			break;
 		}
 		case STROKE_END:
@@ -110,7 +115,8 @@ static void put_inner(const struct pen *pen, const struct plan *plan, struct fie
 void text_fill_memo(struct cursor *cursor, struct buffer *scratch)
 {
 	cursor->memo.length = 0;
-	put_inner(&(struct pen){&cursor->memo, scratch, cursor}, plan_of(cursor->decoder.stream_class->context_program, NULL),
+	put_inner(&(struct pen){&cursor->memo, scratch, cursor},
+		  plan_of(cursor->decoder.stream_class->context_program, NULL),
 		  field_root(NULL, &cursor->decoder.packet));
 	cursor->has_memo = true;
 }
@@ -118,7 +124,8 @@ void text_fill_memo(struct cursor *cursor, struct buffer *scratch)
 static ALWAYS_INLINE char *put_stamp(char *at, struct page *page, const struct cursor *cursor)
 {
 	enum clock_style clock = page->style.clock;
-	nanos stamp = G_UNLIKELY(clock == CLOCK_CYCLES) ? cursor->decoder.cycles : cursor_time(cursor);
+	nanos stamp =
+		G_UNLIKELY(clock == CLOCK_CYCLES) ? cursor->decoder.cycles : cursor_time(cursor);
 
 	*at++ = '[';
 	if (G_UNLIKELY(clock == CLOCK_CYCLES))
@@ -148,7 +155,8 @@ static void put_line(void *context, struct cursor *cursor)
 
 	if (G_LIKELY(cursor->clock))
 		at = put_stamp(at, page, cursor);
-	put_plan(&(struct pen){page->out, &page->scratch, cursor}, at, plan, field_root(NULL, &cursor->decoder.event));
+	put_plan(&(struct pen){page->out, &page->scratch, cursor}, at, plan,
+		 field_root(NULL, &cursor->decoder.event));
 }
 
 const struct format text_format = {.suffix = ".txt", .put_event = put_line};

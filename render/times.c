@@ -10,11 +10,13 @@ static size_t spell_date(struct second *second, enum clock_style clock, time_t s
 {
 	struct tm date;
 
-	if (!(clock == CLOCK_UTC || clock == CLOCK_ISO_8601 ? gmtime_r : localtime_r)(&seconds, &date))
+	if (!(clock == CLOCK_UTC || clock == CLOCK_ISO_8601 ? gmtime_r : localtime_r)(&seconds,
+										      &date))
 		return 0;
 	if (clock == CLOCK_ISO_8601)
 		return strftime(second->text, sizeof(second->text), "%Y-%m-%dT%H:%M:%S.", &date);
-	return strftime(second->text, sizeof(second->text), clock == CLOCK_DATE ? "%Y-%m-%d %H:%M:%S." : "%H:%M:%S.", &date);
+	return strftime(second->text, sizeof(second->text),
+			clock == CLOCK_DATE ? "%Y-%m-%d %H:%M:%S." : "%H:%M:%S.", &date);
 }
 
 uint32_t second_renew(struct second *second, enum clock_style clock, nanos time)
@@ -26,7 +28,8 @@ uint32_t second_renew(struct second *second, enum clock_style clock, nanos time)
 	second->start = time - fraction;
 	second->extent = NANOS_PER_SECOND;
 	second->length = 0;
-	if (clock != CLOCK_SECONDS && seconds <= LAST_CALENDAR_SECOND && seconds >= (clock == CLOCK_ISO_8601 ? FIRST_CALENDAR_SECOND : 0))
+	if (clock != CLOCK_SECONDS && seconds <= LAST_CALENDAR_SECOND &&
+	    seconds >= (clock == CLOCK_ISO_8601 ? FIRST_CALENDAR_SECOND : 0))
 		second->length = spell_date(second, clock, (time_t)seconds);
 	if (second->length)
 		return (uint32_t)fraction;

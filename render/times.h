@@ -5,7 +5,14 @@
 
 #include "core/digits.h"
 
-enum clock_style { CLOCK_LOCAL, CLOCK_UTC, CLOCK_DATE, CLOCK_SECONDS, CLOCK_CYCLES, CLOCK_ISO_8601 };
+enum clock_style {
+	CLOCK_LOCAL,
+	CLOCK_UTC,
+	CLOCK_DATE,
+	CLOCK_SECONDS,
+	CLOCK_CYCLES,
+	CLOCK_ISO_8601
+};
 
 struct style {
 	enum clock_style clock;
@@ -31,7 +38,8 @@ uint32_t second_renew(struct second *second, enum clock_style clock, nanos time)
 /* As in `(+0.000001500) `. */
 char *put_delta_slowly(char *at, enum clock_style clock, nanos previous, nanos stamp);
 
-static ALWAYS_INLINE uint32_t second_enter(struct second *second, enum clock_style clock, nanos time)
+static ALWAYS_INLINE uint32_t second_enter(struct second *second, enum clock_style clock,
+					   nanos time)
 {
 	if (G_LIKELY((uint128)(time - second->start) < second->extent))
 		return (uint32_t)(time - second->start);
@@ -45,7 +53,8 @@ static inline bool second_is_date(const struct second *second)
 }
 
 /* Not for cycles. Takes up to NUMBER_ROOM. */
-static ALWAYS_INLINE char *put_time(char *at, struct second *second, enum clock_style clock, nanos time)
+static ALWAYS_INLINE char *put_time(char *at, struct second *second, enum clock_style clock,
+				    nanos time)
 {
 	uint32_t fraction = second_enter(second, clock, time);
 

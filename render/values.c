@@ -71,7 +71,8 @@ void put_text_labels(struct buffer *out, struct field field)
 
 		at = stpcpy(at, out->length == start ? "\"" : ", \"");
 		for (; *label; label++) {
-			if (G_UNLIKELY(g_ascii_iscntrl(*label) || *label == '"' || *label == '\'' || *label == '?' || *label == '\\'))
+			if (G_UNLIKELY(g_ascii_iscntrl(*label) || *label == '"' || *label == '\'' ||
+				       *label == '?' || *label == '\\'))
 				at = put_escaped_byte(at, *label);
 			else
 				*at++ = *label;

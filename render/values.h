@@ -11,7 +11,8 @@
 
 static ALWAYS_INLINE size_t plain_text_bytes(byte_block block)
 {
-	return first_found((byte_block)((block < ' ') | (block == 0x7f) | (block == '"') | (block == '\'') | (block == '?') | (block == '\\')));
+	return first_found((byte_block)((block < ' ') | (block == 0x7f) | (block == '"') |
+					(block == '\'') | (block == '?') | (block == '\\')));
 }
 
 char *put_escaped_byte(char *at, uint8_t byte);

@@ -13,9 +13,11 @@ static bool visit_whole(struct field_walk *walk, struct field field)
 {
 	const struct node *node = field.node;
 
-	if (is_unreached(field, SLOT_POSITION) || (!node->is_fixed && !node->class->bits && is_unreached(field, SLOT_LENGTH)))
+	if (is_unreached(field, SLOT_POSITION) ||
+	    (!node->is_fixed && !node->class->bits && is_unreached(field, SLOT_LENGTH)))
 		return false;
-	if (field_position(field) + (node_is_leaf(node) ? field_stored_bits(field) : node->bits) > walk->limit)
+	if (field_position(field) + (node_is_leaf(node) ? field_stored_bits(field) : node->bits) >
+	    walk->limit)
 		return false;
 	walk->visit(walk, field);
 	return true;
@@ -107,7 +109,8 @@ static bool walk_field(struct field_walk *walk, struct field field)
 	return true;
 }
 
-bool walk_scopes(struct field_walk *walk, const struct decoder *decoder, enum scope first, enum scope last)
+bool walk_scopes(struct field_walk *walk, const struct decoder *decoder, enum scope first,
+		 enum scope last)
 {
 	size_t length = walk->path.length;
 	bool is_whole = true;
@@ -128,14 +131,17 @@ void walk_clear(struct field_walk *walk)
 	buffer_clear(&walk->scratch);
 }
 
-bool walk_head(struct field_walk *walk, struct walked_head *walked, const struct catalog *catalog, const struct packet *packet, GError **error)
+bool walk_head(struct field_walk *walk, struct walked_head *walked, const struct catalog *catalog,
+	       const struct packet *packet, GError **error)
 {
 	walked->decoder.marks_unreached = true;
 
-	enum head_status status = head_read(&walked->head, &walked->decoder, &walked->window, catalog, packet->file, packet->offset, 0);
+	enum head_status status = head_read(&walked->head, &walked->decoder, &walked->window,
+					    catalog, packet->file, packet->offset, 0);
 
 	if (status == HEAD_UNREADABLE)
-		return fail_as(error, EIO, "%s: %s", packet->file->name, buffer_string(&walked->head.why));
+		return fail_as(error, EIO, "%s: %s", packet->file->name,
+			       buffer_string(&walked->head.why));
 	walked->is_sound = status == HEAD_SOUND;
 	walk->limit = 8 * MIN(walked->head.bytes.length, packet->size);
 	walk_scopes(walk, &walked->decoder, SCOPE_PACKET_HEADER, SCOPE_PACKET_CONTEXT);

@@ -16,7 +16,8 @@ struct field_walk {
 };
 
 /* Appends to the path that is there. False if it met a field that was not decoded. */
-bool walk_scopes(struct field_walk *walk, const struct decoder *decoder, enum scope first, enum scope last);
+bool walk_scopes(struct field_walk *walk, const struct decoder *decoder, enum scope first,
+		 enum scope last);
 void walk_clear(struct field_walk *walk);
 
 /* A packet's head, decoded for a walk. */
@@ -28,5 +29,6 @@ struct walked_head {
 };
 
 /* Reads the head into a zeroed `walked`, and walks it. Fails only if the file cannot be read. */
-bool walk_head(struct field_walk *walk, struct walked_head *walked, const struct catalog *catalog, const struct packet *packet, GError **error);
+bool walk_head(struct field_walk *walk, struct walked_head *walked, const struct catalog *catalog,
+	       const struct packet *packet, GError **error);
 void walked_head_clear(struct walked_head *walked);

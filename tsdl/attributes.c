@@ -22,7 +22,8 @@ const struct value *find_attribute(struct parser *parser, const char *name)
 		if (strcmp(attribute->name, name) != 0)
 			continue;
 		if (found)
-			parser_breach(parser, attribute->value.line, "`%s` is set twice; the later one counts", name);
+			parser_breach(parser, attribute->value.line,
+				      "`%s` is set twice; the later one counts", name);
 		found = &attribute->value;
 	}
 	return found;
@@ -31,7 +32,8 @@ const struct value *find_attribute(struct parser *parser, const char *name)
 bool require_attribute(struct parser *parser, const char *name, const char *owner)
 {
 	return find_attribute(parser, name) ||
-	       parser_fail(parser, innermost_frame(parser)->line, "%s needs the attribute `%s`", owner, name);
+	       parser_fail(parser, innermost_frame(parser)->line, "%s needs the attribute `%s`",
+			   owner, name);
 }
 
 static const char *spelling_of(const struct value *value, char number[NUMBER_ROOM])
@@ -42,13 +44,15 @@ static const char *spelling_of(const struct value *value, char number[NUMBER_ROO
 	return number;
 }
 
-static bool refuse(struct parser *parser, const struct value *value, const char *what, const char *expected)
+static bool refuse(struct parser *parser, const struct value *value, const char *what,
+		   const char *expected)
 {
 	const char *quote = value->kind == VALUE_STRING ? "\"" : "";
 	char number[NUMBER_ROOM];
 
 	return parser_fail(parser, value->line, "`%s` is %s%s%s, expected %s", what, quote,
-			   value->kind == VALUE_TYPE ? field_kind_name(value->class->kind) : spelling_of(value, number),
+			   value->kind == VALUE_TYPE ? field_kind_name(value->class->kind)
+						     : spelling_of(value, number),
 			   quote, expected);
 }
 
@@ -60,7 +64,8 @@ bool check_unsigned(struct parser *parser, const struct value *value, const char
 
 bool check_alignment(struct parser *parser, const struct value *value)
 {
-	return (value->kind == VALUE_INTEGER && value->integer > 0 && is_power_of_two((uint64_t)value->integer)) ||
+	return (value->kind == VALUE_INTEGER && value->integer > 0 &&
+		is_power_of_two((uint64_t)value->integer)) ||
 	       refuse(parser, value, "align", "a power of two");
 }
 
@@ -75,7 +80,9 @@ int128 get_integer(struct parser *parser, const char *name)
 {
 	const struct value *value = find_attribute(parser, name);
 
-	return value && (value->kind == VALUE_INTEGER || refuse(parser, value, name, "an integer")) ? value->integer : 0;
+	return value && (value->kind == VALUE_INTEGER || refuse(parser, value, name, "an integer"))
+		       ? value->integer
+		       : 0;
 }
 
 uint64_t get_alignment(struct parser *parser, uint64_t otherwise)
@@ -104,7 +111,8 @@ int get_choice(struct parser *parser, const char *name, const struct choice *cho
 	if (!value)
 		return otherwise;
 	for (const struct choice *choice = choices; choice->words; choice++)
-		if ((value->kind == VALUE_INTEGER || value->kind == VALUE_NAME) && is_among(spelling_of(value, number), choice->words))
+		if ((value->kind == VALUE_INTEGER || value->kind == VALUE_NAME) &&
+		    is_among(spelling_of(value, number), choice->words))
 			return choice->meaning;
 	buffer_puts(&expected, "one of:");
 	for (const struct choice *choice = choices; choice->words; choice++)
@@ -115,14 +123,16 @@ int get_choice(struct parser *parser, const char *name, const struct choice *cho
 
 bool get_boolean(struct parser *parser, const char *name)
 {
-	static const struct choice truths[] = {{"true TRUE 1", true}, {"false FALSE 0", false}, {0}};
+	static const struct choice truths[] = {
+		{"true TRUE 1", true}, {"false FALSE 0", false}, {0}};
 
 	return get_choice(parser, name, truths, false);
 }
 
 enum byte_order get_byte_order(struct parser *parser)
 {
-	static const struct choice orders[] = {{"le", ORDER_LITTLE}, {"be network", ORDER_BIG}, {"native", ORDER_NATIVE}, {0}};
+	static const struct choice orders[] = {
+		{"le", ORDER_LITTLE}, {"be network", ORDER_BIG}, {"native", ORDER_NATIVE}, {0}};
 
 	return get_choice(parser, "byte_order", orders, ORDER_NATIVE);
 }
@@ -131,22 +141,26 @@ const char *get_text(struct parser *parser, const char *name)
 {
 	const struct value *value = find_attribute(parser, name);
 
-	return value && (value->text || refuse(parser, value, name, "a string or a name")) ? value->text : NULL;
+	return value && (value->text || refuse(parser, value, name, "a string or a name"))
+		       ? value->text
+		       : NULL;
 }
 
 bool get_uuid(struct parser *parser, uint8_t uuid[UUID_BYTES])
 {
 	const struct value *value = find_attribute(parser, "uuid");
 
-	return value && ((value->kind == VALUE_STRING && !uuid_parse(value->text, uuid)) ||
-			 refuse(parser, value, "uuid", "a string of 8-4-4-4-12 hexadecimal digits"));
+	return value &&
+	       ((value->kind == VALUE_STRING && !uuid_parse(value->text, uuid)) ||
+		refuse(parser, value, "uuid", "a string of 8-4-4-4-12 hexadecimal digits"));
 }
 
 const struct field_class *get_type(struct parser *parser, const char *name)
 {
 	const struct value *value = find_attribute(parser, name);
 
-	return value && (value->class || refuse(parser, value, name, "a type")) ? value->class : NULL;
+	return value && (value->class || refuse(parser, value, name, "a type")) ? value->class
+										: NULL;
 }
 
 const struct field_class *get_structure(struct parser *parser, const char *name)

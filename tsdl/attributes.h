@@ -23,7 +23,8 @@ bool check_alignment(struct parser *parser, const struct value *value);
 uint64_t get_unsigned(struct parser *parser, const char *name, uint64_t otherwise);
 int128 get_integer(struct parser *parser, const char *name);
 uint64_t get_alignment(struct parser *parser, uint64_t otherwise);
-int get_choice(struct parser *parser, const char *name, const struct choice *choices, int otherwise);
+int get_choice(struct parser *parser, const char *name, const struct choice *choices,
+	       int otherwise);
 bool get_boolean(struct parser *parser, const char *name);
 enum byte_order get_byte_order(struct parser *parser);
 /* A string, or a bare name. */

@@ -15,21 +15,26 @@ static void take_trace(struct parser *parser, uint64_t line)
 	struct schema *schema = parser->schema;
 
 	if (parser->trace_line) {
-		parser_breach(parser, line, "a second `trace` block; the one on line %" PRIu64 " counts", parser->trace_line);
+		parser_breach(parser, line,
+			      "a second `trace` block; the one on line %" PRIu64 " counts",
+			      parser->trace_line);
 		return;
 	}
 	parser->trace_line = line;
 	get_unsigned(parser, "major", 0);
 	get_unsigned(parser, "minor", 0);
 	if (!find_attribute(parser, "major") || !find_attribute(parser, "minor"))
-		parser_breach(parser, line, "the `trace` block needs the attributes `major` and `minor`");
+		parser_breach(parser, line,
+			      "the `trace` block needs the attributes `major` and `minor`");
 	schema->has_uuid = get_uuid(parser, schema->uuid);
 	schema->packet_header = get_structure(parser, "packet.header");
 	schema->order = get_byte_order(parser);
 	if (!schema->order)
-		parser_fail(parser, line, "the `trace` block needs a `byte_order` of le, be or network");
+		parser_fail(parser, line,
+			    "the `trace` block needs a `byte_order` of le, be or network");
 	else if (parser->text->order && parser->text->order != schema->order)
-		parser_breach(parser, line, "the trace's `byte_order` is not that of the metadata packets");
+		parser_breach(parser, line,
+			      "the trace's `byte_order` is not that of the metadata packets");
 }
 
 static void take_env(struct parser *parser, G_GNUC_UNUSED uint64_t line)
@@ -42,18 +47,22 @@ static void take_env(struct parser *parser, G_GNUC_UNUSED uint64_t line)
 
 		*put_integer(number, entry->value.integer) = '\0';
 		if (entry->value.kind != VALUE_TYPE)
-			schema_add_env(parser->schema, entry->name, entry->value.text ? entry->value.text : number, !entry->value.text);
+			schema_add_env(parser->schema, entry->name,
+				       entry->value.text ? entry->value.text : number,
+				       !entry->value.text);
 	}
 }
 
 static void take_clock(struct parser *parser, uint64_t line)
 {
-	const char *name = require_attribute(parser, "name", "a clock") ? get_text(parser, "name") : NULL;
+	const char *name =
+		require_attribute(parser, "name", "a clock") ? get_text(parser, "name") : NULL;
 	struct clock_class *clock = name ? schema_add_clock(parser->schema, name) : NULL;
 	uuid_t uuid;
 
 	if (name && !clock)
-		parser_breach(parser, line, "the clock `%s` is declared twice; the first counts", name);
+		parser_breach(parser, line, "the clock `%s` is declared twice; the first counts",
+			      name);
 	if (!clock)
 		return;
 	clock->description = get_text(parser, "description");
@@ -63,7 +72,8 @@ static void take_clock(struct parser *parser, uint64_t line)
 	get_unsigned(parser, "precision", 0);
 	clock->frequency = get_unsigned(parser, "freq", NANOS_PER_SECOND);
 	if (clock->frequency)
-		clock_set_offset(clock, get_integer(parser, "offset_s"), get_integer(parser, "offset"));
+		clock_set_offset(clock, get_integer(parser, "offset_s"),
+				 get_integer(parser, "offset"));
 	else
 		parser_fail(parser, line, "`freq` is 0, expected at least 1");
 }
@@ -74,7 +84,8 @@ static void take_stream(struct parser *parser, uint64_t line)
 	struct stream_class *stream = schema_add_stream(parser->schema, id, line);
 
 	if (!stream) {
-		parser_breach(parser, line, "the stream id %" PRIu64 " is declared twice; the first counts", id);
+		parser_breach(parser, line,
+			      "the stream id %" PRIu64 " is declared twice; the first counts", id);
 		return;
 	}
 	stream->packet_context = get_structure(parser, "packet.context");
@@ -85,8 +96,11 @@ static void take_stream(struct parser *parser, uint64_t line)
 static void take_event(struct parser *parser, uint64_t line)
 {
 	struct event_block event = {
-		.class = {.name = get_text(parser, "name"), .id = get_unsigned(parser, "id", 0), .line = line,
-			  .context = get_structure(parser, "context"), .payload = get_structure(parser, "fields")},
+		.class = {.name = get_text(parser, "name"),
+			  .id = get_unsigned(parser, "id", 0),
+			  .line = line,
+			  .context = get_structure(parser, "context"),
+			  .payload = get_structure(parser, "fields")},
 		.has_stream_id = find_attribute(parser, "stream_id"),
 		.stream_id = get_unsigned(parser, "stream_id", 0),
 	};
@@ -101,7 +115,11 @@ bool block_close(struct parser *parser, const char *keyword)
 	static const struct {
 		const char *keyword;
 		void (*take)(struct parser *parser, uint64_t line);
-	} blocks[] = {{"event", take_event}, {"stream", take_stream}, {"trace", take_trace}, {"env", take_env}, {"clock", take_clock}};
+	} blocks[] = {{"event", take_event},
+		      {"stream", take_stream},
+		      {"trace", take_trace},
+		      {"env", take_env},
+		      {"clock", take_clock}};
 
 	/* Nothing that ctffs shows comes from a callsite. */
 	for (size_t i = 0; i < G_N_ELEMENTS(blocks); i++)
@@ -124,22 +142,30 @@ static struct stream_class *stream_of(struct parser *parser, const struct event_
 	struct stream_class *stream = schema_stream(parser->schema, event->stream_id);
 
 	if (!event->has_stream_id)
-		parser_breach(parser, event->class.line, "event `%s` needs a `stream_id`, as there are several streams; 0 is assumed", name);
+		parser_breach(parser, event->class.line,
+			      "event `%s` needs a `stream_id`, as there are several streams; 0 is "
+			      "assumed",
+			      name);
 	if (!stream)
-		parser_breach(parser, event->class.line, "event `%s` is of stream %" PRIu64 ", which is not declared; it is passed over", name, event->stream_id);
+		parser_breach(parser, event->class.line,
+			      "event `%s` is of stream %" PRIu64
+			      ", which is not declared; it is passed over",
+			      name, event->stream_id);
 	return stream;
 }
 
 void place_events(struct parser *parser)
 {
 	for (size_t i = 0; i < parser->events->len; i++) {
-		const struct event_block *block = &g_array_index(parser->events, struct event_block, i);
+		const struct event_block *block =
+			&g_array_index(parser->events, struct event_block, i);
 		struct stream_class *stream = stream_of(parser, block);
 
 		if (!stream)
 			continue;
 
-		struct event_class *event = schema_add_event(stream, block->class.name, block->class.id, block->class.line);
+		struct event_class *event = schema_add_event(stream, block->class.name,
+							     block->class.id, block->class.line);
 
 		event->context = block->class.context;
 		event->payload = block->class.payload;
@@ -151,7 +177,7 @@ static void trust_lttng_clocks(struct schema *schema)
 {
 	const struct env_entry *tracer = schema_env(schema, "tracer_name");
 
-	FOR_EACH(struct clock_class, clock, schema->clocks)
+	FOR_EACH (struct clock_class, clock, schema->clocks)
 		clock->counts_from_epoch |= tracer && g_str_has_prefix(tracer->value, "lttng");
 }
 

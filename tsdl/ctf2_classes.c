@@ -5,24 +5,31 @@ bool ctf2_check_extras(const struct json *object)
 	if (!json_expect(object, json_type_object))
 		return false;
 
-	struct json attributes = json_member(object, "attributes"), older = json_member(object, "user-attributes");
+	struct json attributes = json_member(object, "attributes"),
+		    older = json_member(object, "user-attributes");
 	struct json extensions = json_member(object, "extensions");
 
 	json_expect(&attributes, json_type_object);
 	json_expect(&older, json_type_object);
 	if (!json_expect(&extensions, json_type_object))
 		return !object->reader->failed;
-	json_object_object_foreach(extensions.value, space, names) {
-		struct lh_entry *first = json_object_is_type(names, json_type_object) ? lh_table_head(json_object_get_object(names)) : NULL;
+	json_object_object_foreach(extensions.value, space, names)
+	{
+		struct lh_entry *first = json_object_is_type(names, json_type_object)
+						 ? lh_table_head(json_object_get_object(names))
+						 : NULL;
 
-		json_fail(&extensions, "the extension `%s` of `%s` is unknown, and may change how the trace is decoded",
+		json_fail(&extensions,
+			  "the extension `%s` of `%s` is unknown, and may change how the trace is "
+			  "decoded",
 			  first ? (const char *)lh_entry_k(first) : "", space);
 	}
 	return !object->reader->failed;
 }
 
 /* Appends to a GArray of struct range. */
-static void read_ranges(const struct json *at, int128 least, int128 most, uint32_t index, GArray *ranges)
+static void read_ranges(const struct json *at, int128 least, int128 most, uint32_t index,
+			GArray *ranges)
 {
 	if (at->exists && !json_length(at))
 		json_fail(at, "a set of ranges must not be empty");
@@ -50,25 +57,38 @@ static void read_labels(const struct json *at, int128 least, int128 most, struct
 
 	if (!json_expect(at, json_type_object) || !json_object_object_length(at->value))
 		return;
-	json_object_object_foreach(at->value, key, value) {
+	json_object_object_foreach(at->value, key, value)
+	{
 		const char *label = arena_strdup(at->reader->arena, key);
 
-		read_ranges(&(struct json){at->reader, value, true, at, key, 0}, least, most, 0, g_array_set_size(ranges, 0));
+		read_ranges(&(struct json){at->reader, value, true, at, key, 0}, least, most, 0,
+			    g_array_set_size(ranges, 0));
 		for (size_t i = 0; i < ranges->len; i++)
-			labels_add(&builder, label, g_array_index(ranges, struct range, i).low, g_array_index(ranges, struct range, i).high);
+			labels_add(&builder, label, g_array_index(ranges, struct range, i).low,
+				   g_array_index(ranges, struct range, i).high);
 	}
 	class->labels = labels_finish(&builder, at->reader->arena);
 }
 
 static void read_roles(const struct json *at, struct field_class *class)
 {
-	static const char *const names[] = {
-		"metadata-stream-uuid", "trace-class-uuid", "packet-magic-number", "data-stream-class-id", "data-stream-id",
-		"packet-total-length", "packet-content-length", "default-clock-timestamp", "packet-end-default-clock-timestamp",
-		"discarded-event-record-counter-snapshot", "packet-sequence-number", "event-record-class-id", NULL};
+	static const char *const names[] = {"metadata-stream-uuid",
+					    "trace-class-uuid",
+					    "packet-magic-number",
+					    "data-stream-class-id",
+					    "data-stream-id",
+					    "packet-total-length",
+					    "packet-content-length",
+					    "default-clock-timestamp",
+					    "packet-end-default-clock-timestamp",
+					    "discarded-event-record-counter-snapshot",
+					    "packet-sequence-number",
+					    "event-record-class-id",
+					    NULL};
 	static const enum role roles[] = {
-		ROLE_UUID, ROLE_UUID, ROLE_MAGIC, ROLE_STREAM_CLASS_ID, ROLE_STREAM_ID, ROLE_PACKET_SIZE, ROLE_CONTENT_SIZE,
-		ROLE_BEGIN_TIME, ROLE_END_TIME, ROLE_DISCARDED, ROLE_SEQUENCE, ROLE_EVENT_ID};
+		ROLE_UUID,	ROLE_UUID,	  ROLE_MAGIC,	     ROLE_STREAM_CLASS_ID,
+		ROLE_STREAM_ID, ROLE_PACKET_SIZE, ROLE_CONTENT_SIZE, ROLE_BEGIN_TIME,
+		ROLE_END_TIME,	ROLE_DISCARDED,	  ROLE_SEQUENCE,     ROLE_EVENT_ID};
 	struct json list = json_member(at, "roles");
 
 	for (size_t i = 0; i < json_length(&list); i++) {
@@ -77,9 +97,12 @@ static void read_roles(const struct json *at, struct field_class *class)
 		if (role == ROLE_UUID && (class->kind != FIELD_BLOB || class->length != UUID_BYTES))
 			json_fail(&list, "the UUID must be a static-length BLOB of 16 bytes");
 		else if (role == ROLE_MAGIC && class->bits != 32)
-			json_fail(&list, "the magic number must be a fixed-length integer of 32 bits");
-		else if (role != ROLE_UUID && (class->kind != FIELD_INTEGER || class->is_signed || class->bits > 64))
-			json_fail(&list, "only an unsigned integer of at most 64 bits can have this role");
+			json_fail(&list,
+				  "the magic number must be a fixed-length integer of 32 bits");
+		else if (role != ROLE_UUID &&
+			 (class->kind != FIELD_INTEGER || class->is_signed || class->bits > 64))
+			json_fail(&list,
+				  "only an unsigned integer of at most 64 bits can have this role");
 		class->roles |= BIT(role) | (role == ROLE_BEGIN_TIME ? BIT(ROLE_CLOCK) : 0);
 	}
 }
@@ -87,10 +110,13 @@ static void read_roles(const struct json *at, struct field_class *class)
 static const struct reference *read_location(const struct json *owner, const char *key)
 {
 	static const char *const origins[SCOPE_COUNT + 1] = {
-		[SCOPE_PACKET_HEADER] = "packet-header", [SCOPE_PACKET_CONTEXT] = "packet-context",
-		[SCOPE_EVENT_HEADER] = "event-record-header", [SCOPE_HEADER_TAIL] = "",
+		[SCOPE_PACKET_HEADER] = "packet-header",
+		[SCOPE_PACKET_CONTEXT] = "packet-context",
+		[SCOPE_EVENT_HEADER] = "event-record-header",
+		[SCOPE_HEADER_TAIL] = "",
 		[SCOPE_COMMON_CONTEXT] = "event-record-common-context",
-		[SCOPE_SPECIFIC_CONTEXT] = "event-record-specific-context", [SCOPE_PAYLOAD] = "event-record-payload"};
+		[SCOPE_SPECIFIC_CONTEXT] = "event-record-specific-context",
+		[SCOPE_PAYLOAD] = "event-record-payload"};
 	struct reference *reference = arena_new(owner->reader->arena, struct reference, 1);
 	struct json at = json_required(owner, key);
 	/* The release candidates have an array that starts with the origin. */
@@ -102,7 +128,8 @@ static const struct reference *read_location(const struct json *owner, const cha
 	struct json path = is_older ? at : json_required(&at, "path");
 	size_t length = json_length(&path);
 
-	reference->origin = json_choice(is_older ? json_item(&at, 0) : json_member(&at, "origin"), origins, SCOPE_RELATIVE);
+	reference->origin = json_choice(is_older ? json_item(&at, 0) : json_member(&at, "origin"),
+					origins, SCOPE_RELATIVE);
 	reference->line = at.reader->line;
 	reference->place = json_place(&at);
 	reference->path = arena_new(at.reader->arena, const char *, length);
@@ -129,7 +156,8 @@ static void read_fixed(const struct json *at, struct field_class *class)
 
 	class->bits = (uint64_t)json_integer(json_required(at, "length"), 1, UINT64_MAX, 1);
 	class->order = is_big ? ORDER_BIG : ORDER_LITTLE;
-	class->is_mirrored = json_choice(json_member(at, "bit-order"), bit_orders, is_big) != is_big;
+	class->is_mirrored =
+		json_choice(json_member(at, "bit-order"), bit_orders, is_big) != is_big;
 	class->alignment = json_alignment(json_member(at, "alignment"), 1);
 }
 
@@ -151,12 +179,14 @@ static void read_bit_map(const struct json *at, struct field_class *class)
 
 static void read_unsigned(const struct json *at, struct field_class *class)
 {
-	struct json base = json_member(at, "preferred-display-base"), mappings = json_member(at, "mappings");
+	struct json base = json_member(at, "preferred-display-base"),
+		    mappings = json_member(at, "mappings");
 
 	class->base = (uint8_t)json_integer(base, 2, 16, 10);
 	if (class->base != 2 && class->base != 8 && class->base != 10 && class->base != 16)
 		json_fail(&base, "found %u, expected 2, 8, 10 or 16", class->base);
-	read_labels(&mappings, class->is_signed ? INT64_MIN : 0, class->is_signed ? INT64_MAX : (int128)UINT64_MAX, class);
+	read_labels(&mappings, class->is_signed ? INT64_MIN : 0,
+		    class->is_signed ? INT64_MAX : (int128)UINT64_MAX, class);
 	read_roles(at, class);
 }
 
@@ -169,12 +199,14 @@ static void read_signed(const struct json *at, struct field_class *class)
 static void read_float(const struct json *at, struct field_class *class)
 {
 	if (!field_class_set_ieee_format(class))
-		json_fail(at, "a float's length must be 16, 32, 64, 128 or a larger multiple of 32");
+		json_fail(at,
+			  "a float's length must be 16, 32, 64, 128 or a larger multiple of 32");
 }
 
 static void read_string(const struct json *at, struct field_class *class)
 {
-	static const char *const encodings[] = {"utf-8", "utf-16be", "utf-16le", "utf-32be", "utf-32le", NULL};
+	static const char *const encodings[] = {"utf-8",    "utf-16be", "utf-16le",
+						"utf-32be", "utf-32le", NULL};
 	int encoding = json_choice(json_member(at, "encoding"), encodings, 0);
 
 	class->unit_bytes = 1 << (encoding + 1) / 2;
@@ -207,9 +239,11 @@ static void read_members(const struct json *list, struct field_class *class, GAr
 		if (!ctf2_check_extras(&member))
 			return;
 
-		struct json name = ranges ? json_member(&member, "name") : json_required(&member, "name");
+		struct json name =
+			ranges ? json_member(&member, "name") : json_required(&member, "name");
 
-		json_add_member(&name, ctf2_read_class(json_required(&member, "field-class")), members, names);
+		json_add_member(&name, ctf2_read_class(json_required(&member, "field-class")),
+				members, names);
 		if (ranges) {
 			struct json selected = json_required(&member, "selector-field-ranges");
 
@@ -275,7 +309,8 @@ static void read_optional(const struct json *at, struct field_class *class)
 	struct json selected = json_member(at, "selector-field-ranges");
 
 	class->reference = read_location(at, "selector-field-location");
-	field_class_set_only_member(at->reader->arena, class, ctf2_read_class(json_required(at, "field-class")));
+	field_class_set_only_member(at->reader->arena, class,
+				    ctf2_read_class(json_required(at, "field-class")));
 	read_ranges(&selected, INT64_MIN, UINT64_MAX, 0, ranges);
 	if (selected.exists)
 		set_choices(at, class, ranges);

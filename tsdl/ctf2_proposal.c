@@ -15,7 +15,8 @@ struct tag {
 	bool is_found;
 };
 
-static void read_scope(struct proposal *proposal, const struct json *fragment, const char *key, enum scope scope)
+static void read_scope(struct proposal *proposal, const struct json *fragment, const char *key,
+		       enum scope scope)
 {
 	proposal->scopes[scope] = NULL;
 
@@ -24,10 +25,14 @@ static void read_scope(struct proposal *proposal, const struct json *fragment, c
 	if (class && class->kind != FIELD_STRUCT) {
 		struct field_class *holder = field_class_new(proposal->reader.arena, FIELD_STRUCT);
 
-		holder->members = arena_copy(proposal->reader.arena, &(struct member){.name = proposal_lone_field, .class = class}, sizeof(struct member));
+		holder->members =
+			arena_copy(proposal->reader.arena,
+				   &(struct member){.name = proposal_lone_field, .class = class},
+				   sizeof(struct member));
 		holder->member_count = class->kind != FIELD_NULL;
 		holder->alignment = class->alignment;
-		class = holder->member_count || class->alignment > 1 ? json_seal(fragment, holder) : NULL;
+		class = holder->member_count || class->alignment > 1 ? json_seal(fragment, holder)
+								     : NULL;
 	}
 	proposal->scopes[scope] = class;
 }
@@ -36,44 +41,62 @@ static bool can_bear(const struct field_class *class, uint32_t roles)
 {
 	if (roles == BIT(ROLE_UUID))
 		return field_class_is_bytes(class) && class->length == UUID_BYTES;
-	return class->kind == FIELD_INTEGER && !class->is_signed && class->bits <= 64 && (roles != BIT(ROLE_MAGIC) || class->bits == 32);
+	return class->kind == FIELD_INTEGER && !class->is_signed && class->bits <= 64 &&
+	       (roles != BIT(ROLE_MAGIC) || class->bits == 32);
 }
 
-/* Classes are shared, so those on the way are copied. A path leads into every choice of a variant. */
-static const struct field_class *with_tag(struct tag *tag, const struct field_class *class, size_t depth)
+/* Classes are shared, so those on the way are copied. A path leads into every choice of a variant.
+ */
+static const struct field_class *with_tag(struct tag *tag, const struct field_class *class,
+					  size_t depth)
 {
 	struct arena *arena = tag->at->reader->arena;
 	struct field_class *copy = field_class_copy(arena, class);
-	struct member *members = arena_copy(arena, class->members, class->member_count * sizeof(*members));
+	struct member *members =
+		arena_copy(arena, class->members, class->member_count * sizeof(*members));
 	bool is_variant = class->kind == FIELD_VARIANT;
 
 	copy->members = members;
 	if (depth == tag->path->path_length && !is_variant) {
 		if (!can_bear(class, tag->roles))
-			json_fail(tag->at, "the tagged field is not of the type that this tag needs");
+			json_fail(tag->at,
+				  "the tagged field is not of the type that this tag needs");
 		copy->roles |= tag->roles;
 		copy->clock_name = tag->clock_name ? tag->clock_name : class->clock_name;
 		tag->is_found = true;
 	} else {
 		for (size_t i = 0; i < class->member_count; i++)
 			if (is_variant || !strcmp(members[i].name, tag->path->path[depth]))
-				members[i].class = with_tag(tag, members[i].class, depth + !is_variant);
+				members[i].class =
+					with_tag(tag, members[i].class, depth + !is_variant);
 	}
 	field_class_seal(copy, NULL);
 	return copy;
 }
 
-static void read_tag(struct proposal *proposal, const struct json *at, enum scope first, enum scope last)
+static void read_tag(struct proposal *proposal, const struct json *at, enum scope first,
+		     enum scope last)
 {
-	static const char *const names[] = {
-		"magic", "uuid", "data-stream-class-id", "data-stream-id", "packet-total-size", "packet-content-size",
-		"packet-sequence-number", "discarded-event-record-count", "update-data-stream-clock-after-packet",
-		"event-record-class-id", "update-data-stream-clock-now", NULL};
-	static const enum role roles[] = {ROLE_MAGIC, ROLE_UUID, ROLE_STREAM_CLASS_ID, ROLE_STREAM_ID, ROLE_PACKET_SIZE,
-					  ROLE_CONTENT_SIZE, ROLE_SEQUENCE, ROLE_DISCARDED, ROLE_END_TIME, ROLE_EVENT_ID, ROLE_CLOCK};
+	static const char *const names[] = {"magic",
+					    "uuid",
+					    "data-stream-class-id",
+					    "data-stream-id",
+					    "packet-total-size",
+					    "packet-content-size",
+					    "packet-sequence-number",
+					    "discarded-event-record-count",
+					    "update-data-stream-clock-after-packet",
+					    "event-record-class-id",
+					    "update-data-stream-clock-now",
+					    NULL};
+	static const enum role roles[] = {ROLE_MAGIC,	  ROLE_UUID,	    ROLE_STREAM_CLASS_ID,
+					  ROLE_STREAM_ID, ROLE_PACKET_SIZE, ROLE_CONTENT_SIZE,
+					  ROLE_SEQUENCE,  ROLE_DISCARDED,   ROLE_END_TIME,
+					  ROLE_EVENT_ID,  ROLE_CLOCK};
 	struct schema *schema = proposal->reader.schema;
 	enum role role = roles[json_choice(json_required(at, "tag"), names, 0)];
-	struct tag tag = {at, proposal_read_path(json_required(at, "path")), BIT(role), NULL, false};
+	struct tag tag = {at, proposal_read_path(json_required(at, "path")), BIT(role), NULL,
+			  false};
 
 	if (role == ROLE_CLOCK || role == ROLE_END_TIME)
 		tag.clock_name = json_text(json_required(at, "data-stream-clock-class-name"));
@@ -81,23 +104,29 @@ static void read_tag(struct proposal *proposal, const struct json *at, enum scop
 		return;
 
 	enum scope scope = tag.path->origin;
-	enum scope home = role <= ROLE_STREAM_ID ? SCOPE_PACKET_HEADER : role == ROLE_EVENT_ID ? SCOPE_EVENT_HEADER : SCOPE_PACKET_CONTEXT;
+	enum scope home = role <= ROLE_STREAM_ID  ? SCOPE_PACKET_HEADER
+			  : role == ROLE_EVENT_ID ? SCOPE_EVENT_HEADER
+						  : SCOPE_PACKET_CONTEXT;
 
 	if (role == ROLE_CLOCK && scope == SCOPE_PACKET_CONTEXT)
 		tag.roles |= BIT(ROLE_BEGIN_TIME);
-	if (scope < first || scope > last || !proposal->scopes[scope] || (role != ROLE_CLOCK && scope != home))
+	if (scope < first || scope > last || !proposal->scopes[scope] ||
+	    (role != ROLE_CLOCK && scope != home))
 		json_fail(at, "this tag cannot have that scope here");
 	else if (tag.clock_name && !schema_clock(schema, tag.clock_name))
 		json_fail(at, "no earlier fragment declares the clock `%s`", tag.clock_name);
-	else if ((schema->footprint += proposal->scopes[scope]->footprint) > schema->footprint_limit)
-		json_fail(at, "with their tags, the classes pass the limit of %" PRIu64 " MiB", schema->footprint_limit / MIB);
+	else if ((schema->footprint += proposal->scopes[scope]->footprint) >
+		 schema->footprint_limit)
+		json_fail(at, "with their tags, the classes pass the limit of %" PRIu64 " MiB",
+			  schema->footprint_limit / MIB);
 	else
 		proposal->scopes[scope] = with_tag(&tag, proposal->scopes[scope], 0);
 	if (!tag.is_found)
 		json_fail(at, "the path names no field");
 }
 
-static void read_tags(struct proposal *proposal, const struct json *fragment, enum scope first, enum scope last)
+static void read_tags(struct proposal *proposal, const struct json *fragment, enum scope first,
+		      enum scope last)
 {
 	struct json tags = json_member(fragment, "tags");
 
@@ -125,13 +154,15 @@ static void read_alias(G_GNUC_UNUSED struct proposal *proposal, const struct jso
 
 static void read_trace_class(struct proposal *proposal, const struct json *fragment)
 {
-	static const char *const orders[] = {[ORDER_NATIVE] = "", [ORDER_LITTLE] = "le", [ORDER_BIG] = "be", NULL};
+	static const char *const orders[] = {
+		[ORDER_NATIVE] = "", [ORDER_LITTLE] = "le", [ORDER_BIG] = "be", NULL};
 	struct schema *schema = proposal->reader.schema;
 
 	if (proposal->has_trace_class)
 		json_fail(fragment, "there may be only one trace class");
 	proposal->has_trace_class = true;
-	schema->order = json_choice(json_member(fragment, "default-byte-order"), orders, ORDER_NATIVE);
+	schema->order =
+		json_choice(json_member(fragment, "default-byte-order"), orders, ORDER_NATIVE);
 	schema->has_uuid = read_uuid(fragment, schema->uuid);
 	read_scope(proposal, fragment, "packet-header-field-type", SCOPE_PACKET_HEADER);
 	read_tags(proposal, fragment, SCOPE_PACKET_HEADER, SCOPE_PACKET_HEADER);
@@ -147,11 +178,14 @@ static void read_clock_class(struct proposal *proposal, const struct json *fragm
 		json_fail(fragment, "another clock class has the same name");
 		return;
 	}
-	clock->frequency = (uint64_t)json_integer(json_required(fragment, "freq"), 1, UINT64_MAX, 1);
+	clock->frequency =
+		(uint64_t)json_integer(json_required(fragment, "freq"), 1, UINT64_MAX, 1);
 	clock->identity = read_uuid(fragment, (uuid_t){0});
 	clock->counts_from_epoch = json_truth(json_member(fragment, "is-absolute"));
-	clock_set_offset(clock, json_integer(json_member(fragment, "offset-seconds"), INT64_MIN, UINT64_MAX, 0),
-			 json_integer(json_member(fragment, "offset-cycles"), INT64_MIN, UINT64_MAX, 0));
+	clock_set_offset(
+		clock,
+		json_integer(json_member(fragment, "offset-seconds"), INT64_MIN, UINT64_MAX, 0),
+		json_integer(json_member(fragment, "offset-cycles"), INT64_MIN, UINT64_MAX, 0));
 }
 
 /* Of several clocks, the first that an event's header updates gives the event its time. */
@@ -163,7 +197,9 @@ static void offer_clock(struct stream_class *stream, const struct field_class *s
 
 static void read_stream_class(struct proposal *proposal, const struct json *fragment)
 {
-	struct stream_class *stream = schema_add_stream(proposal->reader.schema, json_unsigned(json_member(fragment, "id"), 0), proposal->reader.line);
+	struct stream_class *stream = schema_add_stream(
+		proposal->reader.schema, json_unsigned(json_member(fragment, "id"), 0),
+		proposal->reader.line);
 
 	if (!stream) {
 		json_fail(fragment, "another data stream class has the same id");
@@ -183,16 +219,19 @@ static void read_event_class(struct proposal *proposal, const struct json *fragm
 	uint64_t id = json_unsigned(json_member(fragment, "id"), 0);
 	uint64_t stream_id = json_unsigned(json_member(fragment, "parent-data-stream-class-id"), 0);
 	struct stream_class *stream = schema_stream(proposal->reader.schema, stream_id);
-	struct json attributes = json_member(fragment, "user-attrs"), standard = json_member(&attributes, STANDARD_NAMESPACE);
+	struct json attributes = json_member(fragment, "user-attrs"),
+		    standard = json_member(&attributes, STANDARD_NAMESPACE);
 	const char *name = json_text(json_member(&standard, "name"));
 	g_autofree char *by_id = g_strdup_printf("event_%" PRIu64, id);
 
 	if (!stream) {
-		json_fail(fragment, "no earlier fragment declares the data stream class %" PRIu64, stream_id);
+		json_fail(fragment, "no earlier fragment declares the data stream class %" PRIu64,
+			  stream_id);
 		return;
 	}
 
-	struct event_class *event = schema_add_event(stream, name ? name : by_id, id, proposal->reader.line);
+	struct event_class *event =
+		schema_add_event(stream, name ? name : by_id, id, proposal->reader.line);
 
 	proposal->scopes[SCOPE_PACKET_CONTEXT] = stream->packet_context;
 	proposal->scopes[SCOPE_EVENT_HEADER] = stream->event_header;
@@ -206,10 +245,12 @@ static void read_event_class(struct proposal *proposal, const struct json *fragm
 
 static void read_fragments(struct proposal *proposal, const struct json *array)
 {
-	static const char *const types[] = {"field-type-alias", "trace-class", "data-stream-clock-class",
-					    "data-stream-class", "event-record-class", NULL};
+	static const char *const types[] = {"field-type-alias",	       "trace-class",
+					    "data-stream-clock-class", "data-stream-class",
+					    "event-record-class",      NULL};
 	static void (*const readers[])(struct proposal *, const struct json *) = {
-		read_alias, read_trace_class, read_clock_class, read_stream_class, read_event_class};
+		read_alias, read_trace_class, read_clock_class, read_stream_class,
+		read_event_class};
 
 	if (json_length(array))
 		json_choice(json_item(array, 0), (const char *[]){"CTF 2", NULL}, 0);
@@ -228,7 +269,8 @@ static void read_fragments(struct proposal *proposal, const struct json *array)
 	if (!proposal->has_trace_class)
 		json_fail(array, "there is no trace class");
 	else if (proposal->uses_default_order && !proposal->reader.schema->order)
-		json_fail(array, "a field has the default byte order, but the trace class has no `default-byte-order`");
+		json_fail(array, "a field has the default byte order, but the trace class has no "
+				 "`default-byte-order`");
 }
 
 struct schema *read_ctf2_proposal(const struct source_text *text)
@@ -238,8 +280,10 @@ struct schema *read_ctf2_proposal(const struct source_text *text)
 	json_reader_init(&proposal.reader, text, "CTF 2 proposal");
 	proposal.reader.has_integer_objects = true;
 
-	struct json array = {.reader = &proposal.reader, .exists = true,
-			     .value = json_parse(&proposal.reader, text->data, text->size, text->may_be_cut)};
+	struct json array = {
+		.reader = &proposal.reader,
+		.exists = true,
+		.value = json_parse(&proposal.reader, text->data, text->size, text->may_be_cut)};
 
 	if (array.value)
 		read_fragments(&proposal, &array);

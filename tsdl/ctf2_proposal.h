@@ -9,7 +9,7 @@
 extern const char proposal_lone_field[];
 
 struct proposal {
-	struct json_reader reader; /* first, so that a JSON value leads here */
+	struct json_reader reader;		       /* first, so that a JSON value leads here */
 	const struct field_class *scopes[SCOPE_COUNT]; /* of the class being read */
 	bool has_trace_class;
 	bool uses_default_order;

@@ -5,16 +5,20 @@ const char proposal_lone_field[] = "value";
 const struct reference *proposal_read_path(struct json at)
 {
 	static const char *const scopes[SCOPE_COUNT + 1] = {
-		[SCOPE_PACKET_HEADER] = "trace-packet-header", [SCOPE_PACKET_CONTEXT] = "data-stream-packet-context",
-		[SCOPE_EVENT_HEADER] = "data-stream-event-record-header", [SCOPE_HEADER_TAIL] = "",
+		[SCOPE_PACKET_HEADER] = "trace-packet-header",
+		[SCOPE_PACKET_CONTEXT] = "data-stream-packet-context",
+		[SCOPE_EVENT_HEADER] = "data-stream-event-record-header",
+		[SCOPE_HEADER_TAIL] = "",
 		[SCOPE_COMMON_CONTEXT] = "data-stream-event-record-context",
-		[SCOPE_SPECIFIC_CONTEXT] = "event-record-context", [SCOPE_PAYLOAD] = "event-record-payload"};
+		[SCOPE_SPECIFIC_CONTEXT] = "event-record-context",
+		[SCOPE_PAYLOAD] = "event-record-payload"};
 	const struct proposal *proposal = (struct proposal *)at.reader;
 	struct reference *reference = arena_new(at.reader->arena, struct reference, 1);
 	bool is_absolute = json_is(&at, json_type_object);
 	struct json path = is_absolute ? json_required(&at, "path") : at;
 
-	reference->origin = is_absolute ? json_choice(json_required(&at, "scope"), scopes, 0) : SCOPE_RELATIVE;
+	reference->origin =
+		is_absolute ? json_choice(json_required(&at, "scope"), scopes, 0) : SCOPE_RELATIVE;
 	reference->searches_outward = true;
 	reference->line = at.reader->line;
 	reference->place = json_place(&at);
@@ -33,7 +37,8 @@ const struct reference *proposal_read_path(struct json at)
 
 static void read_size(const struct json *at, struct field_class *class)
 {
-	static const char *const orders[] = {[ORDER_NATIVE] = "default", [ORDER_LITTLE] = "le", [ORDER_BIG] = "be", NULL};
+	static const char *const orders[] = {
+		[ORDER_NATIVE] = "default", [ORDER_LITTLE] = "le", [ORDER_BIG] = "be", NULL};
 
 	class->bits = (uint64_t)json_integer(json_required(at, "size"), 1, UINT64_MAX, 1);
 	class->order = json_choice(json_member(at, "byte-order"), orders, ORDER_NATIVE);
@@ -61,16 +66,21 @@ static void read_enumeration(const struct json *at, struct field_class *class)
 	read_integer(at, class);
 	if (!json_expect(&members, json_type_object))
 		return;
-	json_object_object_foreach(members.value, key, value) {
+	json_object_object_foreach(members.value, key, value)
+	{
 		struct json ranges = {at->reader, value, true, &members, key, 0};
 		const char *label = arena_strdup(at->reader->arena, key);
 
 		for (size_t i = 0; i < json_length(&ranges); i++) {
 			struct json item = json_item(&ranges, i);
 			bool is_range = json_member(&item, "lower").exists;
-			int128 low = json_integer(is_range ? json_member(&item, "lower") : item, INT64_MIN, UINT64_MAX, 0);
+			int128 low = json_integer(is_range ? json_member(&item, "lower") : item,
+						  INT64_MIN, UINT64_MAX, 0);
 
-			labels_add(&builder, label, low, is_range ? json_integer(json_required(&item, "upper"), low, UINT64_MAX, low) : low);
+			labels_add(&builder, label, low,
+				   is_range ? json_integer(json_required(&item, "upper"), low,
+							   UINT64_MAX, low)
+					    : low);
 		}
 	}
 	class->labels = labels_finish(&builder, at->reader->arena);
@@ -84,7 +94,8 @@ static void read_members(const struct json *list, struct field_class *class)
 	for (size_t i = 0; i < json_length(list); i++) {
 		struct json member = json_item(list, i), name = json_required(&member, "name");
 
-		json_add_member(&name, proposal_read_type(json_required(&member, "field-type")), members, names);
+		json_add_member(&name, proposal_read_type(json_required(&member, "field-type")),
+				members, names);
 	}
 	field_class_set_members(list->reader->arena, class, members);
 	if (class->kind != FIELD_STRUCT && !members->len)
@@ -119,7 +130,11 @@ static void read_sequence(const struct json *at, struct field_class *class)
 static const struct {
 	const char *name;
 	enum field_kind kind;
-	enum { UNSIZED, SIZED, LEB128 } size;
+	enum {
+		UNSIZED,
+		SIZED,
+		LEB128
+	} size;
 	void (*read)(const struct json *at, struct field_class *class);
 } types[] = {
 	{"null", FIELD_NULL, UNSIZED, NULL},
@@ -159,11 +174,13 @@ const struct field_class *proposal_read_type(struct json at)
 
 		struct field_class *class = field_class_new(at.reader->arena, types[i].kind);
 
-		class->alignment = json_alignment(json_member(&at, "alignment"), types[i].size == LEB128 ? 8 : class->alignment);
+		class->alignment = json_alignment(json_member(&at, "alignment"),
+						  types[i].size == LEB128 ? 8 : class->alignment);
 		if (types[i].size == SIZED)
 			read_size(&at, class);
 		if (class->kind == FIELD_ARRAY)
-			class->element = proposal_read_type(json_required(&at, "element-field-type"));
+			class->element =
+				proposal_read_type(json_required(&at, "element-field-type"));
 		if (types[i].read)
 			types[i].read(&at, class);
 		return json_seal(&at, class);

@@ -11,34 +11,43 @@ struct specifiers specify_word(const char *word, uint64_t line)
 	return (struct specifiers){.name = word, .word_count = 1, .line = line};
 }
 
-struct specifiers specify_tagged(struct parser *parser, const char *keyword, const char *name, uint64_t line)
+struct specifiers specify_tagged(struct parser *parser, const char *keyword, const char *name,
+				 uint64_t line)
 {
 	return specify_word(arena_printf(&parser->scratch, "%s %s", keyword, name), line);
 }
 
-struct specifiers specify_class(struct parser *parser, const struct field_class *class, const char *keyword, const char *name, uint64_t line)
+struct specifiers specify_class(struct parser *parser, const struct field_class *class,
+				const char *keyword, const char *name, uint64_t line)
 {
 	if (class && name)
 		define_type(parser, specify_tagged(parser, keyword, name, line).name, class, line);
 	return (struct specifiers){.class = class, .class_count = 1, .line = line};
 }
 
-struct specifiers join_specifiers(struct parser *parser, struct specifiers first, struct specifiers second)
+struct specifiers join_specifiers(struct parser *parser, struct specifiers first,
+				  struct specifiers second)
 {
 	first.word_count += second.word_count;
 	first.class_count += second.class_count;
 	first.is_typedef |= second.is_typedef;
 	first.class = second.class ? second.class : first.class;
 	if (first.word_count > MOST_WORDS)
-		parser_fail(parser, second.line, "the name of a type has more than %d words", MOST_WORDS);
+		parser_fail(parser, second.line, "the name of a type has more than %d words",
+			    MOST_WORDS);
 	else if (second.name)
-		first.name = first.name ? arena_printf(&parser->scratch, "%s %s", first.name, second.name) : second.name;
+		first.name = first.name ? arena_printf(&parser->scratch, "%s %s", first.name,
+						       second.name)
+					: second.name;
 	return first;
 }
 
-struct declarator with_dimension(struct parser *parser, struct declarator declarator, struct value length)
+struct declarator with_dimension(struct parser *parser, struct declarator declarator,
+				 struct value length)
 {
-	declarator.innermost = arena_copy(&parser->scratch, &(struct dimension){length, declarator.innermost}, sizeof(struct dimension));
+	declarator.innermost =
+		arena_copy(&parser->scratch, &(struct dimension){length, declarator.innermost},
+			   sizeof(struct dimension));
 	return declarator;
 }
 
@@ -61,14 +70,17 @@ static char *without_const(const char *name)
 	return g_string_free(rest, false);
 }
 
-static const struct field_class *base_type(struct parser *parser, struct specifiers specifiers, unsigned stars)
+static const struct field_class *base_type(struct parser *parser, struct specifiers specifiers,
+					   unsigned stars)
 {
 	if (specifiers.class_count) {
 		g_autofree char *words = specifiers.name ? without_const(specifiers.name) : NULL;
 
 		if (specifiers.class_count == 1 && !stars && (!words || !*words))
 			return specifiers.class;
-		parser_fail(parser, specifiers.line, stars ? "a pointer needs a typealias that gives its layout" : "a declaration names two types; is a `;` missing?");
+		parser_fail(parser, specifiers.line,
+			    stars ? "a pointer needs a typealias that gives its layout"
+				  : "a declaration names two types; is a `;` missing?");
 		return NULL;
 	}
 
@@ -83,11 +95,13 @@ static const struct field_class *base_type(struct parser *parser, struct specifi
 	return class;
 }
 
-const struct field_class *resolve_type(struct parser *parser, struct specifiers specifiers, struct declarator declarator)
+const struct field_class *resolve_type(struct parser *parser, struct specifiers specifiers,
+				       struct declarator declarator)
 {
 	const struct field_class *class = base_type(parser, specifiers, declarator.stars);
 
-	for (const struct dimension *dimension = declarator.innermost; dimension && class; dimension = dimension->outer)
+	for (const struct dimension *dimension = declarator.innermost; dimension && class;
+	     dimension = dimension->outer)
 		class = array_class(parser, class, &dimension->length);
 	return class && declarator.bits ? bitfield_class(parser, class, declarator.bits) : class;
 }
@@ -99,20 +113,25 @@ bool declare(struct parser *parser, struct specifiers specifiers, struct declara
 	if (!class)
 		return false;
 	if (declarator.bits && (specifiers.is_typedef || (declarator.name && !class->bits)))
-		return parser_fail(parser, declarator.line, "a bitfield must be a field, and one with a name needs at least 1 bit");
+		return parser_fail(
+			parser, declarator.line,
+			"a bitfield must be a field, and one with a name needs at least 1 bit");
 	if (specifiers.is_typedef)
 		define_type(parser, declarator.name, class, declarator.line);
 	else if (innermost_frame(parser)->kind != FRAME_BLOCK)
 		return add_member(parser, declarator.name, class, declarator.line);
 	else
-		parser_breach(parser, declarator.line, "a field stands outside any structure; it is passed over");
+		parser_breach(parser, declarator.line,
+			      "a field stands outside any structure; it is passed over");
 	return true;
 }
 
-bool declare_alias(struct parser *parser, const struct field_class *class, struct specifiers name, unsigned stars)
+bool declare_alias(struct parser *parser, const struct field_class *class, struct specifiers name,
+		   unsigned stars)
 {
 	if (name.class_count || name.is_typedef)
-		return parser_fail(parser, name.line, "expected the alias's name after `:=`, found a type");
+		return parser_fail(parser, name.line,
+				   "expected the alias's name after `:=`, found a type");
 	if (class)
 		define_type(parser, name_with_stars(parser, name.name, stars), class, name.line);
 	return class;

@@ -29,13 +29,19 @@ struct declarator {
 
 struct specifiers specify_word(const char *word, uint64_t line);
 /* As in `struct name`. */
-struct specifiers specify_tagged(struct parser *parser, const char *keyword, const char *name, uint64_t line);
+struct specifiers specify_tagged(struct parser *parser, const char *keyword, const char *name,
+				 uint64_t line);
 /* With a `name`, it is also defined as `KEYWORD name`. */
-struct specifiers specify_class(struct parser *parser, const struct field_class *class, const char *keyword, const char *name, uint64_t line);
-struct specifiers join_specifiers(struct parser *parser, struct specifiers first, struct specifiers second);
-struct declarator with_dimension(struct parser *parser, struct declarator declarator, struct value length);
+struct specifiers specify_class(struct parser *parser, const struct field_class *class,
+				const char *keyword, const char *name, uint64_t line);
+struct specifiers join_specifiers(struct parser *parser, struct specifiers first,
+				  struct specifiers second);
+struct declarator with_dimension(struct parser *parser, struct declarator declarator,
+				 struct value length);
 
-const struct field_class *resolve_type(struct parser *parser, struct specifiers specifiers, struct declarator declarator);
+const struct field_class *resolve_type(struct parser *parser, struct specifiers specifiers,
+				       struct declarator declarator);
 /* A type if it says `typedef`, else a member. */
 bool declare(struct parser *parser, struct specifiers specifiers, struct declarator declarator);
-bool declare_alias(struct parser *parser, const struct field_class *class, struct specifiers name, unsigned stars);
+bool declare_alias(struct parser *parser, const struct field_class *class, struct specifiers name,
+		   unsigned stars);

@@ -9,7 +9,9 @@ static struct token scan(struct parser *parser)
 {
 	struct token token = {.line = parser->line};
 	TSDL_STYPE value;
-	int kind = parser->failed || parser->at_end ? TOKEN_YYEOF : tsdl_lex(&value, &token.line, parser->scanner);
+	int kind = parser->failed || parser->at_end
+			   ? TOKEN_YYEOF
+			   : tsdl_lex(&value, &token.line, parser->scanner);
 
 	if (kind == TOKEN_YYEOF || kind == TOKEN_TSDL_error)
 		return token;
@@ -20,7 +22,10 @@ static struct token scan(struct parser *parser)
 	} else if (kind <= UINT8_MAX) {
 		token.text = parser_word(parser, (char[]){(char)kind, '\0'});
 	} else if (kind >= TOKEN_ALIGN) {
-		token.text = kind == TOKEN_BITS_COLON ? ":" : kind == TOKEN_ELLIPSIS ? "..." : kind == TOKEN_ALIGN ? "align" : ":=";
+		token.text = kind == TOKEN_BITS_COLON ? ":"
+			     : kind == TOKEN_ELLIPSIS ? "..."
+			     : kind == TOKEN_ALIGN    ? "align"
+						      : ":=";
 	} else {
 		token.kind = kind == TOKEN_LITERAL ? DRAFT_LITERAL : DRAFT_WORD;
 		token.text = value.TOKEN_IDENTIFIER;
@@ -58,7 +63,8 @@ struct schema *draft_finish(struct draft *draft)
 
 bool draft_sees(const struct draft *draft, const char *text)
 {
-	return !draft->parser.failed && draft->ahead->kind != DRAFT_LITERAL && !g_strcmp0(draft->ahead->text, text);
+	return !draft->parser.failed && draft->ahead->kind != DRAFT_LITERAL &&
+	       !g_strcmp0(draft->ahead->text, text);
 }
 
 bool draft_takes(struct draft *draft, const char *text)
@@ -71,9 +77,11 @@ bool draft_unexpected(struct draft *draft, const char *expected)
 	const struct token *token = draft->ahead;
 
 	if (token->text)
-		parser_fail(&draft->parser, token->line, "found `%s`, expected %s", token->text, expected);
+		parser_fail(&draft->parser, token->line, "found `%s`, expected %s", token->text,
+			    expected);
 	else
-		parser_fail(&draft->parser, token->line, "found %s, expected %s", token->kind ? "a number" : "the end of the text", expected);
+		parser_fail(&draft->parser, token->line, "found %s, expected %s",
+			    token->kind ? "a number" : "the end of the text", expected);
 	/* Even where the end of a growing text is no error, nothing of it can be used yet. */
 	draft->parser.failed = true;
 	return false;
@@ -159,7 +167,9 @@ static const struct field_class *built_in(struct draft *draft, const char *name)
 {
 	const char *rest = name + (*name == 'u');
 	char *end = NULL;
-	uint64_t bits = g_str_has_prefix(rest, "int") && g_ascii_isdigit(rest[3]) ? g_ascii_strtoull(rest + 3, &end, 10) : 0;
+	uint64_t bits = g_str_has_prefix(rest, "int") && g_ascii_isdigit(rest[3])
+				? g_ascii_strtoull(rest + 3, &end, 10)
+				: 0;
 
 	if (bits && bits <= UINT16_MAX && !strcmp(end, "_t"))
 		return plain_integer(&draft->parser, bits, rest == name);
@@ -183,18 +193,21 @@ static void add_fields(struct draft *draft, const struct draft_field *fields, bo
 	struct parser *parser = &draft->parser;
 
 	for (; fields->type; fields++) {
-		const struct field_class *declared = is_aligned ? find_type(parser, fields->type) : NULL;
+		const struct field_class *declared =
+			is_aligned ? find_type(parser, fields->type) : NULL;
 		const struct field_class *class = built_in(draft, fields->type);
 
 		if (declared && class->bits % 8 == 0)
-			class = with_alignment(parser, class, &(struct value){.integer = declared->alignment});
+			class = with_alignment(parser, class,
+					       &(struct value){.integer = declared->alignment});
 		if (!strcmp(fields->name, "trace_uuid"))
 			class = array_class(parser, class, &(struct value){.integer = UUID_BYTES});
 		add_member(parser, fields->name, class, parser->line);
 	}
 }
 
-static const struct field_class *built_in_struct(struct draft *draft, const struct draft_field *fields, bool is_aligned)
+static const struct field_class *built_in_struct(struct draft *draft,
+						 const struct draft_field *fields, bool is_aligned)
 {
 	if (!frame_open(&draft->parser, FRAME_STRUCT, draft->parser.line))
 		return NULL;
@@ -207,7 +220,8 @@ const struct field_class *draft_packed_struct(struct draft *draft, const struct 
 	return built_in_struct(draft, fields, false);
 }
 
-struct field_class *draft_optional(struct draft *draft, const struct field_class *content, enum scope origin, const char *const *path)
+struct field_class *draft_optional(struct draft *draft, const struct field_class *content,
+				   enum scope origin, const char *const *path)
 {
 	struct arena *arena = draft->parser.arena;
 	struct field_class *optional = field_class_new(arena, FIELD_OPTIONAL);
@@ -222,7 +236,8 @@ struct field_class *draft_optional(struct draft *draft, const struct field_class
 	return optional;
 }
 
-const struct field_class *draft_event_header(struct draft *draft, enum header_type type, enum header_type extension)
+const struct field_class *draft_event_header(struct draft *draft, enum header_type type,
+					     enum header_type extension)
 {
 	static const struct draft_field compact[][3] = {
 		[HEADER_FEW_IDS] = {{"uint5_t", "id"}, {"uint27_t", "timestamp"}},
@@ -232,18 +247,24 @@ const struct field_class *draft_event_header(struct draft *draft, enum header_ty
 		[HEADER_FEW_IDS] = {{"uint32_t", "id"}, {"uint64_t", "timestamp"}},
 		[HEADER_MANY_IDS] = {{"uint64_t", "timestamp"}, {"uint32_t", "id"}},
 	};
-	static const struct range reserved_ids[] = {[HEADER_FEW_IDS] = {31, 31, 0}, [HEADER_MANY_IDS] = {65535, 65535, 0}};
+	static const struct range reserved_ids[] = {
+		[HEADER_FEW_IDS] = {31, 31, 0}, [HEADER_MANY_IDS] = {65535, 65535, 0}};
 	struct parser *parser = &draft->parser;
-	const struct field_class *tail = type ? built_in_struct(draft, extended[extension ? extension : type], true) : NULL;
+	const struct field_class *tail =
+		type ? built_in_struct(draft, extended[extension ? extension : type], true) : NULL;
 	const struct field_class *word = draft_type(draft, "uint32_t");
 
 	if (!tail || !frame_open(parser, FRAME_STRUCT, parser->line))
 		return NULL;
 
-	struct field_class *optional = draft_optional(draft, tail, SCOPE_EVENT_HEADER, (const char *[]){"id", NULL});
+	struct field_class *optional =
+		draft_optional(draft, tail, SCOPE_EVENT_HEADER, (const char *[]){"id", NULL});
 
-	optional->choices = arena_copy(parser->arena, &(struct range_map){&reserved_ids[type], 1, true}, sizeof(struct range_map));
+	optional->choices =
+		arena_copy(parser->arena, &(struct range_map){&reserved_ids[type], 1, true},
+			   sizeof(struct range_map));
 	add_fields(draft, compact[type], true);
 	add_member(parser, "extended", seal_class(parser, optional, parser->line), parser->line);
-	return with_alignment(parser, compound_close(parser), &(struct value){.integer = word->alignment});
+	return with_alignment(parser, compound_close(parser),
+			      &(struct value){.integer = word->alignment});
 }

@@ -7,7 +7,13 @@
 #include "tsdl/parser.h"
 
 struct token {
-	enum { DRAFT_END, DRAFT_WORD, DRAFT_LITERAL, DRAFT_NUMBER, DRAFT_MARK } kind;
+	enum {
+		DRAFT_END,
+		DRAFT_WORD,
+		DRAFT_LITERAL,
+		DRAFT_NUMBER,
+		DRAFT_MARK
+	} kind;
 	const char *text; /* a mark's too */
 	uint64_t number;
 	uint64_t line;
@@ -21,7 +27,11 @@ struct draft {
 	uint64_t word_size;
 };
 
-enum header_type { HEADER_NONE, HEADER_FEW_IDS, HEADER_MANY_IDS };
+enum header_type {
+	HEADER_NONE,
+	HEADER_FEW_IDS,
+	HEADER_MANY_IDS
+};
 
 void draft_init(struct draft *draft, const struct source_text *text);
 struct schema *draft_finish(struct draft *draft);
@@ -47,7 +57,10 @@ struct draft_field {
 };
 
 /* Packed, whatever the metadata says of the types. The last field has no type. */
-const struct field_class *draft_packed_struct(struct draft *draft, const struct draft_field *fields);
-const struct field_class *draft_event_header(struct draft *draft, enum header_type type, enum header_type extension);
+const struct field_class *draft_packed_struct(struct draft *draft,
+					      const struct draft_field *fields);
+const struct field_class *draft_event_header(struct draft *draft, enum header_type type,
+					     enum header_type extension);
 /* An optional that a field of an earlier scope decides on. `path` ends with NULL. */
-struct field_class *draft_optional(struct draft *draft, const struct field_class *content, enum scope origin, const char *const *path);
+struct field_class *draft_optional(struct draft *draft, const struct field_class *content,
+				   enum scope origin, const char *const *path);

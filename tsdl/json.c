@@ -2,10 +2,13 @@
 
 #include "core/digits.h"
 
-void json_reader_init(struct json_reader *reader, const struct source_text *text, const char *version)
+void json_reader_init(struct json_reader *reader, const struct source_text *text,
+		      const char *version)
 {
-	*reader = (struct json_reader){.text = text, .schema = schema_new(version, text->size),
-				       .aliases = g_hash_table_new(g_str_hash, g_str_equal), .line = 1};
+	*reader = (struct json_reader){.text = text,
+				       .schema = schema_new(version, text->size),
+				       .aliases = g_hash_table_new(g_str_hash, g_str_equal),
+				       .line = 1};
 	reader->arena = &reader->schema->arena;
 	reader->schema->guards_byte_order = true;
 }
@@ -44,7 +47,8 @@ const char *json_place(const struct json *at)
 
 	if (kept == place.length)
 		return arena_strdup(at->reader->arena, whole);
-	return arena_printf(at->reader->arena, "%.100s...%s", whole, whole + place.length - kept + 100);
+	return arena_printf(at->reader->arena, "%.100s...%s", whole,
+			    whole + place.length - kept + 100);
 }
 
 bool json_fail(const struct json *at, const char *format, ...)
@@ -56,7 +60,8 @@ bool json_fail(const struct json *at, const char *format, ...)
 	va_start(arguments, format);
 	g_autofree char *message = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
-	report(at->reader->text->reporter, PROBLEM_METADATA, at->reader->line, "%s%s", json_place(at), message);
+	report(at->reader->text->reporter, PROBLEM_METADATA, at->reader->line, "%s%s",
+	       json_place(at), message);
 	at->reader->failed = true;
 	return false;
 }
@@ -65,7 +70,8 @@ struct json json_member(const struct json *object, const char *key)
 {
 	struct json member = {.reader = object->reader, .parent = object, .key = key};
 
-	member.exists = json_is(object, json_type_object) && json_object_object_get_ex(object->value, key, &member.value);
+	member.exists = json_is(object, json_type_object) &&
+			json_object_object_get_ex(object->value, key, &member.value);
 	return member;
 }
 
@@ -80,15 +86,20 @@ struct json json_required(const struct json *object, const char *key)
 
 struct json json_item(const struct json *array, size_t index)
 {
-	return (struct json){array->reader, json_object_array_get_idx(array->value, index), true, array, NULL, index};
+	return (struct json){array->reader, json_object_array_get_idx(array->value, index),
+			     true,	    array,
+			     NULL,	    index};
 }
 
 static const char *type_name(enum json_type type)
 {
-	static const char *const names[] = {
-		[json_type_null] = "null", [json_type_boolean] = "a boolean", [json_type_double] = "a real number",
-		[json_type_int] = "an integer", [json_type_object] = "an object", [json_type_array] = "an array",
-		[json_type_string] = "a string"};
+	static const char *const names[] = {[json_type_null] = "null",
+					    [json_type_boolean] = "a boolean",
+					    [json_type_double] = "a real number",
+					    [json_type_int] = "an integer",
+					    [json_type_object] = "an object",
+					    [json_type_array] = "an array",
+					    [json_type_string] = "a string"};
 
 	return names[type];
 }
@@ -97,7 +108,9 @@ bool json_expect(const struct json *at, enum json_type type)
 {
 	if (!at->exists || at->reader->failed)
 		return false;
-	return json_is(at, type) || json_fail(at, "found %s, expected %s", type_name(json_object_get_type(at->value)), type_name(type));
+	return json_is(at, type) ||
+	       json_fail(at, "found %s, expected %s", type_name(json_object_get_type(at->value)),
+			 type_name(type));
 }
 
 size_t json_length(const struct json *at)
@@ -113,7 +126,8 @@ static bool read_integer_object(const struct json *at, int128 *value)
 
 	if (!text)
 		return false;
-	if (!g_ascii_string_to_unsigned(text + (*text == '-'), base, 0, UINT64_MAX, &magnitude, NULL))
+	if (!g_ascii_string_to_unsigned(text + (*text == '-'), base, 0, UINT64_MAX, &magnitude,
+					NULL))
 		return json_fail(at, "`%s` is no number of 64 bits in base %u", text, base);
 	*value = *text == '-' ? -(int128)magnitude : magnitude;
 	return true;
@@ -143,7 +157,8 @@ int128 json_integer(struct json at, int128 least, int128 most, int128 otherwise)
 		return value;
 	*put_integer(found, value) = '\0';
 	*put_integer(bound, value < least ? least : most) = '\0';
-	json_fail(&at, "found %s, expected at %s %s", found, value < least ? "least" : "most", bound);
+	json_fail(&at, "found %s, expected at %s %s", found, value < least ? "least" : "most",
+		  bound);
 	return otherwise;
 }
 
@@ -154,7 +169,9 @@ bool json_truth(struct json at)
 
 const char *json_text(struct json at)
 {
-	return json_expect(&at, json_type_string) ? arena_strdup(at.reader->arena, json_object_get_string(at.value)) : NULL;
+	return json_expect(&at, json_type_string)
+		       ? arena_strdup(at.reader->arena, json_object_get_string(at.value))
+		       : NULL;
 }
 
 int json_choice(struct json at, const char *const *words, int otherwise)
@@ -170,7 +187,8 @@ int json_choice(struct json at, const char *const *words, int otherwise)
 	for (; *words; words++)
 		if (**words)
 			buffer_printf(&known, "%s%s", known.length ? ", " : "", *words);
-	json_fail(&at, "found `%s`, expected one of: %s", json_object_get_string(at.value), buffer_string(&known));
+	json_fail(&at, "found `%s`, expected one of: %s", json_object_get_string(at.value),
+		  buffer_string(&known));
 	return otherwise;
 }
 
@@ -212,7 +230,8 @@ void json_define_alias(const struct json *fragment, const struct field_class *cl
 		json_fail(&at, "the alias `%s` is defined twice", name);
 }
 
-void json_add_member(const struct json *name, const struct field_class *class, GArray *members, GHashTable *names)
+void json_add_member(const struct json *name, const struct field_class *class, GArray *members,
+		     GHashTable *names)
 {
 	struct member member = {.name = json_text(*name), .class = class};
 

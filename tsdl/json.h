@@ -37,7 +37,8 @@ struct json {
 /* As it is, but for its white space; each record separator becomes the end of a line. */
 void json_indent(const char *text, size_t size, struct buffer *out);
 
-void json_reader_init(struct json_reader *reader, const struct source_text *text, const char *version);
+void json_reader_init(struct json_reader *reader, const struct source_text *text,
+		      const char *version);
 /* Returns the schema, unless there was an error. */
 struct schema *json_reader_finish(struct json_reader *reader);
 /* The caller releases it. With `may_be_cut`, an unfinished text gives NULL and no error. */
@@ -69,7 +70,8 @@ const struct field_class *json_seal(const struct json *at, struct field_class *c
 const struct field_class *json_alias(const struct json *at);
 void json_define_alias(const struct json *fragment, const struct field_class *class);
 /* Appends to a GArray of struct member. `names` holds those taken so far. */
-void json_add_member(const struct json *name, const struct field_class *class, GArray *members, GHashTable *names);
+void json_add_member(const struct json *name, const struct field_class *class, GArray *members,
+		     GHashTable *names);
 
 static inline bool json_is(const struct json *at, enum json_type type)
 {

@@ -61,7 +61,8 @@ static bool has_huge_integer(const char *at, const char *end)
 			continue;
 		while (next < end && g_ascii_isdigit(*next))
 			next++;
-		if ((size_t)(next - at) > strlen(limit) || ((size_t)(next - at) == strlen(limit) && memcmp(at, limit, next - at) > 0))
+		if ((size_t)(next - at) > strlen(limit) ||
+		    ((size_t)(next - at) == strlen(limit) && memcmp(at, limit, next - at) > 0))
 			return true;
 	}
 	return false;
@@ -92,6 +93,7 @@ json_object *json_parse(struct json_reader *reader, const char *text, size_t siz
 	else if (error == json_tokener_continue)
 		json_fail(&at, "the JSON text ends too early");
 	else
-		json_fail(&at, "this is not one JSON object: %s", error ? json_tokener_error_desc(error) : "found something else, or more");
+		json_fail(&at, "this is not one JSON object: %s",
+			  error ? json_tokener_error_desc(error) : "found something else, or more");
 	return NULL;
 }

@@ -26,11 +26,13 @@ static void join_strings(struct buffer *text)
 			text->data[i] = '\n';
 }
 
-static struct schema *as_draft(struct schema *schema, const char *version, const struct reporter *reporter)
+static struct schema *as_draft(struct schema *schema, const char *version,
+			       const struct reporter *reporter)
 {
 	if (schema) {
 		schema->version = version;
-		report(reporter, PROBLEM_DRAFT, 1, "this is %s, a draft; the released versions are 1.8 and 2", version);
+		report(reporter, PROBLEM_DRAFT, 1,
+		       "this is %s, a draft; the released versions are 1.8 and 2", version);
 	}
 	return schema;
 }
@@ -40,7 +42,8 @@ static bool has_signature(const char *text)
 	return g_str_has_prefix(text, SIGNATURE) && !g_ascii_isdigit(text[strlen(SIGNATURE)]);
 }
 
-static struct schema *read_any(const struct source_text *text, enum envelope_kind envelope, struct buffer *shown)
+static struct schema *read_any(const struct source_text *text, enum envelope_kind envelope,
+			       struct buffer *shown)
 {
 	char first = text->data[strspn(text->data, " \t\r\n")];
 
@@ -50,7 +53,9 @@ static struct schema *read_any(const struct source_text *text, enum envelope_kin
 		return as_draft(read_proposal_1_6(text), "CTF proposal 1.6", text->reporter);
 	if (first == RECORD_SEPARATOR || first == '[') {
 		json_indent(text->data, text->size, shown);
-		return first == '[' ? as_draft(read_ctf2_proposal(text), "CTF 2 proposal", text->reporter) : read_ctf2(text);
+		return first == '[' ? as_draft(read_ctf2_proposal(text), "CTF 2 proposal",
+					       text->reporter)
+				    : read_ctf2(text);
 	}
 	if (envelope == ENVELOPE_PRE_1_8)
 		return as_draft(read_tsdl(text), "CTF pre-1.8", text->reporter);
@@ -58,7 +63,8 @@ static struct schema *read_any(const struct source_text *text, enum envelope_kin
 	struct schema *schema = read_tsdl(text);
 
 	if (schema && envelope == ENVELOPE_NONE && !has_signature(text->data))
-		report(text->reporter, PROBLEM_BREACH, 1, "text metadata must start with `" SIGNATURE " */`");
+		report(text->reporter, PROBLEM_BREACH, 1,
+		       "text metadata must start with `" SIGNATURE " */`");
 	return schema;
 }
 
@@ -73,8 +79,9 @@ void read_metadata(const struct metadata_request *request, struct metadata *meta
 	if (envelope.kind >= ENVELOPE_PROPOSAL_1_6)
 		join_strings(&envelope.text);
 
-	struct source_text text = {buffer_string(&envelope.text), envelope.text.length, envelope.order,
-				   request->is_growing || envelope.is_damaged, &request->reporter};
+	struct source_text text = {buffer_string(&envelope.text), envelope.text.length,
+				   envelope.order, request->is_growing || envelope.is_damaged,
+				   &request->reporter};
 
 	if (text.size)
 		schema = read_any(&text, envelope.kind, &indented);

@@ -74,7 +74,8 @@ const char *parser_word(struct parser *parser, const char *text)
 bool frame_open(struct parser *parser, enum frame_kind kind, uint64_t line)
 {
 	if (parser->depth + 1 == MOST_FRAMES)
-		return parser_fail(parser, line, "types are nested deeper than the limit of %d", LIMIT_TYPE_DEPTH);
+		return parser_fail(parser, line, "types are nested deeper than the limit of %d",
+				   LIMIT_TYPE_DEPTH);
 
 	struct frame *frame = &parser->frames[++parser->depth];
 
@@ -97,14 +98,18 @@ void frame_close(struct parser *parser)
 	g_array_set_size(frame->members, 0);
 }
 
-void define_type(struct parser *parser, const char *name, const struct field_class *class, uint64_t line)
+void define_type(struct parser *parser, const char *name, const struct field_class *class,
+		 uint64_t line)
 {
 	struct frame *frame = innermost_frame(parser);
 
 	if (!frame->types)
 		frame->types = g_hash_table_new(g_str_hash, g_str_equal);
 	if (!g_hash_table_insert(frame->types, (char *)parser_word(parser, name), (void *)class))
-		parser_breach(parser, line, "the type `%s` is defined twice in one scope; the later one counts from here on", name);
+		parser_breach(parser, line,
+			      "the type `%s` is defined twice in one scope; the later one counts "
+			      "from here on",
+			      name);
 }
 
 const struct field_class *find_type(const struct parser *parser, const char *name)

@@ -12,7 +12,12 @@
 
 /* The right side of an attribute, an array's length, a variant's tag. */
 struct value {
-	enum { VALUE_INTEGER, VALUE_STRING, VALUE_NAME, VALUE_TYPE } kind;
+	enum {
+		VALUE_INTEGER,
+		VALUE_STRING,
+		VALUE_NAME,
+		VALUE_TYPE
+	} kind;
 	int128 integer;
 	const char *text; /* a name keeps its dots */
 	const struct field_class *class;
@@ -24,7 +29,11 @@ struct attribute {
 	struct value value;
 };
 
-enum frame_kind { FRAME_BLOCK, FRAME_STRUCT, FRAME_VARIANT };
+enum frame_kind {
+	FRAME_BLOCK,
+	FRAME_STRUCT,
+	FRAME_VARIANT
+};
 
 /* All that is between a pair of braces. */
 struct frame {
@@ -72,7 +81,8 @@ struct schema *parser_finish(struct parser *parser);
 
 /* Always returns false. */
 bool parser_fail(struct parser *parser, uint64_t line, const char *format, ...) G_GNUC_PRINTF(3, 4);
-#define parser_breach(parser, line, ...) report((parser)->text->reporter, PROBLEM_BREACH, line, __VA_ARGS__)
+#define parser_breach(parser, line, ...) \
+	report((parser)->text->reporter, PROBLEM_BREACH, line, __VA_ARGS__)
 
 /* A copy that lives as long as the schema. Equal words get the same copy. */
 const char *parser_word(struct parser *parser, const char *text);
@@ -85,7 +95,8 @@ static inline struct frame *innermost_frame(const struct parser *parser)
 	return &parser->frames[parser->depth];
 }
 
-void define_type(struct parser *parser, const char *name, const struct field_class *class, uint64_t line);
+void define_type(struct parser *parser, const char *name, const struct field_class *class,
+		 uint64_t line);
 /* Looks from the innermost frame outwards; NULL if there is none. */
 const struct field_class *find_type(const struct parser *parser, const char *name);
 

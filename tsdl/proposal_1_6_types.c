@@ -19,7 +19,8 @@ static struct value read_value(struct draft *draft, const char *name)
 		draft_takes(draft, "struct");
 		return draft_value(draft);
 	}
-	return !strcmp(name, "fields") || g_str_has_suffix(name, "_type") ? read_type_value(draft) : draft_value(draft);
+	return !strcmp(name, "fields") || g_str_has_suffix(name, "_type") ? read_type_value(draft)
+									  : draft_value(draft);
 }
 
 static void read_entries(struct draft *draft, const char *block)
@@ -30,14 +31,18 @@ static void read_entries(struct draft *draft, const char *block)
 		if (!block && draft_takes(draft, "{"))
 			read_entries(draft, name);
 		else if (draft_expects(draft, "="))
-			add_attribute(&draft->parser, block ? arena_printf(&draft->parser.scratch, "%.32s.%s", block, name) : name,
+			add_attribute(&draft->parser,
+				      block ? arena_printf(&draft->parser.scratch, "%.32s.%s",
+							   block, name)
+					    : name,
 				      read_value(draft, name));
 	}
 }
 
 bool proposal_read_attributes(struct draft *draft)
 {
-	if (!draft_expects(draft, "{") || !frame_open(&draft->parser, FRAME_BLOCK, draft->ahead->line))
+	if (!draft_expects(draft, "{") ||
+	    !frame_open(&draft->parser, FRAME_BLOCK, draft->ahead->line))
 		return false;
 	read_entries(draft, NULL);
 	return true;
@@ -45,7 +50,8 @@ bool proposal_read_attributes(struct draft *draft)
 
 static const struct field_class *build_array(struct parser *parser)
 {
-	if (!require_attribute(parser, "length", "an array") || !require_attribute(parser, "elem_type", "an array") ||
+	if (!require_attribute(parser, "length", "an array") ||
+	    !require_attribute(parser, "elem_type", "an array") ||
 	    !check_unsigned(parser, find_attribute(parser, "length"), "length"))
 		return NULL;
 	return array_class(parser, get_type(parser, "elem_type"), find_attribute(parser, "length"));
@@ -53,14 +59,17 @@ static const struct field_class *build_array(struct parser *parser)
 
 static const struct field_class *build_sequence(struct parser *parser)
 {
-	if (!require_attribute(parser, "length_type", "a sequence") || !require_attribute(parser, "elem_type", "a sequence"))
+	if (!require_attribute(parser, "length_type", "a sequence") ||
+	    !require_attribute(parser, "elem_type", "a sequence"))
 		return NULL;
-	return array_class(parser, get_type(parser, "elem_type"), find_attribute(parser, "length_type"));
+	return array_class(parser, get_type(parser, "elem_type"),
+			   find_attribute(parser, "length_type"));
 }
 
 static const struct field_class *build_bitfield(struct parser *parser)
 {
-	if (!require_attribute(parser, "unit_type", "a bitfield") || !require_attribute(parser, "size", "a bitfield"))
+	if (!require_attribute(parser, "unit_type", "a bitfield") ||
+	    !require_attribute(parser, "size", "a bitfield"))
 		return NULL;
 
 	const struct field_class *unit = get_type(parser, "unit_type");
@@ -85,7 +94,8 @@ static const struct field_class *read_members(struct draft *draft)
 	return compound_close(&draft->parser);
 }
 
-static const struct field_class *read_labels(struct draft *draft, const struct field_class *container)
+static const struct field_class *read_labels(struct draft *draft,
+					     const struct field_class *container)
 {
 	if (!container || !enumeration_open(&draft->parser, container, draft->ahead->line))
 		return NULL;
@@ -94,9 +104,11 @@ static const struct field_class *read_labels(struct draft *draft, const struct f
 		const char *label = draft_name(draft);
 		bool has_value = draft_takes(draft, "=");
 		struct value low = has_value ? draft_value(draft) : (struct value){0};
-		struct value high = has_value && draft_takes(draft, "...") ? draft_value(draft) : low;
+		struct value high =
+			has_value && draft_takes(draft, "...") ? draft_value(draft) : low;
 
-		enumeration_add(&draft->parser, label, has_value ? &low : NULL, has_value ? &high : NULL, line);
+		enumeration_add(&draft->parser, label, has_value ? &low : NULL,
+				has_value ? &high : NULL, line);
 	}
 	return enumeration_close(&draft->parser, draft->ahead->line);
 }
@@ -130,7 +142,8 @@ static const struct field_class *read_tagged(struct draft *draft)
 	}
 	class = name ? find_type(&draft->parser, name) : NULL;
 	if (!class)
-		parser_fail(&draft->parser, keyword.line, "the type `%s` is not defined", name ? name : keyword.text);
+		parser_fail(&draft->parser, keyword.line, "the type `%s` is not defined",
+			    name ? name : keyword.text);
 	return class;
 }
 
@@ -142,7 +155,8 @@ static const struct field_class *read_named(struct draft *draft, bool name_follo
 	size_t taken = 0;
 
 	for (size_t i = 0; i + 1 < DRAFT_LOOKAHEAD && draft->ahead[i].kind == DRAFT_WORD; i++) {
-		if (i && name_follows && draft->ahead[i + 1].kind != DRAFT_WORD && !g_strcmp0(draft->ahead[i + 1].text, ";"))
+		if (i && name_follows && draft->ahead[i + 1].kind != DRAFT_WORD &&
+		    !g_strcmp0(draft->ahead[i + 1].text, ";"))
 			break;
 		buffer_printf(&name, "%s%s", i ? " " : "", draft->ahead[i].text);
 
@@ -163,8 +177,9 @@ static const struct field_class *read_any_type(struct draft *draft, bool name_fo
 	static const struct {
 		const char *keyword;
 		const struct field_class *(*build)(struct parser *parser);
-	} kinds[] = {{"integer", integer_class}, {"floating_point", float_class}, {"string", string_class},
-		     {"array", build_array}, {"sequence", build_sequence}, {"gcc_bitfield", build_bitfield}};
+	} kinds[] = {{"integer", integer_class},   {"floating_point", float_class},
+		     {"string", string_class},	   {"array", build_array},
+		     {"sequence", build_sequence}, {"gcc_bitfield", build_bitfield}};
 
 	if (draft_sees(draft, "struct") || draft_sees(draft, "enum"))
 		return read_tagged(draft);
@@ -191,12 +206,14 @@ static const struct field_class *read_type(struct draft *draft, bool name_follow
 }
 
 /* In `a[2][3]`, the first length is the outer one. */
-static const struct field_class *read_dimensions(struct draft *draft, const struct field_class *element, unsigned depth)
+static const struct field_class *read_dimensions(struct draft *draft,
+						 const struct field_class *element, unsigned depth)
 {
 	if (depth > LIMIT_TYPE_DEPTH || !draft_takes(draft, "["))
 		return element;
 
-	struct value length = draft->ahead->kind == DRAFT_WORD ? read_type_value(draft) : draft_value(draft);
+	struct value length =
+		draft->ahead->kind == DRAFT_WORD ? read_type_value(draft) : draft_value(draft);
 
 	if (!draft_expects(draft, "]"))
 		return NULL;
@@ -235,7 +252,9 @@ void proposal_read_declaration(struct draft *draft)
 {
 	bool is_typedef = draft_takes(draft, "typedef");
 	const struct field_class *class = read_type(draft, true);
-	bool has_declarator = is_typedef || (innermost_frame(&draft->parser)->kind == FRAME_STRUCT && !draft_sees(draft, ";"));
+	bool has_declarator =
+		is_typedef ||
+		(innermost_frame(&draft->parser)->kind == FRAME_STRUCT && !draft_sees(draft, ";"));
 
 	for (; class && has_declarator; has_declarator = draft_takes(draft, ","))
 		read_declarator(draft, class, is_typedef);

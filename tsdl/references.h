@@ -8,6 +8,7 @@
 #include "tsdl/parser.h"
 
 /* `variant` is NULL for a length. */
-const struct reference *make_reference(struct parser *parser, const struct value *name, const struct field_class *variant);
+const struct reference *make_reference(struct parser *parser, const struct value *name,
+				       const struct field_class *variant);
 /* Once all is read. */
 void check_loose_references(struct parser *parser);

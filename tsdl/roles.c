@@ -41,7 +41,8 @@ struct casting {
 
 static uint32_t roles_by_name(const struct casting *casting, const struct member *member)
 {
-	bool is_packet_time = casting->scope == SCOPE_PACKET_CONTEXT && (member->class->roles & BIT(ROLE_CLOCK));
+	bool is_packet_time =
+		casting->scope == SCOPE_PACKET_CONTEXT && (member->class->roles & BIT(ROLE_CLOCK));
 
 	for (size_t i = 0; i < G_N_ELEMENTS(meanings); i++)
 		if (meanings[i].scope == casting->scope && !strcmp(meanings[i].name, member->name))
@@ -55,20 +56,26 @@ static uint32_t roles_by_name(const struct casting *casting, const struct member
 static const char *wanted_instead(const struct field_class *class, uint32_t roles)
 {
 	if (roles == BIT(ROLE_UUID))
-		return field_class_is_bytes(class) && class->length == UUID_BYTES ? NULL : "an array of 16 bytes";
+		return field_class_is_bytes(class) && class->length == UUID_BYTES
+			       ? NULL
+			       : "an array of 16 bytes";
 	if (roles == BIT(ROLE_MAGIC))
-		return class->kind == FIELD_INTEGER && class->bits == 32 ? NULL : "an integer of 32 bits";
+		return class->kind == FIELD_INTEGER && class->bits == 32 ? NULL
+									 : "an integer of 32 bits";
 	if (roles == BIT(ROLE_CHECKSUM) && field_class_is_bytes(class))
 		return NULL;
-	return class->kind == FIELD_INTEGER && class->bits <= 64 ? NULL : "an integer of at most 64 bits";
+	return class->kind == FIELD_INTEGER && class->bits <= 64 ? NULL
+								 : "an integer of at most 64 bits";
 }
 
-static const struct field_class *cast_member(struct casting *casting, const struct member *member, uint32_t roles)
+static const struct field_class *cast_member(struct casting *casting, const struct member *member,
+					     uint32_t roles)
 {
 	const char *wanted = wanted_instead(member->class, roles);
 
 	if (wanted) {
-		parser_breach(casting->parser, casting->line, "%s.%s must be %s; it is read as an ordinary field",
+		parser_breach(casting->parser, casting->line,
+			      "%s.%s must be %s; it is read as an ordinary field",
 			      scope_name(casting->scope), member->name, wanted);
 		return member->class;
 	}
@@ -78,7 +85,9 @@ static const struct field_class *cast_member(struct casting *casting, const stru
 	struct field_class *class = field_class_copy(casting->parser->arena, member->class);
 
 	class->roles = roles;
-	class->clock_name = !(roles & TIME_ROLES) ? NULL : class->clock_name ? class->clock_name : casting->default_clock;
+	class->clock_name = !(roles & TIME_ROLES) ? NULL
+			    : class->clock_name	  ? class->clock_name
+						  : casting->default_clock;
 	/* babeltrace2 gives these no meaning, and so prints them. */
 	class->always_shown = g_str_has_suffix(member->name, "_packet_count");
 	field_class_seal(class, NULL);
@@ -86,10 +95,12 @@ static const struct field_class *cast_member(struct casting *casting, const stru
 }
 
 /* Classes are shared, so those on the way to a role are copied. */
-static const struct field_class *cast_members(struct casting *casting, const struct field_class *class)
+static const struct field_class *cast_members(struct casting *casting,
+					      const struct field_class *class)
 {
 	struct field_class *copy = field_class_copy(casting->parser->arena, class);
-	struct member *members = arena_copy(casting->parser->arena, class->members, class->member_count * sizeof(*members));
+	struct member *members = arena_copy(casting->parser->arena, class->members,
+					    class->member_count * sizeof(*members));
 
 	for (struct member *member = members; member < members + class->member_count; member++) {
 		if (casting->scope == SCOPE_EVENT_HEADER && member->class->member_count) {
@@ -123,14 +134,19 @@ static const char *first_clock(const struct field_class *class, const char *earl
 
 static void choose_clock(const struct casting *casting, struct stream_class *stream)
 {
-	const char *name = first_clock(stream->common_context, first_clock(stream->packet_context, first_clock(stream->event_header, NULL)));
+	const char *name = first_clock(
+		stream->common_context,
+		first_clock(stream->packet_context, first_clock(stream->event_header, NULL)));
 
-	FOR_EACH(const struct event_class, event, stream->events)
+	FOR_EACH (const struct event_class, event, stream->events)
 		name = first_clock(event->payload, first_clock(event->context, name));
 	if (!name)
 		return;
 	if (!schema_clock(stream->schema, name) && name != casting->default_clock)
-		parser_breach(casting->parser, stream->line, "a field is mapped to the clock `%s`, which is not declared; it is taken to count nanoseconds", name);
+		parser_breach(casting->parser, stream->line,
+			      "a field is mapped to the clock `%s`, which is not declared; it is "
+			      "taken to count nanoseconds",
+			      name);
 	schema_add_clock(stream->schema, name);
 	stream->clock = schema_clock(stream->schema, name);
 }
@@ -141,9 +157,11 @@ void assign_roles(struct parser *parser)
 	struct casting casting = {.parser = parser, .line = parser->trace_line};
 
 	if (schema->clocks->len <= 1)
-		casting.default_clock = schema->clocks->len ? ((struct clock_class *)schema->clocks->pdata[0])->name : "default";
+		casting.default_clock =
+			schema->clocks->len ? ((struct clock_class *)schema->clocks->pdata[0])->name
+					    : "default";
 	cast_scope(&casting, SCOPE_PACKET_HEADER, &schema->packet_header);
-	FOR_EACH(struct stream_class, stream, schema->streams) {
+	FOR_EACH (struct stream_class, stream, schema->streams) {
 		casting.line = stream->line;
 		cast_scope(&casting, SCOPE_PACKET_CONTEXT, &stream->packet_context);
 		cast_scope(&casting, SCOPE_EVENT_HEADER, &stream->event_header);

@@ -6,9 +6,11 @@
 #define CLOCK_SUFFIX ".value"
 #define MOST_EXPONENT_BITS 63
 
-static const struct choice encodings[] = {{"none NONE", false}, {"UTF8 utf8 ASCII ascii", true}, {0}};
+static const struct choice encodings[] = {
+	{"none NONE", false}, {"UTF8 utf8 ASCII ascii", true}, {0}};
 
-const struct field_class *seal_class(struct parser *parser, struct field_class *class, uint64_t line)
+const struct field_class *seal_class(struct parser *parser, struct field_class *class,
+				     uint64_t line)
 {
 	g_autoptr(GError) error = NULL;
 
@@ -31,9 +33,11 @@ static void map_to_clock(struct parser *parser, struct field_class *class)
 
 	size_t length = map->kind == VALUE_NAME ? strlen(map->text) : 0;
 
-	if (length <= strlen(CLOCK_PREFIX CLOCK_SUFFIX) || !g_str_has_prefix(map->text, CLOCK_PREFIX) ||
+	if (length <= strlen(CLOCK_PREFIX CLOCK_SUFFIX) ||
+	    !g_str_has_prefix(map->text, CLOCK_PREFIX) ||
 	    !g_str_has_suffix(map->text, CLOCK_SUFFIX)) {
-		parser_breach(parser, map->line, "`map` must have the form clock.NAME.value; it is passed over");
+		parser_breach(parser, map->line,
+			      "`map` must have the form clock.NAME.value; it is passed over");
 	} else if (class->bits <= 64) {
 		class->clock_name = arena_strndup(parser->arena, map->text + strlen(CLOCK_PREFIX),
 						  length - strlen(CLOCK_PREFIX CLOCK_SUFFIX));
@@ -43,8 +47,11 @@ static void map_to_clock(struct parser *parser, struct field_class *class)
 
 const struct field_class *integer_class(struct parser *parser)
 {
-	static const struct choice bases[] = {{"10 decimal dec d i u", 10}, {"16 hexadecimal hex x X p", 16},
-					      {"8 octal oct o", 8}, {"2 binary bin b", 2}, {0}};
+	static const struct choice bases[] = {{"10 decimal dec d i u", 10},
+					      {"16 hexadecimal hex x X p", 16},
+					      {"8 octal oct o", 8},
+					      {"2 binary bin b", 2},
+					      {0}};
 	struct field_class *class = field_class_new(parser->arena, FIELD_INTEGER);
 	uint64_t line = innermost_frame(parser)->line;
 
@@ -64,11 +71,16 @@ const struct field_class *float_class(struct parser *parser)
 {
 	struct field_class *class = field_class_new(parser->arena, FIELD_FLOAT);
 	uint64_t line = innermost_frame(parser)->line;
-	uint64_t exponent = get_unsigned(parser, "exp_dig", 0), mantissa = get_unsigned(parser, "mant_dig", 0);
+	uint64_t exponent = get_unsigned(parser, "exp_dig", 0),
+		 mantissa = get_unsigned(parser, "mant_dig", 0);
 
-	if (require_attribute(parser, "exp_dig", "a float") && require_attribute(parser, "mant_dig", "a float") &&
+	if (require_attribute(parser, "exp_dig", "a float") &&
+	    require_attribute(parser, "mant_dig", "a float") &&
 	    (!exponent || exponent > MOST_EXPONENT_BITS || !mantissa))
-		parser_fail(parser, line, "a float needs an `exp_dig` from 1 to %d, and a `mant_dig` of at least 1", MOST_EXPONENT_BITS);
+		parser_fail(
+			parser, line,
+			"a float needs an `exp_dig` from 1 to %d, and a `mant_dig` of at least 1",
+			MOST_EXPONENT_BITS);
 	class->bits = saturating_add(exponent, mantissa);
 	class->exponent_bits = (uint32_t)exponent;
 	class->alignment = get_alignment(parser, packed_alignment(class->bits));
@@ -98,17 +110,22 @@ const struct field_class *plain_integer(struct parser *parser, uint64_t bits, bo
 	return class;
 }
 
-const struct field_class *bitfield_class(struct parser *parser, const struct field_class *unit, const struct value *size)
+const struct field_class *bitfield_class(struct parser *parser, const struct field_class *unit,
+					 const struct value *size)
 {
 	if (!check_unsigned(parser, size, "size"))
 		return NULL;
-	if (unit->kind != FIELD_INTEGER || !is_power_of_two(unit->bits) || size->integer > unit->bits) {
-		parser_fail(parser, size->line, "the unit of a bitfield must be an integer whose size is a power of two, and no less than the field's");
+	if (unit->kind != FIELD_INTEGER || !is_power_of_two(unit->bits) ||
+	    size->integer > unit->bits) {
+		parser_fail(parser, size->line,
+			    "the unit of a bitfield must be an integer whose size is a power of "
+			    "two, and no less than the field's");
 		return NULL;
 	}
 
 	/* As in C, one of size 0 only closes its unit. */
-	struct field_class *class = size->integer ? field_class_copy(parser->arena, unit) : field_class_new(parser->arena, FIELD_NULL);
+	struct field_class *class = size->integer ? field_class_copy(parser->arena, unit)
+						  : field_class_new(parser->arena, FIELD_NULL);
 
 	class->unit_bits = (uint32_t)unit->bits;
 	class->bits = (uint64_t)size->integer;
@@ -121,7 +138,9 @@ bool enumeration_open(struct parser *parser, const struct field_class *container
 	parser->container = container;
 	parser->next_label_value = 0;
 	return !container || container->kind == FIELD_INTEGER ||
-	       parser_fail(parser, line, "the container of an enumeration is %s, expected an integer", field_kind_name(container->kind));
+	       parser_fail(parser, line,
+			   "the container of an enumeration is %s, expected an integer",
+			   field_kind_name(container->kind));
 }
 
 static bool holds(const struct field_class *container, int128 value)
@@ -131,18 +150,27 @@ static bool holds(const struct field_class *container, int128 value)
 	return value < count && value >= (container->is_signed ? -count : 0);
 }
 
-bool enumeration_add(struct parser *parser, const char *label, const struct value *low, const struct value *high, uint64_t line)
+bool enumeration_add(struct parser *parser, const char *label, const struct value *low,
+		     const struct value *high, uint64_t line)
 {
 	if ((low && low->kind != VALUE_INTEGER) || (high && high->kind != VALUE_INTEGER))
-		return parser_fail(parser, line, "the value of the label `%s` must be an integer", label);
+		return parser_fail(parser, line, "the value of the label `%s` must be an integer",
+				   label);
 
-	int128 first = low ? low->integer : parser->next_label_value, last = high ? high->integer : first;
+	int128 first = low ? low->integer : parser->next_label_value,
+	       last = high ? high->integer : first;
 
 	if (last < first)
-		return parser_fail(parser, line, "the range of the label `%s` ends before it starts", label);
-	if (parser->container && (!holds(parser->container, first) || !holds(parser->container, last)))
-		parser_breach(parser, line, "the value of the label `%s` does not fit its %s container of %" PRIu64 " bits",
-			      label, parser->container->is_signed ? "signed" : "unsigned", parser->container->bits);
+		return parser_fail(parser, line,
+				   "the range of the label `%s` ends before it starts", label);
+	if (parser->container &&
+	    (!holds(parser->container, first) || !holds(parser->container, last)))
+		parser_breach(
+			parser, line,
+			"the value of the label `%s` does not fit its %s container of %" PRIu64
+			" bits",
+			label, parser->container->is_signed ? "signed" : "unsigned",
+			parser->container->bits);
 	labels_add(&parser->labels, label, first, last);
 	parser->next_label_value = last + 1;
 	return true;
@@ -150,8 +178,9 @@ bool enumeration_add(struct parser *parser, const char *label, const struct valu
 
 const struct field_class *enumeration_close(struct parser *parser, uint64_t line)
 {
-	struct field_class *class = parser->container ? field_class_copy(parser->arena, parser->container)
-						      : field_class_new(parser->arena, FIELD_NULL);
+	struct field_class *class = parser->container
+					    ? field_class_copy(parser->arena, parser->container)
+					    : field_class_new(parser->arena, FIELD_NULL);
 
 	class->labels = labels_finish(&parser->labels, parser->arena);
 	class->is_character = false;
