@@ -73,6 +73,7 @@ struct packet {
 	bool sets_clock : 1;	/* its times do not depend on the packets before it */
 	bool is_open_ended : 1; /* it states no size, and so takes the whole file */
 	bool is_duplicate : 1;
+	bool lacks_bytes : 1; /* somewhere within, since the next packet starts too soon */
 
 	/* Written by the scan of all events. */
 	uint8_t scan_status;

@@ -42,6 +42,20 @@ static inline nanos clock_time(const struct clock_class *clock, uint64_t cycles)
 	return clock->offset + clock_scale(clock, cycles);
 }
 
+/*
+ * Cycles, as what a delta is taken from. The high bits tell clocks apart: cycles that drop with a
+ * change of clock are no step back in time.
+ */
+static inline nanos cycles_stamp(const struct clock_class *clock, uint64_t cycles)
+{
+	return (nanos)(((uint64_t)clock->offset ^ clock->frequency) % 268435399) << 66 | cycles;
+}
+
+static inline bool stamps_differ_in_clock(nanos a, nanos b)
+{
+	return MAX(a, b) - MIN(a, b) > UINT64_MAX;
+}
+
 /* A narrow value holds a counter's low bits, and has wrapped once if it went down. */
 static inline uint64_t counter_widen(uint64_t counter, uint64_t value, uint64_t mask)
 {

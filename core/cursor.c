@@ -8,6 +8,8 @@
 #define ZERO_RUN_BYTES 32
 /* Ids are handed out in order, so one far past the last is damage and no class yet to come. */
 #define IDS_AWAITED 4096
+/* How soon after an event a fault must come to cast doubt on it. */
+#define EVENTS_SCOUTED 4
 /* Past this much padding, a read stops at the end of the content. */
 #define PADDING_WORTH_SKIPPING (8 * KIB)
 
@@ -136,6 +138,7 @@ enum cursor_status cursor_enter(struct cursor *cursor)
 				: "the file has changed since its packets were found");
 	}
 	cursor->clock = decoder->stream_class->clock;
+	cursor->stated_end = packet->has_end ? packet->end : UINT64_MAX;
 	cursor->head_weight = decoder->weight;
 	cursor->has_loose_end = decoder->stream_class->schema->sizes_in_bytes;
 	decoder->end = MIN(packet->content_bits, 8 * packet->size);
@@ -239,6 +242,54 @@ static enum cursor_status find_event(struct cursor *cursor)
 	return CURSOR_EVENT;
 }
 
+static bool damage_follows(const struct cursor *cursor)
+{
+	struct cursor scout = {.is_scout = true};
+	enum cursor_status status = CURSOR_EVENT;
+
+	cursor_start(&scout, cursor->catalog, cursor->packets, cursor_place(cursor), false,
+		     4 * KIB);
+	for (int i = 0; i < EVENTS_SCOUTED && status == CURSOR_EVENT; i++)
+		status = cursor_next(&scout);
+
+	bool follows = status == CURSOR_DAMAGE && scout.damage == PACKET_BAD_EVENT &&
+		       scout.packet == cursor->packet;
+
+	cursor_clear(&scout);
+	return follows;
+}
+
+/*
+ * Damage can decode as events that never were, and a time far ahead would hold back the whole
+ * stream in the merge. Tracers do write events outside a packet's times, so that alone is no fault.
+ */
+static enum cursor_status vet_event(struct cursor *cursor)
+{
+	const struct packet *packet = cursor->packet;
+	bool is_late = cursor->decoder.cycles > cursor->stated_end;
+	bool is_unfit;
+
+	if (packet->lacks_bytes) {
+		leave_window(cursor);
+		is_unfit = packet->has_end &&
+			   (is_late || cursor->decoder.cycles < cursor->clock_before);
+	} else {
+		is_unfit = is_late && cursor->clock_before <= cursor->stated_end &&
+			   packet->status == PACKET_OK && !cursor->is_scout &&
+			   damage_follows(cursor);
+	}
+	if (!is_unfit || cursor->decoder.clock_is_pinned) {
+		cursor->decoder.clock_is_pinned = false;
+		return CURSOR_EVENT;
+	}
+	rewind_event(cursor);
+	return give_up_packet(
+		cursor, PACKET_BAD_EVENT,
+		packet->lacks_bytes ? "the event's time does not fit the packet, which lacks bytes"
+				    : "the event's time is past the packet's end, and what follows "
+				      "it does not decode");
+}
+
 enum cursor_status cursor_next_slowly(struct cursor *cursor, bool has_tried, bool has_decoded)
 {
 	struct decoder *decoder = &cursor->decoder;
@@ -249,10 +300,8 @@ enum cursor_status cursor_next_slowly(struct cursor *cursor, bool has_tried, boo
 		size_t size = 1;
 
 		if (has_decoded && (decoder->clock_is_pinned || !cursor_may_be_in_zeros(cursor) ||
-				    !is_in_zeros(cursor))) {
-			decoder->clock_is_pinned = false;
-			return CURSOR_EVENT;
-		}
+				    !is_in_zeros(cursor)))
+			return vet_event(cursor);
 		if (has_tried)
 			status = handle_fault(cursor, &size);
 		if (status == CURSOR_EVENT)

@@ -29,6 +29,7 @@ struct cursor {
 	uint32_t packet_index;
 	bool is_inside; /* of that packet */
 	const struct clock_class *clock;
+	uint64_t stated_end; /* in cycles */
 	uint64_t head_weight;
 	/* What a renderer made of this packet's context; entering a packet empties it. */
 	struct buffer memo;
@@ -41,6 +42,7 @@ struct cursor {
 	bool has_loose_end;	 /* its size is in bytes, so the last bits may be padding */
 	bool is_transformed;	 /* its content is not as stored */
 	bool notes_entry_clocks; /* in the packets; only the scan of all events may */
+	bool is_scout;		 /* it looks ahead for another */
 	struct head head;
 	struct window window;
 	GBytes *unpacked;
@@ -71,6 +73,13 @@ static inline bool cursor_may_be_in_zeros(const struct cursor *cursor)
 	return !(uint16_t)cursor->decoder.cycles && cursor->decoder.cycles != cursor->clock_before;
 }
 
+/* Whether this event's time may be the first past the packet's end. */
+static inline bool cursor_may_be_late(const struct cursor *cursor)
+{
+	return cursor->decoder.cycles - cursor->clock_before >
+	       cursor->stated_end - cursor->clock_before;
+}
+
 static ALWAYS_INLINE enum cursor_status cursor_next(struct cursor *cursor)
 {
 	struct decoder *decoder = &cursor->decoder;
@@ -82,7 +91,7 @@ static ALWAYS_INLINE enum cursor_status cursor_next(struct cursor *cursor)
 
 	bool has_decoded = decode_event(decoder);
 
-	if (G_LIKELY(has_decoded && !cursor_may_be_in_zeros(cursor)))
+	if (G_LIKELY(has_decoded && !cursor_may_be_in_zeros(cursor) && !cursor_may_be_late(cursor)))
 		return CURSOR_EVENT;
 	return cursor_next_slowly(cursor, true, has_decoded);
 }

@@ -203,6 +203,7 @@ static void cut_short(struct walk *walk, struct packet *packet, uint64_t stated,
 		return;
 	packet->size = next - packet->offset;
 	packet->status = PACKET_CUT;
+	packet->lacks_bytes = true;
 }
 
 /* A size that lies can span whole packets, which would then pass for padding. */

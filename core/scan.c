@@ -324,7 +324,9 @@ static ALWAYS_INLINE void fill_chunk(struct scan *scan, const struct ruler *rule
 	do {
 		struct feed *feed = scan->ranked->pdata[(uint32_t)winner];
 		const struct sample *sample = feed->next;
-		nanos stamp = ruler && ruler->counts_cycles ? sample->cycles : feed->time;
+		nanos stamp = ruler && ruler->counts_cycles && feed->clock
+				      ? cycles_stamp(feed->clock, sample->cycles)
+				      : feed->time;
 
 		if (G_UNLIKELY(!feed->slice.events++))
 			open_slice(scan, feed);

@@ -82,7 +82,7 @@ static void put_field(struct field_walk *walk, struct field field)
 	start_row(walk->out, start, end - rows->position, record_byte(field.record, start), bits);
 	buffer_append(walk->out, walk->path.data, walk->path.length);
 	buffer_puts(walk->out, " = ");
-	put_text_value(walk->out, field, &walk->scratch);
+	walk_put_value(walk, field);
 	buffer_puts(walk->out, walk->is_missing		? " (missing)\n"
 			       : start < rows->position ? " (the same bits again)\n"
 							: "\n");

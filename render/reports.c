@@ -101,7 +101,7 @@ static void put_header_field(struct field_walk *walk, struct field field)
 {
 	buffer_printf(walk->out, "%s = ", buffer_string(&walk->path));
 	if (node_is_leaf(field.node)) {
-		put_text_value(walk->out, field, &walk->scratch);
+		walk_put_value(walk, field);
 		buffer_putc(walk->out, '\n');
 		return;
 	}

@@ -124,8 +124,9 @@ void text_fill_memo(struct cursor *cursor, struct buffer *scratch)
 static ALWAYS_INLINE char *put_stamp(char *at, struct page *page, const struct cursor *cursor)
 {
 	enum clock_style clock = page->style.clock;
-	nanos stamp =
-		G_UNLIKELY(clock == CLOCK_CYCLES) ? cursor->decoder.cycles : cursor_time(cursor);
+	nanos stamp = G_UNLIKELY(clock == CLOCK_CYCLES)
+			      ? cycles_stamp(cursor->clock, cursor->decoder.cycles)
+			      : cursor_time(cursor);
 
 	*at++ = '[';
 	if (G_UNLIKELY(clock == CLOCK_CYCLES))

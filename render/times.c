@@ -44,6 +44,11 @@ uint32_t second_renew(struct second *second, enum clock_style clock, nanos time)
 
 char *put_delta_slowly(char *at, enum clock_style clock, nanos previous, nanos stamp)
 {
+	/* Between two clocks, babeltrace2 subtracts cycles modulo 2^64. */
+	if (clock == CLOCK_CYCLES && previous != NO_STAMP &&
+	    stamps_differ_in_clock(previous, stamp))
+		stamp = previous + (uint64_t)(stamp - previous);
+
 	nanos size = MAX(stamp, previous) - MIN(stamp, previous);
 
 	*at++ = '(';

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "core/digits.h"
+#include "render/values.h"
 
 static bool is_unreached(struct field field, unsigned slot)
 {
@@ -123,6 +124,15 @@ bool walk_scopes(struct field_walk *walk, const struct decoder *decoder, enum sc
 		walk->path.length = length;
 	}
 	return is_whole;
+}
+
+void walk_put_value(struct field_walk *walk, struct field field)
+{
+	/* People know the magic number in hex, whatever its declared base. */
+	if (field.node->roles & BIT(ROLE_MAGIC) && !field_is_wide(field))
+		buffer_printf(walk->out, "0x%" PRIX64, field_unsigned(field));
+	else
+		put_text_value(walk->out, field, &walk->scratch);
 }
 
 void walk_clear(struct field_walk *walk)

@@ -18,6 +18,7 @@ struct field_walk {
 /* Appends to the path that is there. False if it met a field that was not decoded. */
 bool walk_scopes(struct field_walk *walk, const struct decoder *decoder, enum scope first,
 		 enum scope last);
+void walk_put_value(struct field_walk *walk, struct field field);
 void walk_clear(struct field_walk *walk);
 
 /* A packet's head, decoded for a walk. */
