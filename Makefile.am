@@ -18,9 +18,10 @@ core_sources = \
 	core/merge.c core/merge.h core/packets.c core/pool.c core/pool.h core/predicate.c \
 	core/predicate.h core/probe.c core/probe.h core/problems.c core/problems.h \
 	core/program.h core/ranges.c core/ranges.h core/resolve.c core/scan.c core/scan.h \
-	core/schema.c core/schema.h core/scheme.c core/scheme.h core/steps.c core/storage.c \
-	core/storage.h core/strays.c core/streams.c core/suggest.c core/tournament.h \
-	core/traces.c core/unpacked.c core/unpacked.h core/varint.h
+	core/schema.c core/schema.h core/scheme.c core/scheme.h core/shortcut.c core/steps.c \
+	core/storage.c core/storage.h core/strays.c core/streams.c core/suggest.c \
+	core/tournament.c core/tournament.h core/traces.c core/unpacked.c core/unpacked.h \
+	core/varint.h
 
 tsdl_sources = \
 	tsdl/attributes.c tsdl/attributes.h tsdl/blocks.c tsdl/blocks.h tsdl/compounds.c \
@@ -45,7 +46,8 @@ fs_sources = \
 	fs/mount.h fs/mount_point.c fs/mount_point.h fs/names.c fs/names.h fs/options.c \
 	fs/options.h fs/pieces.c fs/pieces.h fs/progress.c fs/progress.h fs/readme.c fs/readme.h \
 	fs/selection.c fs/selection.h fs/server.c fs/server.h fs/session.c fs/session.h \
-	fs/ticker.c fs/ticker.h fs/tree.c fs/tree.h fs/view.c fs/view.h fs/view_cache.c
+	fs/sweeper.c fs/sweeper.h fs/ticker.c fs/ticker.h fs/tree.c fs/tree.h fs/view.c \
+	fs/view.h fs/view_cache.c
 
 generated_sources = tsdl/grammar.c tsdl/grammar.h tsdl/scanner.c
 

@@ -40,7 +40,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(scoped_buffer, buffer_clear)
 /* Returns where to write; buffer_commit() then says how far the writer got. */
 static inline char *buffer_reserve(struct buffer *buffer, size_t room)
 {
-	if (G_UNLIKELY(buffer->length + room >= buffer->capacity))
+	if (UNLIKELY(buffer->length + room >= buffer->capacity))
 		buffer_grow(buffer, room);
 	return buffer->data + buffer->length;
 }

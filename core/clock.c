@@ -8,7 +8,7 @@ nanos clock_scale(const struct clock_class *clock, uint64_t cycles)
 
 	double scaled = 1e9 * (double)cycles / (double)clock->frequency;
 
-	return G_LIKELY(scaled < 0x1p63) ? (int64_t)scaled : (nanos)scaled;
+	return LIKELY(scaled < 0x1p63) ? (int64_t)scaled : (nanos)scaled;
 }
 
 void clock_set_offset(struct clock_class *clock, int128 seconds, int128 cycles)

@@ -37,7 +37,7 @@ bool clocks_related(const struct clock_class *a, const struct clock_class *b);
 
 static inline nanos clock_time(const struct clock_class *clock, uint64_t cycles)
 {
-	if (G_LIKELY(clock->frequency == NANOS_PER_SECOND))
+	if (LIKELY(clock->frequency == NANOS_PER_SECOND))
 		return clock->offset + cycles;
 	return clock->offset + clock_scale(clock, cycles);
 }

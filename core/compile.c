@@ -142,6 +142,8 @@ static struct program *compile(struct compiler *compiler, const struct program *
 		mark_shadowed(program->roots[SCOPE_COMMON_CONTEXT],
 			      program->roots[SCOPE_SPECIFIC_CONTEXT]);
 	lay_out_steps(compiler, first, last, last == SCOPE_EVENT_HEADER ? STEP_DISPATCH : STEP_END);
+	if (last == SCOPE_EVENT_HEADER)
+		program->shortcut = find_shortcut(program);
 	return program;
 }
 

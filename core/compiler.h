@@ -18,3 +18,6 @@ bool resolve_reference(struct compiler *compiler, struct node *node);
 /* Gives the nodes of scopes `first` to `last` their slots, and the program its steps. */
 void lay_out_steps(struct compiler *compiler, enum scope first, enum scope last,
 		   enum step_kind ending);
+
+/* NULL if the steps of an event header have none. */
+const struct shortcut *find_shortcut(const struct program *header);

@@ -84,14 +84,14 @@ static ALWAYS_INLINE enum cursor_status cursor_next(struct cursor *cursor)
 {
 	struct decoder *decoder = &cursor->decoder;
 
-	if (G_UNLIKELY(decoder->position >= decoder->available))
+	if (UNLIKELY(decoder->position >= decoder->available))
 		return cursor_next_slowly(cursor, false, false);
 	cursor->event_position = decoder->position;
 	cursor->clock_before = decoder->clock;
 
 	bool has_decoded = decode_event(decoder);
 
-	if (G_LIKELY(has_decoded && !cursor_may_be_in_zeros(cursor) && !cursor_may_be_late(cursor)))
+	if (LIKELY(has_decoded && !cursor_may_be_in_zeros(cursor) && !cursor_may_be_late(cursor)))
 		return CURSOR_EVENT;
 	return cursor_next_slowly(cursor, true, has_decoded);
 }
@@ -99,6 +99,6 @@ static ALWAYS_INLINE enum cursor_status cursor_next(struct cursor *cursor)
 /* NANOS_MAX for an event with no time. */
 static inline nanos cursor_time(const struct cursor *cursor)
 {
-	return G_LIKELY(cursor->clock) ? clock_time(cursor->clock, cursor->decoder.cycles)
-				       : NANOS_MAX;
+	return LIKELY(cursor->clock) ? clock_time(cursor->clock, cursor->decoder.cycles)
+				     : NANOS_MAX;
 }

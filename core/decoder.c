@@ -7,15 +7,15 @@ struct loop {
 	uint16_t depth;
 };
 
-static COLD bool stop(struct decoder *decoder, enum fault_kind kind, const struct node *node,
-		      uint64_t position, int128 value)
+static ALWAYS_INLINE bool stop(struct decoder *decoder, enum fault_kind kind,
+			       const struct node *node, uint64_t position, int128 value)
 {
 	decoder->fault = (struct fault){kind, node, position, value};
 	return false;
 }
 
 /* Blames the first field of the run that does not fit. */
-static COLD bool overrun(struct decoder *decoder, const struct step *step, uint64_t start)
+static NEVER_INLINE bool overrun(struct decoder *decoder, const struct step *step, uint64_t start)
 {
 	const struct node *node = step->node;
 
@@ -28,8 +28,8 @@ static COLD bool overrun(struct decoder *decoder, const struct step *step, uint6
 		    start + node->offset + node->bits);
 }
 
-static COLD void prepare_slots(struct record *record, size_t from, size_t count,
-			       bool marks_unreached)
+static NEVER_INLINE void prepare_slots(struct record *record, size_t from, size_t count,
+				       bool marks_unreached)
 {
 	if (count > record->slot_capacity) {
 		record->slot_capacity = count + 8;
@@ -42,7 +42,7 @@ static COLD void prepare_slots(struct record *record, size_t from, size_t count,
 static ALWAYS_INLINE void need_slots(const struct decoder *decoder, struct record *record,
 				     size_t from, size_t count)
 {
-	if (G_UNLIKELY(count > record->slot_capacity || decoder->marks_unreached))
+	if (UNLIKELY(count > record->slot_capacity || decoder->marks_unreached))
 		prepare_slots(record, from, count, decoder->marks_unreached);
 }
 
@@ -66,7 +66,7 @@ static ALWAYS_INLINE struct field locate(const struct decoder *decoder, const st
 static ALWAYS_INLINE bool read_source(const struct decoder *decoder, const struct source *source,
 				      const struct loop *loop, int128 *value)
 {
-	while (G_UNLIKELY(source->by_option)) {
+	while (UNLIKELY(source->by_option)) {
 		uint32_t choice = field_choice(locate(decoder, source->node, loop));
 
 		if (choice == NO_INDEX || !source->by_option[choice])
@@ -77,14 +77,14 @@ static ALWAYS_INLINE bool read_source(const struct decoder *decoder, const struc
 	struct field field = locate(decoder, source->node, loop);
 
 	*value = field_integer(field);
-	return G_LIKELY(source->node->is_plain) || !field_is_wide(field);
+	return LIKELY(source->node->is_plain) || !field_is_wide(field);
 }
 
 static ALWAYS_INLINE bool add_weight(struct decoder *decoder, const struct node *node,
 				     uint64_t weight)
 {
 	decoder->weight = saturating_add(decoder->weight, weight);
-	return G_LIKELY(decoder->weight <= LIMIT_EVENT_BYTES) ||
+	return LIKELY(decoder->weight <= LIMIT_EVENT_BYTES) ||
 	       stop(decoder, FAULT_TOO_HEAVY, node, decoder->position, 0);
 }
 
@@ -92,7 +92,7 @@ static const uint8_t *find_zero_unit(const uint8_t *at, size_t size, size_t unit
 {
 	static const uint8_t zeros[4];
 
-	if (G_LIKELY(unit_bytes == 1))
+	if (LIKELY(unit_bytes == 1))
 		return memchr(at, 0, size);
 	for (; size >= unit_bytes; at += unit_bytes, size -= unit_bytes)
 		if (!memcmp(at, zeros, unit_bytes))
@@ -108,7 +108,7 @@ static bool pass_string(struct decoder *decoder, const struct record *record,
 	size_t unit_bytes = node->class->unit_bytes;
 	const uint8_t *zero = find_zero_unit(text, (decoder->available - start) / 8, unit_bytes);
 
-	if (G_UNLIKELY(!zero))
+	if (UNLIKELY(!zero))
 		return stop(decoder, FAULT_UNTERMINATED, node, start, 0);
 	if (!add_weight(decoder, node, zero - text))
 		return false;
@@ -187,7 +187,7 @@ static bool pass_sized(struct decoder *decoder, const struct record *record,
 			(length - 1) * node->stride + (node->children ? node->children->bits : 8);
 	if (decoder->position > decoder->available)
 		return stop(decoder, FAULT_OVERRUN, node, start, decoder->position);
-	if (G_UNLIKELY(node->class->unit_bytes > 1) &&
+	if (UNLIKELY(node->class->unit_bytes > 1) &&
 	    ends_in_partial_unit(record, node, start, length))
 		return stop(decoder, FAULT_PARTIAL_UNIT, node, start, length);
 	slots[SLOT_LENGTH] = length;
@@ -276,9 +276,8 @@ static bool enter_unit(struct decoder *decoder, const struct node *node)
 }
 
 /* The steps that few events have; they stay out of the loop below to keep it tight. */
-static __attribute__((noinline)) bool run_rare_step(struct decoder *decoder, struct record *record,
-						    const struct step *step,
-						    const struct loop *loop)
+static NEVER_INLINE bool run_rare_step(struct decoder *decoder, struct record *record,
+				       const struct step *step, const struct loop *loop)
 {
 	struct field field = {step->node, record, slots_of(record, loop), 0};
 	uint64_t *slots = slots_of(record, loop) + step->slot;
@@ -324,7 +323,7 @@ static ALWAYS_INLINE const struct step *choose(struct decoder *decoder, const st
 
 	uint32_t choice = range_map_find(node->choices, value);
 
-	if (G_UNLIKELY(choice == NO_INDEX) && node->class->kind == FIELD_VARIANT) {
+	if (UNLIKELY(choice == NO_INDEX) && node->class->kind == FIELD_VARIANT) {
 		stop(decoder, FAULT_NO_OPTION, node, decoder->position, value);
 		return NULL;
 	}
@@ -339,10 +338,10 @@ static ALWAYS_INLINE const struct step *dispatch(struct decoder *decoder)
 	struct event_class *class =
 		stream->only_event ? stream->only_event : stream_class_event(stream, decoder->id);
 
-	if (G_UNLIKELY(decoder->clock_is_pinned))
+	if (UNLIKELY(decoder->clock_is_pinned))
 		decoder->clock = decoder->pinned_clock;
 	decoder->cycles = decoder->clock;
-	if (G_UNLIKELY(!class)) {
+	if (UNLIKELY(!class)) {
 		stop(decoder, FAULT_UNKNOWN_ID, NULL, decoder->position, decoder->id);
 		return NULL;
 	}
@@ -350,7 +349,7 @@ static ALWAYS_INLINE const struct step *dispatch(struct decoder *decoder)
 	const struct program *program = event_program(class);
 
 	decoder->class = class;
-	if (G_UNLIKELY(!program->steps)) {
+	if (UNLIKELY(!program->steps)) {
 		stop(decoder, FAULT_BAD_CLASS, NULL, decoder->position, 0);
 		return NULL;
 	}
@@ -364,28 +363,32 @@ static ALWAYS_INLINE const struct step *dispatch(struct decoder *decoder)
 static ALWAYS_INLINE void update_clock(struct decoder *decoder, const struct step *step,
 				       struct field field)
 {
-	uint64_t mask = G_LIKELY(step->mask) ? step->mask : low_bits(field_width(field));
+	uint64_t mask = LIKELY(step->mask) ? step->mask : low_bits(field_width(field));
 
 	decoder->clock = counter_widen(decoder->clock, field_unsigned(field), mask);
 }
 
-static ALWAYS_INLINE bool run_steps_inline(struct decoder *decoder, struct record *record,
-					   const struct step *step, const struct loop *loop)
+static ALWAYS_INLINE bool pass_run(struct decoder *decoder, const struct step *step,
+				   uint64_t *slots)
+{
+	uint64_t start = (decoder->position + step->mask) & ~step->mask;
+
+	slots[step->slot] = start;
+	decoder->position = start + step->bits;
+	return LIKELY(decoder->position <= decoder->available) || overrun(decoder, step, start);
+}
+
+static bool run_steps(struct decoder *decoder, struct record *record, const struct step *step,
+		      const struct loop *loop)
 {
 	uint64_t *slots = slots_of(record, loop);
 
 	while (step) {
 		switch (step->kind) {
-		case STEP_RUN: {
-			uint64_t start = (decoder->position + step->mask) & ~step->mask;
-
-			slots[step->slot] = start;
-			decoder->position = start + step->bits;
-			if (G_UNLIKELY(decoder->position > decoder->available))
-				return overrun(decoder, step, start);
-			step++;
+		case STEP_RUN:
+			if (!pass_run(decoder, step++, slots))
+				return false;
 			break;
-		}
 		case STEP_EVENT_ID:
 			decoder->id = field_unsigned((struct field){step->node, record, slots, 0});
 			step++;
@@ -416,12 +419,6 @@ static ALWAYS_INLINE bool run_steps_inline(struct decoder *decoder, struct recor
 	return false;
 }
 
-static bool run_steps(struct decoder *decoder, struct record *record, const struct step *step,
-		      const struct loop *loop)
-{
-	return run_steps_inline(decoder, record, step, loop);
-}
-
 bool decode_packet_scope(struct decoder *decoder, const struct program *program,
 			 const struct program *before)
 {
@@ -438,24 +435,87 @@ bool decode_packet_scope(struct decoder *decoder, const struct program *program,
 	       (before ? add_weight(decoder, NULL, program->weight) : true);
 }
 
+static ALWAYS_INLINE uint64_t peek(const struct record *record, uint64_t start,
+				   const struct peek *field)
+{
+	uint64_t position = start + field->offset, word = load_le64(record_byte(record, position));
+
+	if (UNLIKELY(field->is_big_endian))
+		return GUINT64_SWAP_LE_BE(word) << position % 8 >> field->node->spare_bits;
+	return word >> position % 8 & field->mask;
+}
+
+/* False, with nothing changed, if this header does not go that way. */
+static ALWAYS_INLINE bool take_shortcut(struct decoder *decoder, const struct shortcut *shortcut)
+{
+	uint64_t first = (decoder->position + shortcut->first.mask) & ~shortcut->first.mask;
+	uint64_t second =
+		(first + shortcut->first.bits + shortcut->second.mask) & ~shortcut->second.mask;
+	uint64_t end = second + shortcut->second.bits, *slots = decoder->event.slots;
+
+	if (UNLIKELY(end > decoder->available))
+		return false;
+
+	uint64_t id = peek(&decoder->event, first, &shortcut->id);
+
+	if (UNLIKELY(id > shortcut->last_id))
+		return false;
+	decoder->clock =
+		counter_widen(decoder->clock, peek(&decoder->event, second, &shortcut->clock),
+			      shortcut->clock.mask);
+	decoder->id = id;
+	decoder->position = end;
+	decoder->has_last_order = shortcut->has_order;
+	decoder->last_was_big_endian = shortcut->is_big_endian;
+	slots[shortcut->first.slot] = first;
+	slots[shortcut->second.slot] = second;
+	slots[shortcut->choice_slot] = shortcut->choice;
+	return true;
+}
+
+static ALWAYS_INLINE bool is_light_enough(struct decoder *decoder, uint64_t start)
+{
+	return LIKELY(decoder->weight <= LIMIT_EVENT_BYTES) ||
+	       stop(decoder, FAULT_TOO_HEAVY, NULL, start, 0);
+}
+
+static NEVER_INLINE bool decode_step_by_step(struct decoder *decoder, const struct program *header)
+{
+	uint64_t start = decoder->position;
+
+	decoder->id = 0;
+	decoder->has_last_order = false;
+	need_slots(decoder, &decoder->event, 0, header->slot_count + 1);
+	if (!run_steps(decoder, &decoder->event, header->steps, NULL))
+		return false;
+	if (UNLIKELY(decoder->position == start))
+		return stop(decoder, FAULT_EMPTY_EVENT, NULL, start, 0);
+	return is_light_enough(decoder, start);
+}
+
 bool decode_event(struct decoder *decoder)
 {
 	const struct program *header = decoder->stream_class->header_program;
 	uint64_t start = decoder->position;
 
-	decoder->id = 0;
 	decoder->weight = 0;
 	decoder->class = NULL;
 	decoder->program = header;
-	decoder->has_last_order = false;
 	decoder->event.frames_used = 0;
-	need_slots(decoder, &decoder->event, 0, header->slot_count + 1);
-	if (!run_steps_inline(decoder, &decoder->event, header->steps, NULL))
+	if (UNLIKELY(!header->shortcut || header->slot_count >= decoder->event.slot_capacity ||
+		     decoder->marks_unreached || !take_shortcut(decoder, header->shortcut)))
+		return decode_step_by_step(decoder, header);
+
+	const struct step *step = dispatch(decoder);
+
+	if (UNLIKELY(!step))
 		return false;
-	if (G_UNLIKELY(decoder->position == start))
-		return stop(decoder, FAULT_EMPTY_EVENT, NULL, start, 0);
-	return G_LIKELY(decoder->weight <= LIMIT_EVENT_BYTES) ||
-	       stop(decoder, FAULT_TOO_HEAVY, NULL, start, 0);
+	/* Most classes are one run. */
+	if (LIKELY(step->kind == STEP_RUN) && !pass_run(decoder, step++, decoder->event.slots))
+		return false;
+	return (LIKELY(step->kind == STEP_END) ||
+		run_steps(decoder, &decoder->event, step, NULL)) &&
+	       is_light_enough(decoder, start);
 }
 
 bool decoder_needs_bytes(const struct decoder *decoder)

@@ -23,6 +23,14 @@ const uint64_t powers_of_ten[20] = {
 	10000000000000000000U,
 };
 
+uint32_t four_digits[10000];
+
+static __attribute__((constructor)) void fill_four_digits(void)
+{
+	for (uint32_t i = 0; i < G_N_ELEMENTS(four_digits); i++)
+		four_digits[i] = i / 1000 | i / 100 % 10 << 8 | i / 10 % 10 << 16 | i % 10 << 24;
+}
+
 char *put_padded(char *at, uint64_t value, unsigned width)
 {
 	for (unsigned length = decimal_length(value); length < width; length++)
@@ -36,7 +44,7 @@ char *put_integer(char *at, int128 value)
 
 	if (value < 0)
 		*at++ = '-';
-	if (G_LIKELY(magnitude <= UINT64_MAX))
+	if (LIKELY(magnitude <= UINT64_MAX))
 		return put_unsigned(at, (uint64_t)magnitude);
 	at = put_unsigned(at, (uint64_t)(magnitude / powers_of_ten[19]));
 	return put_padded(at, (uint64_t)(magnitude % powers_of_ten[19]), 19);

@@ -5,6 +5,10 @@
  */
 #pragma once
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include "core/buffer.h"
 #include "core/clock.h"
 
@@ -15,6 +19,7 @@
 #define TEN_TO_THE_8 100000000
 
 extern const uint64_t powers_of_ten[20];
+extern uint32_t four_digits[10000];
 
 static ALWAYS_INLINE void store_le64(char *at, uint64_t word)
 {
@@ -42,12 +47,7 @@ static ALWAYS_INLINE unsigned hex_length(uint64_t value)
 /* The digits of a value below 10^8, one a byte, the first in the lowest. */
 static ALWAYS_INLINE uint64_t eight_digits(uint32_t value)
 {
-	uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
-	uint64_t hundreds = (fours * 10486 >> 20) & UINT64_C(0x0000007F0000007F);
-	uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
-	uint64_t tens = (twos * 103 >> 10) & UINT64_C(0x000F000F000F000F);
-
-	return tens | (twos - 10 * tens) << 8;
+	return four_digits[value / 10000] | (uint64_t)four_digits[value % 10000] << 32;
 }
 
 static ALWAYS_INLINE char *put_eight_digits(char *at, uint32_t value)
@@ -73,7 +73,7 @@ static ALWAYS_INLINE char *put_short_decimal(char *at, uint32_t value)
 
 static ALWAYS_INLINE char *put_unsigned(char *at, uint64_t value)
 {
-	if (G_LIKELY(value < TEN_TO_THE_8))
+	if (LIKELY(value < TEN_TO_THE_8))
 		return put_short_decimal(at, value);
 
 	uint64_t high = value / TEN_TO_THE_8;
@@ -114,8 +114,16 @@ static ALWAYS_INLINE uint64_t eight_hex_digits(uint32_t value)
 static ALWAYS_INLINE char *put_hex_digits(char *at, uint64_t value, unsigned length)
 {
 	value <<= 64 - 4 * length;
+#ifdef __SSE2__
+	__m128i bytes = _mm_cvtsi64_si128((int64_t)GUINT64_SWAP_LE_BE(value));
+	__m128i nibbles = _mm_unpacklo_epi8(_mm_srli_epi64(bytes, 4), bytes) & _mm_set1_epi8(15);
+	__m128i letters = _mm_cmpgt_epi8(nibbles, _mm_set1_epi8(9)) & _mm_set1_epi8('A' - '9' - 1);
+
+	_mm_storeu_si128((void *)at, _mm_add_epi8(nibbles | _mm_set1_epi8('0'), letters));
+#else
 	store_le64(at, eight_hex_digits(value >> 32));
 	store_le64(at + 8, eight_hex_digits(value));
+#endif
 	return at + length;
 }
 

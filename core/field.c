@@ -66,8 +66,13 @@ uint64_t field_word(struct field field, uint64_t from)
 
 uint64_t field_bits_slowly(struct field field)
 {
-	if (!field.node->class->bits)
+	const struct field_class *class = field.node->class;
+
+	if (!class->bits)
 		return field.slots[field.node->slot + SLOT_VALUE];
+	if (class->bits <= 64 && !class->is_mirrored)
+		return record_bits(field.record, field_position(field), class->bits,
+				   field.node->is_big_endian);
 	return field_word(field, 0);
 }
 

@@ -59,13 +59,9 @@ static inline uint64_t field_position(struct field field)
 /* An integer, boolean or float of at most 64 bits, with no sign applied. */
 static ALWAYS_INLINE uint64_t field_unsigned(struct field field)
 {
-	if (G_UNLIKELY(!field.node->is_plain))
+	if (UNLIKELY(!field.node->is_plain))
 		return field_bits_slowly(field);
-
-	uint64_t position = field_position(field);
-
-	return load_le64(record_byte(field.record, position)) >> position % 8 &
-	       UINT64_MAX >> field.node->spare_bits;
+	return load_le64(record_byte(field.record, field_position(field))) & field.node->mask;
 }
 
 static ALWAYS_INLINE int64_t field_signed(struct field field)

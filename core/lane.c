@@ -129,7 +129,7 @@ static void fill_batch(struct job *job)
 	while (sample < end) {
 		enum cursor_status status = cursor_next(cursor);
 
-		if (G_UNLIKELY(status != CURSOR_EVENT)) {
+		if (UNLIKELY(status != CURSOR_EVENT)) {
 			lane->is_drained = !handle_pause(lane, cursor, status);
 			if (lane->is_drained)
 				break;
@@ -138,7 +138,7 @@ static void fill_batch(struct job *job)
 
 		const struct decoder *decoder = &cursor->decoder;
 
-		if (G_UNLIKELY(decoder->cycles < previous_cycles) && cursor->clock) {
+		if (UNLIKELY(decoder->cycles < previous_cycles) && cursor->clock) {
 			nanos before = sample == lane->batch
 					       ? lane->previous_time
 					       : clock_time(cursor->clock, previous_cycles);

@@ -14,7 +14,6 @@
 struct input {
 	struct cursor cursor;
 	uint32_t left;
-	nanos key;
 };
 
 /* Kept by each thread, so that a chunk costs no allocation. */
@@ -31,7 +30,7 @@ static void inputs_free(void *data)
 	for (size_t i = 0; i < inputs->capacity; i++)
 		cursor_clear(&inputs->of[i].cursor);
 	g_free(inputs->of);
-	g_free(inputs->tournament.entries);
+	tournament_clear(&inputs->tournament);
 	g_free(inputs);
 }
 
@@ -50,6 +49,7 @@ static struct inputs *take_inputs(size_t count)
 		memset(inputs->of + inputs->capacity, 0,
 		       (count - inputs->capacity) * sizeof(struct input));
 		inputs->capacity = count;
+		tournament_reset(&inputs->tournament, count);
 	}
 	return inputs;
 }
@@ -77,14 +77,14 @@ static COLD bool is_known_damage(struct cursor *cursor, enum cursor_status statu
 	return false;
 }
 
-/* Moves on to the input's next event that passes the filter, and returns its entry. */
-static ALWAYS_INLINE uint128 advance(struct input *input, uint32_t row, const struct filter *filter,
-				     GError **error)
+/* Moves on to the input's next event that passes the filter. `key` is its greatest time so far. */
+static ALWAYS_INLINE void advance(struct input *input, nanos *key, const struct filter *filter,
+				  GError **error)
 {
-	while (input->left) {
+	while (LIKELY(input->left)) {
 		enum cursor_status status = cursor_next(&input->cursor);
 
-		if (G_UNLIKELY(status != CURSOR_EVENT)) {
+		if (UNLIKELY(status != CURSOR_EVENT)) {
 			if (is_known_damage(&input->cursor, status, error))
 				continue;
 			break;
@@ -93,15 +93,16 @@ static ALWAYS_INLINE uint128 advance(struct input *input, uint32_t row, const st
 		nanos time = cursor_time(&input->cursor);
 
 		input->left--;
-		input->key = MAX(input->key, time);
+		if (LIKELY(time > *key))
+			*key = time;
 		if (!filter || filter_passes(filter, &input->cursor, time))
-			return tournament_entry(input->key, row);
+			return;
 	}
-	return ENTRY_OVER;
+	*key = KEY_OVER;
 }
 
-static bool start_input(struct input *input, const struct index *index, const struct slice *slice,
-			size_t read_bytes)
+static bool start_input(struct input *input, nanos *key, const struct index *index,
+			const struct slice *slice, size_t read_bytes)
 {
 	if (slice->row >= index_row_count(index) ||
 	    slice->place.packet >= index_row(index, slice->row)->len)
@@ -113,7 +114,7 @@ static bool start_input(struct input *input, const struct index *index, const st
 	cursor_start(&input->cursor, index->catalog, packets, slice->place, true,
 		     MIN(slice->bytes + READ_MARGIN, read_bytes));
 	input->left = slice->events;
-	input->key = clock ? clock_time(clock, slice->place.clock) + slice->lead : NANOS_MAX;
+	*key = clock ? clock_time(clock, slice->place.clock) + slice->lead : NANOS_MAX;
 	return true;
 }
 
@@ -130,13 +131,11 @@ static ALWAYS_INLINE void merge(struct inputs *inputs, size_t count, const struc
 
 	tournament_reset(tournament, count);
 	for (uint32_t row = 0; row < count; row++)
-		tournament_seed(tournament, row, advance(&inputs->of[row], row, filter, error));
-	for (uint128 winner = tournament_play(tournament); winner != ENTRY_OVER;) {
-		uint32_t row = (uint32_t)winner;
-
+		advance(&inputs->of[row], &tournament->keys[row], filter, error);
+	for (uint32_t row = tournament_play(tournament); row != NO_ROW;
+	     row = tournament_replay(tournament, row)) {
 		visit(context, &inputs->of[row].cursor);
-		winner = tournament_replay(tournament, row,
-					   advance(&inputs->of[row], row, filter, error));
+		advance(&inputs->of[row], &tournament->keys[row], filter, error);
 	}
 }
 
@@ -151,9 +150,11 @@ bool chunk_read(const struct index *index, const struct chunk *chunk, const stru
 
 	for (size_t i = 0; i < chunk->slice_count && count < inputs->capacity && !failure; i++) {
 		slice_unpack(&slice, &in);
-		if (wants_row(filter, index, slice.row) &&
-		    !start_input(&inputs->of[count++], index, &slice,
-				 MIN(WINDOWS_IN_ALL / chunk->slice_count, MOST_READ_BYTES)))
+		if (!wants_row(filter, index, slice.row))
+			continue;
+		count++;
+		if (!start_input(&inputs->of[count - 1], &inputs->tournament.keys[count - 1], index,
+				 &slice, MIN(WINDOWS_IN_ALL / chunk->slice_count, MOST_READ_BYTES)))
 			fail_as(&failure, EIO, "the index does not fit the trace");
 	}
 	if (!failure && filter)

@@ -255,7 +255,7 @@ static const struct binding *binding_for(struct predicate *predicate, struct eve
 {
 	struct binding *known = predicate->bindings[class->number];
 
-	if (G_LIKELY(known))
+	if (LIKELY(known))
 		return known;
 
 	struct binding *made = binding_new(predicate->expression, class);

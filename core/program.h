@@ -34,10 +34,11 @@ struct node {
 	/* What reading a value needs comes first. */
 	uint32_t slot;
 	uint8_t spare_bits; /* 64 less its size */
-	bool is_plain;	    /* little-endian, and within one 64-bit load */
+	bool is_plain;	    /* little-endian, on a byte, and of at most 64 bits */
 	bool is_signed;
 	bool is_big_endian;
 	uint64_t offset;
+	uint64_t mask; /* of its bits */
 	const struct field_class *class;
 
 	bool is_fixed;	/* its size is known, and it holds nothing that the decoder must see */
@@ -92,12 +93,33 @@ struct step {
 	const struct step *next;
 };
 
+/* An integer that one load can read, at an offset from the start of a run. */
+struct peek {
+	const struct node *node; /* NULL for none, which reads as 0 */
+	uint64_t offset, mask;
+	bool is_big_endian;
+};
+
+/*
+ * Nearly every event header of every tracer is a run with an id and a time, or a run with an id
+ * whose low values choose a second run with the time. Those steps are taken here without a loop.
+ * Any other header, and any doubt, goes through the steps themselves.
+ */
+struct shortcut {
+	struct step first, second;
+	struct peek id, clock; /* from the first run, and from the second */
+	uint64_t last_id;
+	uint32_t choice_slot, choice;
+	bool has_order, is_big_endian; /* as STEP_ORDER would leave them */
+};
+
 /* What a renderer has prepared for a program; it lives in the schema's arena. */
 typedef _Atomic(const void *) program_annex;
 
 struct program {
 	const struct step *steps;
-	uint32_t slot_count; /* with those of the program that runs before it */
+	const struct shortcut *shortcut; /* event headers; may be NULL */
+	uint32_t slot_count;		 /* with those of the program that runs before it */
 	uint64_t weight;
 	/* Its own scopes and the earlier ones; NULL where a scope is absent. */
 	struct node *roots[SCOPE_COUNT];
@@ -120,7 +142,7 @@ static inline const struct program *event_program(struct event_class *class)
 {
 	const struct program *program = atomic_load_explicit(&class->program, memory_order_acquire);
 
-	return G_LIKELY(program) ? program : compile_event(class);
+	return LIKELY(program) ? program : compile_event(class);
 }
 
 /* Appends the names from its scope down to it, as in `payload.a.b`. */

@@ -92,6 +92,15 @@ const struct labels *labels_finish(struct labels_builder *builder, struct arena 
 		labels->longest = MAX(labels->longest, strlen(labels->names[i]));
 		labels->total_length += strlen(labels->names[i]);
 	}
+
+	char *text = arena_alloc(arena, labels->total_length + labels->count + SLACK_BYTES);
+
+	for (size_t i = 0; i < labels->count; i++) {
+		const char *name = labels->names[i];
+
+		labels->names[i] = text;
+		text = stpcpy(text, name) + 1;
+	}
 	labels_builder_clear(builder);
 	return labels;
 }

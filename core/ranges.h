@@ -21,7 +21,7 @@ struct range_map {
 
 /* Labels stand in the order of their first declaration; the map's indexes lead to them. */
 struct labels {
-	const char **names;
+	const char **names; /* SLACK_BYTES follow each */
 	size_t count;
 	size_t longest, total_length;
 	struct range_map map;
@@ -38,7 +38,7 @@ struct labels_builder {
 /* Takes a GArray of struct range, which it reorders. */
 struct range_map range_map_new(struct arena *arena, GArray *ranges);
 
-/* `name` must live as long as the labels. */
+/* `name` must live until the labels are finished. */
 void labels_add(struct labels_builder *builder, const char *name, int128 low, int128 high);
 const struct labels *labels_finish(struct labels_builder *builder, struct arena *arena);
 void labels_builder_clear(struct labels_builder *builder);

@@ -17,9 +17,12 @@
 
 /* A track's part of the chunk in the making. */
 struct count {
-	nanos last;
-	struct span span;
+	/* Its latest time, while that is all that the next event need look at; else NANOS_MIN. */
+	nanos recent;
 	uint64_t events, bytes;
+	/* These lag behind `recent`. */
+	struct span span;
+	nanos last;
 	bool has_last;
 };
 
@@ -28,11 +31,11 @@ struct feed {
 	const struct sample *next, *end;
 	nanos time; /* of `next` */
 	nanos key;  /* the greatest so far */
+	struct count *file_count;
 	const struct packet *packet;
 	uint32_t packet_index;
 	const struct clock_class *clock;
 	struct slice slice;
-	uint64_t last_offset;
 
 	struct sample *batch;
 	bool is_pending;
@@ -46,8 +49,10 @@ struct scan {
 	GPtrArray *feeds;  /* by row */
 	GPtrArray *ranked; /* as the tournament numbers them */
 	struct tournament tournament;
-	uint128 winner;
+	uint32_t winner;
 	bool is_started;
+	/* A step forward by less than this changes no line's length. */
+	uint64_t usual_step;
 
 	struct count *counts; /* by track */
 	size_t track_count;
@@ -71,6 +76,9 @@ struct scan *scan_new(struct index *index)
 	struct scan *scan = g_new0(struct scan, 1);
 
 	scan->index = index;
+	scan->usual_step = !index->ruler		 ? UINT64_MAX
+			   : index->ruler->counts_cycles ? 0
+							 : index->ruler->usual_delta;
 	scan->feeds = g_ptr_array_new_with_free_func(feed_free);
 	scan->ranked = g_ptr_array_new();
 	scan->sliced = g_ptr_array_new();
@@ -89,7 +97,7 @@ void scan_free(struct scan *scan)
 	g_array_unref(scan->counted);
 	readers_clear(&scan->readers, scan->index->ruler);
 	pthread_mutex_destroy(&scan->readers.lock);
-	g_free(scan->tournament.entries);
+	tournament_clear(&scan->tournament);
 	g_free(scan->counts);
 	g_free(scan);
 }
@@ -111,7 +119,7 @@ static void request_batch(struct feed *feed)
 	pool_submit(lane->index->pool, &lane->job);
 }
 
-static __attribute__((noinline)) bool take_batch(struct feed *feed)
+static NEVER_INLINE bool take_batch(struct feed *feed)
 {
 	struct lane *lane = &feed->lane;
 	struct sample *spent = feed->batch;
@@ -134,27 +142,29 @@ static __attribute__((noinline)) bool take_batch(struct feed *feed)
 	return length;
 }
 
-static __attribute__((noinline)) void enter_packet(struct scan *scan, struct feed *feed)
+static NEVER_INLINE void enter_packet(struct scan *scan, struct feed *feed)
 {
 	const struct packet *packet = feed->lane.packets->pdata[feed->next->packet];
 
 	feed->packet = packet;
 	feed->packet_index = feed->next->packet;
 	feed->clock = packet_class(packet)->clock;
+	if (!scan->index->row)
+		feed->file_count = &scan->counts[TRACK_OF_FILE(packet->file->number)];
 	atomic_fetch_add_explicit(&scan->index->scanned_bytes, packet->size, memory_order_relaxed);
 }
 
-/* The feed's next event, as an entry for the tournament. */
-static ALWAYS_INLINE uint128 next_entry(struct scan *scan, struct feed *feed)
+/* Looks at the feed's next event, and returns its key for the tournament. */
+static ALWAYS_INLINE nanos next_key(struct scan *scan, struct feed *feed)
 {
-	if (G_UNLIKELY(feed->next == feed->end) && !take_batch(feed))
-		return ENTRY_OVER;
-	if (G_UNLIKELY(feed->next->packet != feed->packet_index))
+	if (UNLIKELY(feed->next == feed->end) && !take_batch(feed))
+		return KEY_OVER;
+	if (UNLIKELY(feed->next->packet != feed->packet_index))
 		enter_packet(scan, feed);
-	feed->time =
-		G_LIKELY(feed->clock) ? clock_time(feed->clock, feed->next->cycles) : NANOS_MAX;
-	feed->key = MAX(feed->key, feed->time);
-	return tournament_entry(feed->key, feed->rank);
+	feed->time = LIKELY(feed->clock) ? clock_time(feed->clock, feed->next->cycles) : NANOS_MAX;
+	if (LIKELY(feed->time > feed->key))
+		feed->key = feed->time;
+	return feed->key;
 }
 
 static void add_tracks(struct scan *scan)
@@ -165,7 +175,8 @@ static void add_tracks(struct scan *scan)
 
 	scan->counts = g_renew(struct count, scan->counts, count);
 	for (; scan->track_count < count; scan->track_count++) {
-		scan->counts[scan->track_count] = (struct count){.span = SPAN_EMPTY};
+		scan->counts[scan->track_count] =
+			(struct count){.recent = NANOS_MIN, .span = SPAN_EMPTY};
 		g_array_append_vals(scan->index->tracks, &(struct track){.span = SPAN_EMPTY}, 1);
 	}
 }
@@ -210,12 +221,12 @@ static void start(struct scan *scan)
 	}
 	tournament_reset(&scan->tournament, rows);
 	FOR_EACH (struct feed, feed, scan->feeds)
-		tournament_seed(&scan->tournament, feed->rank, next_entry(scan, feed));
+		scan->tournament.keys[feed->rank] = next_key(scan, feed);
 	scan->winner = tournament_play(&scan->tournament);
 	scan->is_started = true;
 }
 
-static __attribute__((noinline)) void open_slice(struct scan *scan, struct feed *feed)
+static NEVER_INLINE void open_slice(struct scan *scan, struct feed *feed)
 {
 	feed->slice.place =
 		(struct place){feed->packet_index, feed->next->position, feed->next->cycles};
@@ -225,26 +236,47 @@ static __attribute__((noinline)) void open_slice(struct scan *scan, struct feed 
 		scan->index->first_time = feed->time;
 }
 
-static ALWAYS_INLINE void count_in(struct scan *scan, size_t track, const struct feed *feed,
-				   const struct ruler *ruler, nanos stamp)
+static void catch_up(struct count *count)
 {
-	struct count *count = &scan->counts[track];
+	if (count->recent == NANOS_MIN)
+		return;
+	count->span.last = MAX(count->span.last, count->recent);
+	count->last = count->recent;
+	count->recent = NANOS_MIN;
+}
 
-	if (G_UNLIKELY(!count->events++))
+/* For a track's first event in the chunk, and one whose time is not just after the last. */
+static NEVER_INLINE void count_time(struct scan *scan, struct count *count, const struct feed *feed)
+{
+	const struct ruler *ruler = scan->index->ruler;
+	size_t track = count - scan->counts;
+
+	if (!count->events)
 		g_array_append_val(scan->counted, track);
-	count->bytes += feed->next->length;
-	if (G_UNLIKELY(!feed->clock))
+	if (!feed->clock)
 		return;
-	if (G_UNLIKELY(feed->time < count->span.first))
-		count->span.first = feed->time;
-	if (G_LIKELY(feed->time > count->span.last))
-		count->span.last = feed->time;
-	if (!ruler)
-		return;
-	if (G_UNLIKELY((uint128)(stamp - count->last) >= ruler->usual_delta) && count->has_last)
+
+	nanos stamp = ruler && ruler->counts_cycles ? cycles_stamp(feed->clock, feed->next->cycles)
+						    : feed->time;
+
+	catch_up(count);
+	span_add(&count->span, feed->time);
+	if (ruler && count->has_last && (uint128)(stamp - count->last) >= ruler->usual_delta)
 		count->bytes += ruler->delta_excess(ruler, stamp - count->last);
 	count->last = stamp;
 	count->has_last = true;
+	count->recent = scan->usual_step ? feed->time : NANOS_MIN;
+}
+
+static ALWAYS_INLINE void count_in(struct scan *scan, struct count *count, const struct feed *feed,
+				   nanos time, uint64_t length)
+{
+	if (LIKELY((uint128)(time - count->recent) < scan->usual_step))
+		count->recent = time;
+	else
+		count_time(scan, count, feed);
+	count->events++;
+	count->bytes += length;
 }
 
 static int by_rank(const void *a, const void *b)
@@ -260,9 +292,11 @@ static void pack_slices(struct scan *scan, struct buffer *out)
 	FOR_EACH (struct feed, feed, scan->sliced) {
 		const struct packet *first = feed->lane.packets->pdata[feed->slice.place.packet];
 		uint64_t from = first->offset + feed->slice.place.position / 8;
+		uint64_t to = feed->packet->offset +
+			      (feed->next ? feed->next->position / 8 : feed->packet->size);
 
 		/* Across files this is nonsense, and harmless. */
-		feed->slice.bytes = MIN(feed->last_offset - from, MIB);
+		feed->slice.bytes = MIN(to - from, MIB);
 		slice_pack(&feed->slice, &previous, out);
 		feed->slice.events = 0;
 	}
@@ -277,6 +311,7 @@ static void pack_tallies(struct scan *scan, struct buffer *out)
 		struct count *count = &scan->counts[number];
 		struct track *track = &g_array_index(scan->index->tracks, struct track, number);
 
+		catch_up(count);
 		tally_pack(&(struct tally){number, count->events, count->bytes, count->has_last,
 					   count->last},
 			   &previous, out);
@@ -290,6 +325,8 @@ static void pack_tallies(struct scan *scan, struct buffer *out)
 
 static void close_chunk(struct scan *scan)
 {
+	catch_up(&scan->counts[TRACK_ALL]);
+
 	g_auto(scoped_buffer) packed = {0};
 	struct chunk head = {.span = scan->counts[TRACK_ALL].span,
 			     .first_event = scan->events,
@@ -314,34 +351,30 @@ static bool is_full(const struct scan *scan, uint64_t weight)
 		       (uint64_t)EVENTS_PER_TALLY * (scan->counted->len + scan->sliced->len);
 }
 
-/* Inlined twice, so that a scan with no ruler pays nothing for deltas. */
-static ALWAYS_INLINE void fill_chunk(struct scan *scan, const struct ruler *ruler)
+static void fill_chunk(struct scan *scan)
 {
-	bool has_tracks = !scan->index->row;
-	uint128 winner = scan->winner;
+	struct count *counts = scan->counts;
+	uint32_t winner = scan->winner;
 	uint64_t weight = 0;
 
 	do {
-		struct feed *feed = scan->ranked->pdata[(uint32_t)winner];
+		struct feed *feed = scan->ranked->pdata[winner];
 		const struct sample *sample = feed->next;
-		nanos stamp = ruler && ruler->counts_cycles && feed->clock
-				      ? cycles_stamp(feed->clock, sample->cycles)
-				      : feed->time;
+		nanos time = feed->time;
 
-		if (G_UNLIKELY(!feed->slice.events++))
+		if (UNLIKELY(!feed->slice.events++))
 			open_slice(scan, feed);
-		feed->last_offset = feed->packet->offset + sample->position / 8;
 		weight += sample->weight;
-		count_in(scan, TRACK_ALL, feed, ruler, stamp);
-		if (G_LIKELY(has_tracks)) {
-			count_in(scan, TRACK_OF_NAME(sample->name), feed, ruler, stamp);
-			count_in(scan, TRACK_OF_FILE(feed->packet->file->number), feed, ruler,
-				 stamp);
+		count_in(scan, &counts[TRACK_ALL], feed, time, sample->length);
+		if (LIKELY(feed->file_count)) {
+			count_in(scan, &counts[TRACK_OF_NAME(sample->name)], feed, time,
+				 sample->length);
+			count_in(scan, feed->file_count, feed, time, sample->length);
 		}
 		feed->next++;
-		winner = tournament_replay(&scan->tournament, (uint32_t)winner,
-					   next_entry(scan, feed));
-	} while (winner != ENTRY_OVER && (weight < USUAL_WEIGHT || !is_full(scan, weight)));
+		scan->tournament.keys[winner] = next_key(scan, feed);
+		winner = tournament_replay(&scan->tournament, winner);
+	} while (winner != NO_ROW && (LIKELY(weight < USUAL_WEIGHT) || !is_full(scan, weight)));
 	scan->winner = winner;
 }
 
@@ -349,12 +382,9 @@ bool scan_chunk(struct scan *scan)
 {
 	if (!scan->is_started)
 		start(scan);
-	if (scan->winner == ENTRY_OVER)
+	if (scan->winner == NO_ROW)
 		return false;
-	if (scan->index->ruler)
-		fill_chunk(scan, scan->index->ruler);
-	else
-		fill_chunk(scan, NULL);
+	fill_chunk(scan);
 	close_chunk(scan);
 	return true;
 }

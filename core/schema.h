@@ -113,8 +113,8 @@ struct event_class *stream_class_search(const struct stream_class *stream, uint6
 
 static inline struct event_class *stream_class_event(const struct stream_class *stream, uint64_t id)
 {
-	return G_LIKELY(id < stream->by_id_count) ? stream->by_id[id]
-						  : stream_class_search(stream, id);
+	return LIKELY(id < stream->by_id_count) ? stream->by_id[id]
+						: stream_class_search(stream, id);
 }
 
 static inline bool class_has_role(const struct field_class *class, enum role role)

@@ -211,7 +211,8 @@ static void survey(struct layout *layout, struct node *node)
 		node->weight += class->bits / 8 + label_weight(class);
 		node->spare_bits = class->bits && class->bits < 64 ? 64 - class->bits : 0;
 		node->is_plain = class->bits && !node->is_big_endian && !class->is_mirrored &&
-				 class->bits <= (class->alignment >= 8 ? 64 : 57);
+				 class->bits <= 64 && class->alignment >= 8 && !class->unit_bits;
+		node->mask = UINT64_MAX >> node->spare_bits;
 		break;
 	case FIELD_NULL:
 		node->is_fixed = true;

@@ -2,71 +2,54 @@
  * Merges rows by their next times: a tree of losers. A new time climbs it in a fixed number of
  * steps, none of them a branch, where a heap would mispredict on most events.
  *
- * An entry is a time and the number of its row in one integer, so the lower row wins a tie.
+ * An entry is one word: a time, counted from a base, above the number of its row; so the lower row
+ * wins a tie. Times too far from the base all look alike, and when one of those wins, the base
+ * moves.
  */
 #pragma once
 
 #include "core/clock.h"
 
-#define ENTRY_OVER (~(uint128)0)
+/* The key of a row that has no more. */
+#define KEY_OVER ((nanos)1 << 100)
+#define NO_ROW UINT32_MAX
 
 /* A zeroed one is ready for tournament_reset(). */
 struct tournament {
-	uint128 *entries; /* losers from 1 on, then the rows' first entries */
+	uint64_t *entries; /* losers from 1 on, then the rows' first entries */
+	nanos *keys;	   /* by row; the caller sets them, and never lowers one */
+	nanos base;
+	uint64_t far; /* from the base */
+	uint64_t row_mask;
+	unsigned row_bits;
 	size_t rows, capacity;
 };
 
-static ALWAYS_INLINE uint128 tournament_entry(nanos time, uint32_t row)
+void tournament_reset(struct tournament *tournament, size_t rows);
+void tournament_clear(struct tournament *tournament);
+/* Once every row has a key, returns the row with the least, or NO_ROW if all are over. */
+uint32_t tournament_play(struct tournament *tournament);
+
+static ALWAYS_INLINE uint64_t tournament_entry(const struct tournament *tournament, uint32_t row)
 {
-	return (uint128)(time - NANOS_MIN) << 32 | row;
+	uint128 distance = tournament->keys[row] - tournament->base;
+
+	return (LIKELY(distance < tournament->far) ? (uint64_t)distance : tournament->far)
+		       << tournament->row_bits |
+	       row;
 }
 
-static inline void tournament_reset(struct tournament *tournament, size_t rows)
+/* Likewise, after the key of the last winner has changed. */
+static ALWAYS_INLINE uint32_t tournament_replay(struct tournament *tournament, uint32_t row)
 {
-	if (rows > tournament->capacity) {
-		tournament->capacity = rows;
-		tournament->entries = g_renew(uint128, tournament->entries, 2 * rows);
-	}
-	tournament->rows = rows;
-}
-
-static inline void tournament_seed(struct tournament *tournament, size_t row, uint128 entry)
-{
-	tournament->entries[tournament->rows + row] = entry;
-}
-
-/* Once every row has been seeded, returns the least entry. */
-static inline uint128 tournament_play(struct tournament *tournament)
-{
-	uint128 *entries = tournament->entries;
-
-	if (!tournament->rows)
-		return ENTRY_OVER;
-	for (size_t i = tournament->rows - 1; i; i--)
-		entries[i] = MIN(entries[2 * i], entries[2 * i + 1]);
-
-	uint128 winner = entries[1];
-
-	for (size_t i = 1; i < tournament->rows; i++)
-		entries[i] = MAX(entries[2 * i], entries[2 * i + 1]);
-	return winner;
-}
-
-/* Replaces the winner, whose row is `row`, and returns the new one. */
-static ALWAYS_INLINE uint128 tournament_replay(struct tournament *tournament, size_t row,
-					       uint128 entry)
-{
-	uint64_t low = (uint64_t)entry, high = (uint64_t)(entry >> 64);
+	uint64_t *entries = tournament->entries, winner = tournament_entry(tournament, row);
 
 	for (size_t i = (tournament->rows + row) / 2; i; i /= 2) {
-		uint128 other = tournament->entries[i];
-		uint64_t swap = -(uint64_t)(other < ((uint128)high << 64 | low));
-		uint64_t low_change = ((uint64_t)other ^ low) & swap;
-		uint64_t high_change = ((uint64_t)(other >> 64) ^ high) & swap;
+		uint64_t other = entries[i], least = MIN(other, winner);
 
-		tournament->entries[i] = other ^ ((uint128)high_change << 64 | low_change);
-		low ^= low_change;
-		high ^= high_change;
+		entries[i] = other ^ winner ^ least;
+		winner = least;
 	}
-	return (uint128)high << 64 | low;
+	return LIKELY(winner < ~tournament->row_mask) ? winner & tournament->row_mask
+						      : tournament_play(tournament);
 }

@@ -225,39 +225,47 @@ static bool read_extent(const struct content *content, struct read read, GError 
 	if (!file_read(session->catalog, extent.file, extent.offset + read.offset, bytes, read.size,
 		       error))
 		return false;
-	read.receive(read.context, bytes, read.size);
+	read.receive(read.context, &(struct iovec){bytes, read.size}, 1);
 	return true;
 }
 
+/* The first and the last piece are sent from where they lie; those between are small, and joined.
+ */
 static bool read_view(const struct content *content, struct course *course, struct read read,
 		      GError **error)
 {
+	const struct view *view = content->view;
 	struct piece_cache *cache = content->set->pieces;
-	g_auto(scoped_buffer) joined = {0};
-	size_t done = 0;
+	size_t first = view_piece_at(view, read.offset),
+	       last = view_piece_at(view, read.offset + read.size - 1);
+	g_auto(scoped_buffer) between = {0};
+	struct rendering *head = piece_cache_take(cache, view, first, course), *tail = head;
 
-	for (size_t piece = view_piece_at(content->view, read.offset); done < read.size; piece++) {
-		struct rendering *rendering = piece_cache_take(cache, content->view, piece, course);
-		size_t from = read.offset + done - view_piece_start(content->view, piece);
-		size_t size = MIN(rendering->size - from, read.size - done);
-
-		if (rendering->error) {
-			g_propagate_error(error, g_error_copy(rendering->error));
-			piece_cache_return(cache, rendering);
-			return false;
+	for (size_t piece = first + 1; piece <= last && !tail->error; piece++) {
+		if (tail != head) {
+			buffer_append(&between, tail->bytes.data, tail->size);
+			piece_cache_return(cache, tail);
 		}
-		if (size == read.size) {
-			read.receive(read.context, rendering->bytes.data + from, size);
-		} else {
-			buffer_reserve(&joined, read.size - done);
-			buffer_append(&joined, rendering->bytes.data + from, size);
-		}
-		piece_cache_return(cache, rendering);
-		done += size;
+		tail = piece_cache_take(cache, view, piece, course);
 	}
-	if (joined.length)
-		read.receive(read.context, joined.data, joined.length);
-	return true;
+
+	bool is_read = !tail->error;
+
+	if (is_read) {
+		size_t from = read.offset - view_piece_start(view, first),
+		       size = MIN(head->size - from, read.size);
+		struct iovec parts[] = {{head->bytes.data + from, size},
+					{between.data, between.length},
+					{tail->bytes.data, read.size - size - between.length}};
+
+		read.receive(read.context, parts, G_N_ELEMENTS(parts));
+	} else {
+		g_propagate_error(error, g_error_copy(tail->error));
+	}
+	if (tail != head)
+		piece_cache_return(cache, tail);
+	piece_cache_return(cache, head);
+	return is_read;
 }
 
 bool content_read(struct content *content, struct course *course, uint64_t offset, size_t size,
@@ -273,6 +281,7 @@ bool content_read(struct content *content, struct course *course, uint64_t offse
 		return read_view(content, course, read, error);
 	if (read.size && kinds[content->inode.kind].extent)
 		return read_extent(content, read, error);
-	receive(context, read.size ? content->bytes.data + offset : "", read.size);
+	receive(context,
+		&(struct iovec){read.size ? content->bytes.data + offset : NULL, read.size}, 1);
 	return true;
 }

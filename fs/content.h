@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <sys/uio.h>
+
 #include "fs/pieces.h"
 #include "fs/tree.h"
 
@@ -17,6 +19,7 @@ struct content {
 	atomic_uint_fast64_t sized_at;
 	struct buffer bytes;
 	struct view *view;
+	atomic_bool has_been_swept; /* from the page cache, behind a reader */
 
 	/* Guarded by the set. */
 	unsigned references;
@@ -26,7 +29,7 @@ struct content {
 };
 
 /* Is handed the bytes of a read, which are good only during the call. */
-typedef void read_receiver(void *context, const char *data, size_t size);
+typedef void read_receiver(void *context, const struct iovec *parts, int count);
 
 struct contents *contents_new(struct session *session);
 void contents_free(struct contents *set);

@@ -11,6 +11,7 @@
 #include "fs/mount_point.h"
 #include "fs/progress.h"
 #include "fs/server.h"
+#include "fs/ticker.h"
 
 #define FUSE_DEVICE "/dev/fuse"
 #define WITHOUT_FUSE "`ctffs cat TRACE [PATH]` prints the same files with no mount"

@@ -6,14 +6,19 @@
 #define FOREVER_SECONDS 1e9
 #define FOLLOWED_NAME_SECONDS 1.0
 #define READ_HINT_BYTES (128 * KIB)
-/* The kernel forgets a name only when it runs short of memory, so it is told to. */
-#define MOST_SELECTIONS 2048
+/*
+ * The first pass over a file this large does not stay in the page cache. Most such files are read
+ * once; pages that are used again at once cost less than fresh ones, and push nothing else out.
+ */
+#define STREAMED_BYTES (128 * MIB)
 #define DOT_ENTRIES 2
 
 /* An open file, or a directory that is being listed. */
 struct handle {
 	struct content *content;
 	struct course course;
+	struct trail trail;
+	bool is_first_pass;
 	GList link;
 };
 
@@ -79,24 +84,6 @@ static bool describe(const struct server *server, struct inode inode,
 	return is_sized;
 }
 
-static int sweep(void *data)
-{
-	struct server *server = data;
-	struct selections *selections = server->session->selections;
-
-	for (struct selection *oldest;
-	     (oldest = selections_take_oldest(selections, MOST_SELECTIONS));) {
-		struct inode directory = {oldest->narrowing == NARROW_WHERE ? KIND_WHERE
-									    : KIND_BY_TIME,
-					  0, 0, oldest->parent};
-
-		fuse_lowlevel_notify_inval_entry(server->fuse, inode_number(directory),
-						 oldest->text, strlen(oldest->text));
-		selection_unref(selections, oldest, 1);
-	}
-	return SLEEP_FOREVER;
-}
-
 /* It never waits for a size, since that would stall the whole directory. */
 static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
 {
@@ -114,8 +101,8 @@ static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
 	describe(server, child, &entry);
 	if (fuse_reply_entry(request, &entry))
 		selection_unref(server->session->selections, child.selection, 1);
-	if (child.kind == KIND_EVENTS && server->sweeper)
-		ticker_wake(server->sweeper);
+	if (child.kind == KIND_EVENTS)
+		sweeper_note_selection(server->sweeper);
 }
 
 static void on_forget(fuse_req_t request, fuse_ino_t number, uint64_t lookups)
@@ -192,7 +179,11 @@ static void answer_open(fuse_req_t request, struct content *content)
 				      .direct_io = is_file && follows(server)};
 
 	content_ref(content);
-	*handle = (struct handle){.content = content, .link.data = handle};
+	*handle = (struct handle){.content = content,
+				  .is_first_pass = info.keep_cache &&
+						   content_size(content) >= STREAMED_BYTES &&
+						   !content->has_been_swept,
+				  .link.data = handle};
 	pthread_mutex_lock(&server->lock);
 	g_queue_push_tail_link(&server->handles, &handle->link);
 	pthread_mutex_unlock(&server->lock);
@@ -220,9 +211,9 @@ static void on_release(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t number,
 	fuse_reply_err(request, 0);
 }
 
-static void reply_bytes(void *request, const char *data, size_t size)
+static void reply_bytes(void *request, const struct iovec *parts, int count)
 {
-	fuse_reply_buf(request, data, size);
+	fuse_reply_iov(request, parts, count);
 }
 
 static void on_read(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t number, size_t size, off_t offset,
@@ -233,6 +224,9 @@ static void on_read(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t number, size_t 
 	struct handle *handle = handle_of(server, info);
 	struct content *content = handle->content;
 
+	if (handle->is_first_pass &&
+	    sweeper_follow(server->sweeper, content->number, &handle->trail, offset))
+		content->has_been_swept = true;
 	/* Once it is answered, the file may be closed. */
 	content_ref(content);
 	if (!content_read(content, &handle->course, offset, size, reply_bytes, request, NULL))
@@ -325,13 +319,13 @@ void server_start(struct server *server)
 	pthread_mutex_init(&server->lock, NULL);
 	server->contents = contents_new(server->session);
 	server->errands = errands_new(server->session);
-	server->sweeper = ticker_start(sweep, server, SLEEP_FOREVER, -1);
+	server->sweeper = sweeper_start(server->fuse, server->session->selections);
 }
 
 void server_stop(struct server *server)
 {
+	sweeper_stop(server->sweeper);
 	errands_free(server->errands);
-	ticker_stop(server->sweeper);
 	while (server->handles.head)
 		close_handle(server, server->handles.head->data);
 	contents_free(server->contents);

@@ -4,14 +4,14 @@
 #pragma once
 
 #include "fs/errands.h"
-#include "fs/ticker.h"
+#include "fs/sweeper.h"
 
 struct server {
 	struct session *session;
 	struct fuse_session *fuse;
 	struct contents *contents;
 	struct errands *errands;
-	struct ticker *sweeper;
+	struct sweeper *sweeper;
 	uid_t owner;
 	gid_t group;
 

@@ -36,7 +36,7 @@ static void put_characters(struct buffer *out, struct bytes text)
 	char *at = buffer_reserve(out, JSON_ESCAPE_BYTES * text.size);
 
 	for (const uint8_t *byte = text.data, *end = byte + text.size; byte < end;) {
-		if (G_LIKELY(*byte >= ' ' && *byte < 0x7f && *byte != '"' && *byte != '\\')) {
+		if (LIKELY(*byte >= ' ' && *byte < 0x7f && *byte != '"' && *byte != '\\')) {
 			*at++ = (char)*byte++;
 		} else if (*byte < 0x80) {
 			at = put_json_escape(at, *byte++);
@@ -59,7 +59,7 @@ static void put_string(struct buffer *out, struct bytes text)
 
 static void put_number(struct buffer *out, struct field field)
 {
-	if (G_LIKELY(!field_is_wide(field))) {
+	if (LIKELY(!field_is_wide(field))) {
 		char *at = buffer_reserve(out, NUMBER_ROOM);
 
 		buffer_commit(out, field.node->is_signed ? put_signed(at, field_signed(field))

@@ -44,5 +44,5 @@ static inline const struct plan *plan_of(const struct program *program,
 {
 	const struct plan *plan = atomic_load_explicit(&program->text, memory_order_acquire);
 
-	return G_LIKELY(plan) ? plan : plan_make(program, class);
+	return LIKELY(plan) ? plan : plan_make(program, class);
 }

@@ -28,8 +28,8 @@ static size_t measure_elements(struct gauge *gauge, const struct plan *plan, str
 	return length;
 }
 
-static __attribute__((noinline)) size_t
-measure_rare(struct gauge *gauge, const struct stroke *stroke, struct field field)
+static NEVER_INLINE size_t measure_rare(struct gauge *gauge, const struct stroke *stroke,
+					struct field field)
 {
 	if (stroke->kind == STROKE_ARRAY)
 		return measure_elements(gauge, stroke->inner[0], field);
@@ -70,7 +70,7 @@ static ALWAYS_INLINE size_t measure_plan(struct gauge *gauge, const struct plan 
 			length += escaped_length(field_bytes(field));
 			break;
 		case STROKE_PACKET_CONTEXT:
-			if (G_UNLIKELY(cursor && !cursor->has_memo))
+			if (UNLIKELY(cursor && !cursor->has_memo))
 				text_fill_memo(cursor, &gauge->scratch);
 			length += cursor ? cursor->memo.length : 0;
 			break;
@@ -90,7 +90,7 @@ static size_t measure_inner(struct gauge *gauge, const struct plan *plan, struct
 static ALWAYS_INLINE size_t measure_stamp(struct gauge *gauge, struct style style,
 					  const struct cursor *cursor)
 {
-	if (G_UNLIKELY(style.clock == CLOCK_CYCLES))
+	if (UNLIKELY(style.clock == CLOCK_CYCLES))
 		return strlen("[] ") + CYCLES_WIDTH +
 		       (style.no_delta ? 0 : strlen("(+000000000000) "));
 	second_enter(&gauge->second, style.clock, cursor_time(cursor));
@@ -102,7 +102,7 @@ static size_t measure_line(const struct ruler *ruler, void *gauge, struct cursor
 {
 	const struct plan *plan = plan_of(cursor->decoder.program, cursor->decoder.class);
 	size_t stamp =
-		G_LIKELY(cursor->clock)
+		LIKELY(cursor->clock)
 			? measure_stamp(gauge, ((const struct text_ruler *)ruler)->style, cursor)
 			: 0;
 

@@ -17,7 +17,7 @@ void put_tsv_text(struct buffer *out, struct bytes text)
 	for (size_t i = 0; i < text.size; i++) {
 		uint8_t byte = text.data[i];
 
-		if (G_UNLIKELY(byte == '\t' || byte == '\n' || byte == '\r' || byte == '\\'))
+		if (UNLIKELY(byte == '\t' || byte == '\n' || byte == '\r' || byte == '\\'))
 			at = put_escaped_byte(at, byte);
 		else
 			*at++ = (char)byte;
@@ -39,13 +39,12 @@ static void put_csv_text(struct buffer *out, struct bytes text)
 	if (text.size && strchr("=+-@\t\r", *text.data))
 		*at++ = '\'';
 	for (size_t i = 0; i < text.size;) {
-		size_t length = G_LIKELY(text.data[i] < 0x80)
-					? 1
-					: utf8_length(text.data + i, text.size - i);
+		size_t length =
+			LIKELY(text.data[i] < 0x80) ? 1 : utf8_length(text.data + i, text.size - i);
 
 		if (text.data[i] == '"')
 			*at++ = '"';
-		if (G_LIKELY(length == 1))
+		if (LIKELY(length == 1))
 			*at++ = (char)text.data[i];
 		else
 			at = length ? mempcpy(at, text.data + i, length)

@@ -14,14 +14,14 @@ struct pen {
 static ALWAYS_INLINE char *put_blocks(char *at, const char *text, size_t length)
 {
 	memcpy(at, text, STROKE_BLOCK);
-	for (size_t done = STROKE_BLOCK; G_UNLIKELY(done < length); done += STROKE_BLOCK)
+	for (size_t done = STROKE_BLOCK; UNLIKELY(done < length); done += STROKE_BLOCK)
 		memcpy(at + done, text + done, STROKE_BLOCK);
 	return at + length;
 }
 
 static ALWAYS_INLINE char *make_room(struct buffer *out, char *at, size_t room)
 {
-	if (G_LIKELY(room < (size_t)(out->data + out->capacity - at)))
+	if (LIKELY(room < (size_t)(out->data + out->capacity - at)))
 		return at;
 	buffer_commit(out, at);
 	return buffer_reserve(out, room);
@@ -44,8 +44,8 @@ static void put_elements(const struct pen *pen, const struct plan *plan, struct 
 }
 
 /* The strokes that find their own room. */
-static __attribute__((noinline)) void put_rare(const struct pen *pen, const struct stroke *stroke,
-					       struct field field)
+static NEVER_INLINE void put_rare(const struct pen *pen, const struct stroke *stroke,
+				  struct field field)
 {
 	if (stroke->kind == STROKE_LABELS)
 		put_text_labels(pen->out, field);
@@ -90,7 +90,7 @@ static ALWAYS_INLINE void put_plan(const struct pen *pen, char *at, const struct
 		case STROKE_PACKET_CONTEXT: {
 			const struct buffer *memo = &pen->cursor->memo;
 
-			if (G_UNLIKELY(!pen->cursor->has_memo))
+			if (UNLIKELY(!pen->cursor->has_memo))
 				text_fill_memo(pen->cursor, pen->scratch);
 			at = put_blocks(make_room(pen->out, at, memo->length + plan->room),
 					memo->data, memo->length);
@@ -124,12 +124,12 @@ void text_fill_memo(struct cursor *cursor, struct buffer *scratch)
 static ALWAYS_INLINE char *put_stamp(char *at, struct page *page, const struct cursor *cursor)
 {
 	enum clock_style clock = page->style.clock;
-	nanos stamp = G_UNLIKELY(clock == CLOCK_CYCLES)
+	nanos stamp = UNLIKELY(clock == CLOCK_CYCLES)
 			      ? cycles_stamp(cursor->clock, cursor->decoder.cycles)
 			      : cursor_time(cursor);
 
 	*at++ = '[';
-	if (G_UNLIKELY(clock == CLOCK_CYCLES))
+	if (UNLIKELY(clock == CLOCK_CYCLES))
 		at = put_padded(at, cursor->decoder.cycles, CYCLES_WIDTH);
 	else
 		at = put_time(at, &page->second, clock, stamp);
@@ -137,7 +137,7 @@ static ALWAYS_INLINE char *put_stamp(char *at, struct page *page, const struct c
 	*at++ = ' ';
 	if (page->style.no_delta)
 		return at;
-	if (G_UNLIKELY(page->defers_delta)) {
+	if (UNLIKELY(page->defers_delta)) {
 		page->defers_delta = false;
 		page->gap = at - page->out->data;
 		page->first_stamp = stamp;
@@ -154,7 +154,7 @@ static void put_line(void *context, struct cursor *cursor)
 	const struct plan *plan = plan_of(cursor->decoder.program, cursor->decoder.class);
 	char *at = buffer_reserve(page->out, STAMP_ROOM + plan->room);
 
-	if (G_LIKELY(cursor->clock))
+	if (LIKELY(cursor->clock))
 		at = put_stamp(at, page, cursor);
 	put_plan(&(struct pen){page->out, &page->scratch, cursor}, at, plan,
 		 field_root(NULL, &cursor->decoder.event));

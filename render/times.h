@@ -41,7 +41,7 @@ char *put_delta_slowly(char *at, enum clock_style clock, nanos previous, nanos s
 static ALWAYS_INLINE uint32_t second_enter(struct second *second, enum clock_style clock,
 					   nanos time)
 {
-	if (G_LIKELY((uint128)(time - second->start) < second->extent))
+	if (LIKELY((uint128)(time - second->start) < second->extent))
 		return (uint32_t)(time - second->start);
 	return second_renew(second, clock, time);
 }
@@ -64,7 +64,7 @@ static ALWAYS_INLINE char *put_time(char *at, struct second *second, enum clock_
 
 static ALWAYS_INLINE char *put_delta(char *at, enum clock_style clock, nanos previous, nanos stamp)
 {
-	if (G_UNLIKELY((uint128)(stamp - previous) >= TEN_TO_THE_8 || clock == CLOCK_CYCLES))
+	if (UNLIKELY((uint128)(stamp - previous) >= TEN_TO_THE_8 || clock == CLOCK_CYCLES))
 		return put_delta_slowly(at, clock, previous, stamp);
 	memcpy(at, "(+0.0  ", 8);
 	at = put_eight_digits(at + 5, (uint32_t)(stamp - previous));

@@ -62,23 +62,33 @@ void put_text_integer(struct buffer *out, struct field field)
 	buffer_commit(out, at);
 }
 
+static ALWAYS_INLINE void put_label(struct buffer *out, const struct labels *labels,
+				    const char *label)
+{
+	char *at = buffer_reserve(out, ESCAPE_BYTES * labels->longest + NUMBER_ROOM);
+
+	*at++ = '"';
+	at = put_escaped(at, (struct bytes){(const uint8_t *)label, SIZE_MAX});
+	*at++ = '"';
+	buffer_commit(out, at);
+}
+
 void put_text_labels(struct buffer *out, struct field field)
 {
+	const struct labels *labels = field.node->class->labels;
 	size_t state = 0, start = out->length;
 
-	for (const char *label; (label = field_next_label(field, &state));) {
-		char *at = buffer_reserve(out, ESCAPE_BYTES * strlen(label) + NUMBER_ROOM);
+	if (LIKELY(labels->map.disjoint && field.node->is_plain &&
+		   !field.node->class->is_bit_map)) {
+		uint32_t index = range_map_find(&labels->map, field_integer(field));
 
-		at = stpcpy(at, out->length == start ? "\"" : ", \"");
-		for (; *label; label++) {
-			if (G_UNLIKELY(g_ascii_iscntrl(*label) || *label == '"' || *label == '\'' ||
-				       *label == '?' || *label == '\\'))
-				at = put_escaped_byte(at, *label);
-			else
-				*at++ = *label;
+		if (index != NO_INDEX)
+			put_label(out, labels, labels->names[index]);
+	} else {
+		for (const char *label; (label = field_next_label(field, &state));) {
+			buffer_puts(out, out->length == start ? "" : ", ");
+			put_label(out, labels, label);
 		}
-		*at++ = '"';
-		buffer_commit(out, at);
 	}
 	if (out->length == start)
 		buffer_puts(out, "<unknown>");

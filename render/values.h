@@ -25,7 +25,7 @@ static ALWAYS_INLINE char *put_escaped(char *at, struct bytes text)
 		size_t plain = plain_text_bytes(block);
 
 		memcpy(at, &block, sizeof(block));
-		if (G_LIKELY(plain >= text.size || (plain < BLOCK_BYTES && !text.data[plain])))
+		if (LIKELY(plain >= text.size || (plain < BLOCK_BYTES && !text.data[plain])))
 			return at + MIN(plain, text.size);
 		at += plain;
 		if (plain < BLOCK_BYTES)
@@ -42,7 +42,7 @@ static ALWAYS_INLINE size_t escaped_length(struct bytes text)
 		size_t plain = plain_text_bytes(load_block(text.data));
 		char escape[ESCAPE_BYTES];
 
-		if (G_LIKELY(plain >= text.size || (plain < BLOCK_BYTES && !text.data[plain])))
+		if (LIKELY(plain >= text.size || (plain < BLOCK_BYTES && !text.data[plain])))
 			return length + MIN(plain, text.size);
 		length += plain;
 		if (plain < BLOCK_BYTES)
@@ -55,7 +55,7 @@ static ALWAYS_INLINE size_t escaped_length(struct bytes text)
 /* The bits that an integer shows in hex: a negative one fills its last digit with the sign. */
 static ALWAYS_INLINE uint64_t hex_bits(struct field field)
 {
-	if (G_LIKELY(!field.node->is_signed))
+	if (LIKELY(!field.node->is_signed))
 		return field_unsigned(field);
 	return (uint64_t)field_signed(field) & UINT64_MAX >> (field.node->spare_bits & ~3U);
 }
