@@ -69,3 +69,5 @@ tsdl/scanner.c: tsdl/scanner.l
 	$(AM_V_GEN)$(MKDIR_P) tsdl && $(FLEX) -o $@ $<
 
 EXTRA_DIST = autogen.sh tsdl/grammar.y tsdl/scanner.l
+
+include tests/Makefile.am

@@ -31,7 +31,8 @@ struct codec {
 	bool (*start)(union state *state, const uint8_t *data, size_t size);
 	/* Fills up to STRIDE_BYTES at `out`. */
 	enum progress (*step)(union state *state, char *out, size_t *written);
-	void (*finish)(union state *state);
+	/* Returns how many bytes were left unread. */
+	size_t (*finish)(union state *state);
 };
 
 static bool bzip2_start(union state *state, const uint8_t *data, size_t size)
@@ -51,9 +52,10 @@ static enum progress bzip2_step(union state *state, char *out, size_t *written)
 	return status == BZ_STREAM_END ? FINISHED : status == BZ_OK && *written ? GOING : BROKEN;
 }
 
-static void bzip2_finish(union state *state)
+static size_t bzip2_finish(union state *state)
 {
 	BZ2_bzDecompressEnd(&state->bzip2);
+	return state->bzip2.avail_in;
 }
 
 static bool gzip_start(union state *state, const uint8_t *data, size_t size)
@@ -73,9 +75,10 @@ static enum progress gzip_step(union state *state, char *out, size_t *written)
 	return status == Z_STREAM_END ? FINISHED : status == Z_OK ? GOING : BROKEN;
 }
 
-static void gzip_finish(union state *state)
+static size_t gzip_finish(union state *state)
 {
 	inflateEnd(&state->gzip);
+	return state->gzip.avail_in;
 }
 
 static bool xz_start(union state *state, const uint8_t *data, size_t size)
@@ -97,9 +100,10 @@ static enum progress xz_step(union state *state, char *out, size_t *written)
 	return status == LZMA_STREAM_END ? FINISHED : status == LZMA_OK ? GOING : BROKEN;
 }
 
-static void xz_finish(union state *state)
+static size_t xz_finish(union state *state)
 {
 	lzma_end(&state->xz);
+	return state->xz.avail_in;
 }
 
 static const struct codec codecs[] = {
@@ -112,18 +116,28 @@ static const struct codec codecs[] = {
 static bool unpack(const struct codec *codec, const uint8_t *data, size_t size, size_t keep,
 		   size_t limit, struct buffer *out, size_t *total, GError **error)
 {
-	union state state;
-	enum progress progress = codec->start(&state, data, size) ? GOING : BROKEN;
+	enum progress progress;
 
-	for (*total = 0; progress == GOING && *total < limit;) {
-		size_t written;
+	*total = 0;
+	/* As with the tools, one compressed stream may follow another, and zeros the last. */
+	do {
+		union state state;
 
-		progress = codec->step(&state, buffer_reserve(out, STRIDE_BYTES), &written);
-		*total += written;
-		if (*total <= keep)
-			out->length += written;
-	}
-	codec->finish(&state);
+		progress = codec->start(&state, data, size) ? GOING : BROKEN;
+		while (progress == GOING && *total < limit) {
+			size_t written;
+
+			progress = codec->step(&state, buffer_reserve(out, STRIDE_BYTES), &written);
+			*total += written;
+			if (*total <= keep)
+				out->length += written;
+		}
+
+		const uint8_t *end = data + size;
+
+		for (size = codec->finish(&state), data = end - size; size && !*data; size--)
+			data++;
+	} while (progress == FINISHED && size);
 	if (*total >= limit)
 		return fail_as(error, SCHEME_TOO_LARGE,
 			       "the %s content unpacks past the limit of %s", codec->name,

@@ -55,6 +55,7 @@ struct parser {
 	size_t scanned;
 	uint64_t line;
 	bool at_end;
+	uint64_t comment_line;
 	GHashTable *words;
 	struct buffer spelling; /* the dotted name being read */
 	struct buffer literal;

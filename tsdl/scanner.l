@@ -70,7 +70,7 @@ LETTER	[a-zA-Z_\x80-\xff]|\\u{HEX}{4}|\\U{HEX}{8}
 [ \t\r\f\v]+		|
 "//"[^\n\0]*		|
 <COMMENT>[^*\n\0]+|"*"	;
-"/*"			BEGIN(COMMENT);
+"/*"			{ yyextra->comment_line = yyextra->line; BEGIN(COMMENT); }
 <COMMENT>"*/"		BEGIN(INITIAL);
 
 L?\"			{ yyextra->literal.length = 0; BEGIN(QUOTED); }
@@ -123,9 +123,14 @@ align/[ \t\r\n]*"("	return TOKEN_ALIGN;
 "->"			return '.';
 ":"/[ \t\r\n]*[0-9(+-]	return TOKEN_BITS_COLON;
 [][(){}.*+<>:;=,-]	return *yytext;
+[!-~]			REFUSE("found `%c`, which starts no token", *yytext);
 .			REFUSE("found the byte 0x%02x, which starts no token", (uint8_t)*yytext);
 
-<COMMENT,QUOTED><<EOF>>	{ yyextra->at_end = true; REFUSE("the text ends within a comment or a string"); }
+<COMMENT,QUOTED><<EOF>>	{
+	yyextra->at_end = true;
+	yyextra->line = YY_START == COMMENT ? yyextra->comment_line : yyextra->line;
+	REFUSE("the text ends within this %s", YY_START == COMMENT ? "comment" : "string");
+}
 <<EOF>>			{ yyextra->at_end = true; *yylloc = yyextra->line; return TOKEN_YYEOF; }
 
 %%
