@@ -16,3 +16,11 @@ fuzz:
 	$(srcdir)/scripts/fuzz $(FUZZ_SECONDS)
 
 .PHONY: fuzzers fuzz
+
+# The README's sample comes from the workload too, so a plain `make` builds that.
+noinst_PROGRAMS = tests/bench/workload
+tests_bench_workload_SOURCES = tests/bench/workload.c tests/bench/workload.h \
+	tests/bench/workload_classes.c
+tests_bench_workload_LDADD = $(GLIB_LIBS) -lm
+EXTRA_PROGRAMS += tests/bench/ceiling
+tests_bench_ceiling_LDADD = $(FUSE_LIBS) $(GLIB_LIBS)

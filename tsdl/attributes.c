@@ -96,7 +96,7 @@ static bool is_among(const char *word, const char *words)
 {
 	size_t length = strlen(word);
 
-	for (const char *at = words; (at = strstr(at, word)); at++)
+	for (const char *at = words; length && (at = strstr(at, word)); at++)
 		if ((at == words || at[-1] == ' ') && (!at[length] || at[length] == ' '))
 			return true;
 	return false;

@@ -64,7 +64,7 @@ def random_trace(language, seed):
         out = Bits(order)
         out.put(0, 64)
         # In CTF 2 a packet's clock starts anew, and these packets state no time.
-        time = time if language == TSDL or time_bits > 32 else 0
+        time = time if language != CTF2 or time_bits > 32 else 0
         for _ in range(rng.randint(1, 6)):
             number = rng.randrange(len(payloads))
             time += rng.randrange(2 ** min(time_bits, 40))

@@ -35,7 +35,7 @@ class Tsdl(TraceTest):
         for text, cause in {
             "typedef nothing t;": "nothing", "typedef u8 t; typedef u16 t;": "`t`", "struct s { u8 a; u8 a; };": "`a`",
             "typealias integer { size = 0; } := t;": "size", "typealias integer { size = 8; align = 3; } := t;": "align",
-            "typealias integer { align = 8; } := t;": "size", "enum e : u8 { a = 256 };": "`a`", "enum e : u8 { a = 2 ... 1 };": "`a`",
+            "typealias integer { align = 8; } := t;": "size", 'typealias integer { size = 8; signed = ""; } := t;': "signed", "enum e : u8 { a = 256 };": "`a`", "enum e : u8 { a = 2 ... 1 };": "`a`",
             "struct s { struct s a; };": "struct s", "struct s { u8 a[-1]; };": "negative|unsigned|length", "env { a = 1 };": "expect",
             'env { a = "x; };': "string", "env { a = 99999999999999999999; };": "64", "@": "@", "/* open": "comment",
         }.items():
