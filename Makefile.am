@@ -68,6 +68,22 @@ tsdl/grammar.h: | tsdl/grammar.c
 tsdl/scanner.c: tsdl/scanner.l
 	$(AM_V_GEN)$(MKDIR_P) tsdl && $(FLEX) -o $@ $<
 
-EXTRA_DIST = autogen.sh tsdl/grammar.y tsdl/scanner.l
+dist_man_MANS = doc/ctffs.1
+dist_doc_DATA = README doc/contributing.md doc/cookbook.md doc/damage.md doc/formats.md \
+	doc/speed.md doc/timeline.svg doc/tree.md doc/versions.md
+
+# bash-completion loads a file that is named after its command.
+completiondir = $(datadir)/bash-completion/completions
+install-data-local:
+	$(MKDIR_P) $(DESTDIR)$(completiondir)
+	$(INSTALL_DATA) $(srcdir)/scripts/ctffs.bash $(DESTDIR)$(completiondir)/ctffs
+uninstall-local:
+	rm -f $(DESTDIR)$(completiondir)/ctffs
+
+# For scripts/lint.
+print-cppflags:
+	$(info $(DEFS) $(AM_CPPFLAGS) $(AM_CFLAGS))
+
+EXTRA_DIST = LICENSE autogen.sh debian scripts tsdl/grammar.y tsdl/scanner.l
 
 include tests/Makefile.am

@@ -2,6 +2,7 @@ AC_PREREQ([2.69])
 AC_INIT([ctffs], [0.1.0])
 AC_CONFIG_SRCDIR([fs/main.c])
 AC_CONFIG_AUX_DIR([build-aux])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
 AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
@@ -17,7 +18,7 @@ rm () {
 AC_PROG_CC
 AM_PROG_AR
 AC_PROG_RANLIB
-AC_PROG_LN_S
+AC_PROG_AWK
 AC_CHECK_TYPE([__int128], [],
 	[AC_MSG_ERROR([ctffs needs a compiler with __int128: gcc or clang, for a 64-bit processor])])
 

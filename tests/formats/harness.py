@@ -42,7 +42,10 @@ class TraceTest(unittest.TestCase):
     def write(self, metadata=None, **streams):
         """Writes a trace and returns its directory. A keyword is a file's name."""
         files = streams if metadata is None else {"metadata": metadata, **streams}
-        files = {name: data.encode() if isinstance(data, str) else bytes(data) for name, data in files.items()}
+        files = {
+            name: data.encode() if isinstance(data, str) else bytes(data)
+            for name, data in files.items()
+        }
         trace = Path(tempfile.mkdtemp(dir=self.scratch))
         for name, data in files.items():
             (trace / name).parent.mkdir(parents=True, exist_ok=True)
@@ -55,17 +58,27 @@ class TraceTest(unittest.TestCase):
             resource.setrlimit(resource.RLIMIT_DATA, (most_mib << 20, most_mib << 20))
 
         result = subprocess.run(
-            command, capture_output=True, timeout=SECONDS, env=self.environment, check=False,
-            preexec_fn=cap_memory if most_mib and not IS_SANITIZED else None, **more)
+            command,
+            capture_output=True,
+            timeout=SECONDS,
+            env=self.environment,
+            check=False,
+            preexec_fn=cap_memory if most_mib and not IS_SANITIZED else None,
+            **more,
+        )
         if status is not None:
-            self.assertEqual(result.returncode, status, (command, result.stdout[-500:], result.stderr[-3000:]))
+            self.assertEqual(
+                result.returncode, status, (command, result.stdout[-500:], result.stderr[-3000:])
+            )
         return result
 
     def ctffs(self, *arguments, **more):
         return self.execute(CTFFS, *arguments, **more)
 
     def cat(self, trace, path="events/all.txt", options="", **more):
-        return self.ctffs("cat", trace, path, "-o", options, **more).stdout.decode(errors="surrogateescape")
+        return self.ctffs("cat", trace, path, "-o", options, **more).stdout.decode(
+            errors="surrogateescape"
+        )
 
     def events(self, trace, path="events/all.jsonl", options="", **more):
         output = self.ctffs("cat", trace, path, "-o", options, **more).stdout
@@ -91,9 +104,14 @@ class TraceTest(unittest.TestCase):
         if not paths:
             return
         # awk, since a real trace's layouts are large.
-        program = '$1 == "offset" { if (NR > 1) printf "%.0f\\n", n; n = 0 } /^[0-9]/ { n += $2 } END { printf "%.0f\\n", n }'
-        sums = self.execute("sh", "-c", f"\"$@\" | awk '{program}'", "sh", CTFFS, "cat", trace, *paths).stdout
-        self.assertEqual(list(map(int, sums.split())), [8 * int(packet["size"]) for packet in packets])
+        program = r"""$1 == "offset" { if (NR > 1) printf "%.0f\n", n; n = 0 }
+            /^[0-9]/ { n += $2 } END { printf "%.0f\n", n }"""
+        sums = self.execute(
+            "sh", "-c", f"\"$@\" | awk '{program}'", "sh", CTFFS, "cat", trace, *paths
+        ).stdout
+        self.assertEqual(
+            list(map(int, sums.split())), [8 * int(packet["size"]) for packet in packets]
+        )
 
     @contextlib.contextmanager
     def mounted(self, trace, options=""):
@@ -114,21 +132,39 @@ class TraceTest(unittest.TestCase):
     def assert_mount_agrees(self, trace, options=""):
         """Sizes are measured by other code than writes the text."""
         with self.mounted(trace, options) as point:
-            paths = [*point.glob("events/**/*.txt"), *point.glob("streams/*/events.txt"), *point.glob("packets/0/*")]
+            paths = [
+                *point.glob("events/**/*.txt"),
+                *point.glob("streams/*/events.txt"),
+                *point.glob("packets/0/*"),
+            ]
             for path in [*paths, point / "events/all.jsonl", point / "events/all.csv"]:
-                printed = self.ctffs("cat", trace, path.relative_to(point), "-o", options, status=None).stdout
-                self.assertEqual((path.stat().st_size, path.read_bytes()), (len(printed), printed), path)
+                printed = self.ctffs(
+                    "cat", trace, path.relative_to(point), "-o", options, status=None
+                ).stdout
+                self.assertEqual(
+                    (path.stat().st_size, path.read_bytes()), (len(printed), printed), path
+                )
 
 
 def main():
     suites = unittest.defaultTestLoader.loadTestsFromModule(sys.modules["__main__"])
-    tests = [test for suite in suites for test in suite if all(word in test.id() for word in sys.argv[1:])]
+    tests = [
+        test
+        for suite in suites
+        for test in suite
+        if all(word in test.id() for word in sys.argv[1:])
+    ]
     print(f"1..{len(tests)}")
     for number, test in enumerate(tests, 1):
         result = unittest.TestResult()
         test.run(result)
         faults = result.errors + result.failures
         skip = f" # SKIP {result.skipped[0][1]}" if result.skipped else ""
-        print("not ok" if faults else "ok", number, test.id().rpartition(".test_")[2] + skip, flush=True)
+        print(
+            "not ok" if faults else "ok",
+            number,
+            test.id().rpartition(".test_")[2] + skip,
+            flush=True,
+        )
         for case, trace in faults[:3]:
             print(*(f"# {line}" for line in [case, *trace.splitlines()]), sep="\n")

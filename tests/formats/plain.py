@@ -8,10 +8,13 @@ EPOCH_NS = 1_700_000_000 * 10**9  # 2023-11-14 22:13:20 UTC
 
 TYPES = "/* CTF 1.8 */\n" + "".join(
     f"typealias integer {{ size = {bits}; align = 8; signed = {sign}; }} := {letter}{bits};\n"
-    for letter, sign in (("u", "false"), ("s", "true")) for bits in (8, 16, 32, 64))
+    for letter, sign in (("u", "false"), ("s", "true"))
+    for bits in (8, 16, 32, 64)
+)
 
 FRAME = """
-trace { major = 1; minor = 8; byte_order = le; packet.header := struct { u32 magic; u32 stream_id; }; };
+trace { major = 1; minor = 8; byte_order = le;
+    packet.header := struct { u32 magic; u32 stream_id; }; };
 clock { name = c; freq = 1000000000; offset_s = 1700000000; };
 typealias integer { size = 64; align = 8; map = clock.c.value; } := time;
 stream {
@@ -26,7 +29,7 @@ stream {
 
 
 def declare(number, name, fields):
-    return f'event {{ name = "{name}"; id = {number}; stream_id = 0; fields := struct {{ {fields} }}; }};\n'
+    return f'event {{ name = "{name}"; id = {number}; fields := struct {{ {fields} }}; }};\n'
 
 
 def metadata(**classes):
@@ -36,8 +39,10 @@ def metadata(**classes):
 
 def bare(fields, before="", order="le"):
     """Metadata with no headers and no clock: a stream is payloads, end to end."""
-    return (f"{TYPES}trace {{ major = 1; minor = 8; byte_order = {order}; }};\n{before}\n"
-            f"event {{ name = e; fields := struct {{ {fields} }}; }};\n")
+    return (
+        f"{TYPES}trace {{ major = 1; minor = 8; byte_order = {order}; }};\n{before}\n"
+        f"event {{ name = e; fields := struct {{ {fields} }}; }};\n"
+    )
 
 
 def event(time, payload=b"", number=1):
@@ -48,7 +53,16 @@ def packet(events, sequence=0, discarded=0, size=None, span=None):
     times = [struct.unpack_from("<Q", one, 1)[0] for one in events]
     content = HEAD_BYTES + sum(map(len, events))
     size = size or content
-    head = struct.pack("<II6Q", MAGIC, 0, *(span or (min(times), max(times))), 8 * content, 8 * size, sequence, discarded)
+    head = struct.pack(
+        "<II6Q",
+        MAGIC,
+        0,
+        *(span or (min(times), max(times))),
+        8 * content,
+        8 * size,
+        sequence,
+        discarded,
+    )
     return (head + b"".join(events)).ljust(size, b"\0")
 
 
@@ -63,4 +77,6 @@ def tick(n):
 
 def ticks(packets):
     """A stream of COUNTER: four events in each packet of 128 bytes, `n` counting from 0."""
-    return bytearray().join(packet([tick(4 * p + i) for i in range(4)], p, size=PACKET_BYTES) for p in range(packets))
+    return bytearray().join(
+        packet([tick(4 * p + i) for i in range(4)], p, size=PACKET_BYTES) for p in range(packets)
+    )

@@ -43,24 +43,47 @@ class Integer(Field):
         self.base, self.labels, self.most = base, labels, most
 
     def tsdl(self):
-        plain = (f"integer {{ size = {self.bits}; align = {self.align}; signed = {int(self.signed)}; "
-                 f"byte_order = {self.order}; base = {self.base}; }}")
+        plain = (
+            f"integer {{ size = {self.bits}; align = {self.align}; signed = {int(self.signed)}; "
+            f"byte_order = {self.order}; base = {self.base}; }}"
+        )
         if not self.labels:
             return plain
-        return f"enum : {plain} {{ {', '.join(f'{k} = {a} ... {b}' for k, (a, b) in self.labels.items())} }}"
+        labels = ", ".join(f"{k} = {a} ... {b}" for k, (a, b) in self.labels.items())
+        return f"enum : {plain} {{ {labels} }}"
 
     def ctf2(self):
-        mappings = {"mappings": {k: [list(v)] for k, v in self.labels.items()}} if self.labels else {}
-        return {"type": f"fixed-length-{'' if self.signed else 'un'}signed-integer", "length": self.bits,
-                "alignment": self.align, "byte-order": ORDERS[self.order], "preferred-display-base": self.base, **mappings}
+        mappings = (
+            {"mappings": {k: [list(v)] for k, v in self.labels.items()}} if self.labels else {}
+        )
+        return {
+            "type": f"fixed-length-{'' if self.signed else 'un'}signed-integer",
+            "length": self.bits,
+            "alignment": self.align,
+            "byte-order": ORDERS[self.order],
+            "preferred-display-base": self.base,
+            **mappings,
+        }
 
     def proposal(self):
-        members = {"members": {k: [{"lower": a, "upper": b}] for k, (a, b) in self.labels.items()}} if self.labels else {}
-        return {"field-type": "enum" if self.labels else "int", "size": self.bits, "alignment": self.align,
-                "byte-order": self.order, "signed": self.signed, **members}
+        members = (
+            {"members": {k: [{"lower": a, "upper": b}] for k, (a, b) in self.labels.items()}}
+            if self.labels
+            else {}
+        )
+        return {
+            "field-type": "enum" if self.labels else "int",
+            "size": self.bits,
+            "alignment": self.align,
+            "byte-order": self.order,
+            "signed": self.signed,
+            **members,
+        }
 
     def write(self, out, rng, _siblings):
-        raw = rng.choice([0, 2**self.bits - 1, 2 ** (self.bits - 1), rng.getrandbits(rng.randint(1, self.bits))])
+        raw = rng.choice(
+            [0, 2**self.bits - 1, 2 ** (self.bits - 1), rng.getrandbits(rng.randint(1, self.bits))]
+        )
         if self.most is not None:
             raw = rng.randint(0, self.most)
         out.align(self.align)
@@ -68,7 +91,10 @@ class Integer(Field):
         value = raw - (raw >> (self.bits - 1) << self.bits) if self.signed else raw
         if not self.labels:
             return value
-        return {"value": value, "labels": sorted(k for k, (a, b) in self.labels.items() if a <= value <= b)}
+        return {
+            "value": value,
+            "labels": sorted(k for k, (a, b) in self.labels.items() if a <= value <= b),
+        }
 
 
 class Varint(Field):
@@ -98,7 +124,11 @@ class Boolean(Field):
         self.bits, self.order = bits, order
 
     def ctf2(self):
-        return {"type": "fixed-length-boolean", "length": self.bits, "byte-order": ORDERS[self.order]}
+        return {
+            "type": "fixed-length-boolean",
+            "length": self.bits,
+            "byte-order": ORDERS[self.order],
+        }
 
     def proposal(self):
         return {"field-type": "bool", "size": self.bits, "byte-order": self.order}
@@ -114,26 +144,47 @@ class Float(Field):
         self.bits, self.align, self.order = bits, align, order
 
     def tsdl(self):
-        digits = "exp_dig = 8; mant_dig = 24;" if self.bits == 32 else "exp_dig = 11; mant_dig = 53;"
+        digits = (
+            "exp_dig = 8; mant_dig = 24;" if self.bits == 32 else "exp_dig = 11; mant_dig = 53;"
+        )
         return f"floating_point {{ {digits} align = {self.align}; byte_order = {self.order}; }}"
 
     def ctf2(self):
-        return {"type": "fixed-length-floating-point-number", "length": self.bits, "alignment": self.align,
-                "byte-order": ORDERS[self.order]}
+        return {
+            "type": "fixed-length-floating-point-number",
+            "length": self.bits,
+            "alignment": self.align,
+            "byte-order": ORDERS[self.order],
+        }
 
     def proposal(self):
-        return {"field-type": "float", "size": self.bits, "alignment": self.align, "byte-order": self.order}
+        return {
+            "field-type": "float",
+            "size": self.bits,
+            "alignment": self.align,
+            "byte-order": self.order,
+        }
 
     def write(self, out, rng, _siblings):
         # A single's shortest digits are its exact value only if it has few.
-        value = rng.randint(-9999, 9999) / 8 if self.bits == 32 else rng.uniform(-1, 1) * 10.0 ** rng.randint(-30, 30)
+        value = (
+            rng.randint(-9999, 9999) / 8
+            if self.bits == 32
+            else rng.uniform(-1, 1) * 10.0 ** rng.randint(-30, 30)
+        )
         out.align(self.align)
-        out.put(int.from_bytes(struct.pack(">f" if self.bits == 32 else ">d", value), "big"), self.bits, self.order)
+        out.put(
+            int.from_bytes(struct.pack(">f" if self.bits == 32 else ">d", value), "big"),
+            self.bits,
+            self.order,
+        )
         return value
 
 
 def random_text(rng):
-    return "".join(rng.choices("abc xyz/\"'\\?\n\t\x01\x7fé€", k=rng.choice([1, 3, 15, 16, 17, 40])))
+    return "".join(
+        rng.choices("abc xyz/\"'\\?\n\t\x01\x7fé€", k=rng.choice([1, 3, 15, 16, 17, 40]))
+    )
 
 
 class String(Field):
@@ -187,17 +238,34 @@ class Array(Field):
 
     def ctf2(self):
         if isinstance(self.length, int):
-            return {"type": "static-length-array", "length": self.length, "element-field-class": self.element.ctf2()}
-        return {"type": "dynamic-length-array", "length-field-location": {"path": [self.length]},
-                "element-field-class": self.element.ctf2()}
+            return {
+                "type": "static-length-array",
+                "length": self.length,
+                "element-field-class": self.element.ctf2(),
+            }
+        return {
+            "type": "dynamic-length-array",
+            "length-field-location": {"path": [self.length]},
+            "element-field-class": self.element.ctf2(),
+        }
 
     def proposal(self):
-        kind, length = ("array", self.length) if isinstance(self.length, int) else ("sequence", [self.length])
-        return {"field-type": kind, "length": length, "alignment": self.align, "element-field-type": self.element.proposal()}
+        kind, length = (
+            ("array", self.length) if isinstance(self.length, int) else ("sequence", [self.length])
+        )
+        return {
+            "field-type": kind,
+            "length": length,
+            "alignment": self.align,
+            "element-field-type": self.element.proposal(),
+        }
 
     def write(self, out, rng, siblings):
         out.align(self.align)
-        return [self.element.write(out, rng, siblings) for _ in range(siblings.get(self.length, self.length))]
+        return [
+            self.element.write(out, rng, siblings)
+            for _ in range(siblings.get(self.length, self.length))
+        ]
 
 
 class Struct(Field):
@@ -206,14 +274,24 @@ class Struct(Field):
         self.align = max(member.align for member in members.values())
 
     def tsdl(self):
-        return f"struct {{ {' '.join(field.declare(name) for name, field in self.members.items())} }}"
+        return (
+            f"struct {{ {' '.join(field.declare(name) for name, field in self.members.items())} }}"
+        )
 
     def ctf2(self):
-        return {"type": "structure", "member-classes": [{"name": n, "field-class": f.ctf2()} for n, f in self.members.items()]}
+        return {
+            "type": "structure",
+            "member-classes": [
+                {"name": n, "field-class": f.ctf2()} for n, f in self.members.items()
+            ],
+        }
 
     def proposal(self):
-        return {"field-type": "struct", "alignment": self.align,
-                "fields": [{"name": n, "field-type": f.proposal()} for n, f in self.members.items()]}
+        return {
+            "field-type": "struct",
+            "alignment": self.align,
+            "fields": [{"name": n, "field-type": f.proposal()} for n, f in self.members.items()],
+        }
 
     def write(self, out, rng, _siblings):
         out.align(self.align)
@@ -230,16 +308,26 @@ class Variant(Field):
         self.tag, self.options = tag, options
 
     def tsdl(self):
-        return f"variant <{self.tag}> {{ {' '.join(field.declare(name) for name, field in self.options.items())} }}"
+        options = " ".join(field.declare(name) for name, field in self.options.items())
+        return f"variant <{self.tag}> {{ {options} }}"
 
     def ctf2(self):
-        options = [{"name": name, "selector-field-ranges": [[i, i]], "field-class": field.ctf2()}
-                   for i, (name, field) in enumerate(self.options.items())]
-        return {"type": "variant", "selector-field-location": {"path": [self.tag]}, "options": options}
+        options = [
+            {"name": name, "selector-field-ranges": [[i, i]], "field-class": field.ctf2()}
+            for i, (name, field) in enumerate(self.options.items())
+        ]
+        return {
+            "type": "variant",
+            "selector-field-location": {"path": [self.tag]},
+            "options": options,
+        }
 
     def proposal(self):
-        return {"field-type": "variant", "tag": [self.tag],
-                "choices": [{"name": n, "field-type": f.proposal()} for n, f in self.options.items()]}
+        return {
+            "field-type": "variant",
+            "tag": [self.tag],
+            "choices": [{"name": n, "field-type": f.proposal()} for n, f in self.options.items()],
+        }
 
     def write(self, out, rng, siblings):
         (name,) = siblings[self.tag]["labels"]
@@ -257,17 +345,31 @@ class Maker:
         # Two byte orders may not meet within a byte.
         order = rng.choice(list(ORDERS)) if align >= 8 and bits % 8 == 0 else self.order
         if bits >= 4 and rng.random() < 0.2:
-            return Integer(bits, align, order, labels={"A": (0, 2), "B": (rng.choice([2, 3]), 5)}, most=7)
+            return Integer(
+                bits, align, order, labels={"A": (0, 2), "B": (rng.choice([2, 3]), 5)}, most=7
+            )
         return Integer(bits, align, order, rng.random() < 0.5, rng.choice([10, 10, 16, 8, 2]))
 
     def field(self, depth):
         rng = self.rng
-        makers = [self.integer, self.integer, self.integer, String, lambda: Text(rng.randint(1, 20)),
-                  lambda: Float(rng.choice([32, 64]), rng.choice([8, 32]), rng.choice(list(ORDERS)))]
+        makers = [
+            self.integer,
+            self.integer,
+            self.integer,
+            String,
+            lambda: Text(rng.randint(1, 20)),
+            lambda: Float(rng.choice([32, 64]), rng.choice([8, 32]), rng.choice(list(ORDERS))),
+        ]
         if self.language != TSDL:
-            makers += [lambda: Varint(rng.random() < 0.5), lambda: Boolean(rng.randint(1, 16), self.order)]
+            makers += [
+                lambda: Varint(rng.random() < 0.5),
+                lambda: Boolean(rng.randint(1, 16), self.order),
+            ]
         if depth:
-            makers += [lambda: self.struct(depth - 1), lambda: Array(self.field(depth - 1), rng.randint(1, 3))]
+            makers += [
+                lambda: self.struct(depth - 1),
+                lambda: Array(self.field(depth - 1), rng.randint(1, 3)),
+            ]
         return rng.choice(makers)()
 
     def struct(self, depth):
@@ -275,12 +377,16 @@ class Maker:
         for i in range(rng.randint(1, 4)):
             kind = rng.random() if depth else 1
             if kind < 0.2:
-                members[f"n{i}"] = Integer(rng.choice([4, 8, 32]), rng.choice([1, 8]), self.order, most=rng.choice([3, 11]))
+                members[f"n{i}"] = Integer(
+                    rng.choice([4, 8, 32]), rng.choice([1, 8]), self.order, most=rng.choice([3, 11])
+                )
                 members[f"f{i}"] = Array(self.field(depth - 1), f"n{i}")
             elif kind < 0.4:
                 options = {f"o{k}": self.field(depth - 1) for k in range(rng.randint(1, 3))}
                 labels = {name: (k, k) for k, name in enumerate(options)}
-                members[f"t{i}"] = Integer(rng.choice([3, 8]), 1, self.order, labels=labels, most=len(options) - 1)
+                members[f"t{i}"] = Integer(
+                    rng.choice([3, 8]), 1, self.order, labels=labels, most=len(options) - 1
+                )
                 members[f"f{i}"] = Variant(f"t{i}", options)
             else:
                 members[f"f{i}"] = self.field(depth)

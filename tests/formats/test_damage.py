@@ -46,8 +46,13 @@ class Damage(TraceTest):
         place = SECOND + HEAD_BYTES + 2 * TICK_BYTES
         stream[place] = 99
         self.assertEqual(self.salvage(stream), [0, 1, 2, 3, 4, 5, 8, 9, 10, 11])
-        self.assertRegex(self.problems, f"^s:{place}: error: packet 1, byte 82: unknown event id 99")
-        self.assertRegex(self.cat(self.trace, "packets/1/layout"), r"82\.0 +8 +63 +event\[2\]\.header\.id = 99\n(.*\n)*.*unknown event id 99")
+        self.assertRegex(
+            self.problems, f"^s:{place}: error: packet 1, byte 82: unknown event id 99"
+        )
+        self.assertRegex(
+            self.cat(self.trace, "packets/1/layout"),
+            r"82\.0 +8 +63 +event\[2\]\.header\.id = 99\n(.*\n)*.*unknown event id 99",
+        )
         self.assertEqual(self.statuses, ["ok", "bad-event", "ok"])
         self.ctffs("cat", self.trace, "packets/0/events.txt")
         self.ctffs("cat", self.trace, "packets/1/events.txt", status=1)
@@ -66,15 +71,26 @@ class Damage(TraceTest):
         self.assertNotIn("backwards", self.problems)
 
     def test_events_outside_their_packets_times_are_sound(self):
-        self.assertEqual(self.salvage(packet([tick(0), tick(1), tick(2)], span=(1000, 1500)), 0), [0, 1, 2])
+        self.assertEqual(
+            self.salvage(packet([tick(0), tick(1), tick(2)], span=(1000, 1500)), 0), [0, 1, 2]
+        )
         self.assertEqual(len(self.events(self.trace, "events/by-time/+1500ns../all.jsonl")), 1)
 
     def test_sizes_that_lie(self):
-        for field, bits in ((24, 2**62), (24, 8), (32, 0), (32, 2**63), (32, 8 * 2 * PACKET_BYTES), (32, 1001)):
+        for field, bits in (
+            (24, 2**62),
+            (24, 8),
+            (32, 0),
+            (32, 2**63),
+            (32, 8 * 2 * PACKET_BYTES),
+            (32, 1001),
+        ):
             stream = ticks(3)
             struct.pack_into("<Q", stream, SECOND + field, bits)
             found = self.salvage(stream)
-            self.assertEqual([n for n in found if n not in range(4, 8)], FIRST_AND_LAST, (field, bits))
+            self.assertEqual(
+                [n for n in found if n not in range(4, 8)], FIRST_AND_LAST, (field, bits)
+            )
             self.assertRegex(self.problems, f"^s:{SECOND}: error")
 
     def test_time_that_runs_backwards_keeps_its_order(self):
@@ -83,11 +99,18 @@ class Damage(TraceTest):
         self.assertIn("(-0.000003000)", self.cat(self.trace))
 
     def test_losses_have_a_count_and_a_span(self):
-        self.salvage(packet([tick(0)]) + packet([tick(1)], 1, discarded=7) + packet([tick(9)], 4, discarded=7), 0)
+        self.salvage(
+            packet([tick(0)])
+            + packet([tick(1)], 1, discarded=7)
+            + packet([tick(9)], 4, discarded=7),
+            0,
+        )
         first, second = self.problems.splitlines()
         self.assertRegex(first, r"warning: .*7 events.*\.000001000.*\.000002000")
         self.assertRegex(second, r"warning: .*2 packets.*\.000002000.*\.000010000")
-        self.assertEqual([row["discarded"] for row in self.table(self.trace, "packets.tsv")], ["0", "7", "0"])
+        self.assertEqual(
+            [row["discarded"] for row in self.table(self.trace, "packets.tsv")], ["0", "7", "0"]
+        )
         self.assertRegex(self.cat(self.trace, "summary.txt"), "7 events")
         self.ctffs("check", self.trace)
 
@@ -97,7 +120,9 @@ class Damage(TraceTest):
         self.assertRegex(self.problems.splitlines()[-1], r"\b30\b")
 
     def test_one_bad_trace_hides_no_other(self):
-        trace = self.write(**{"a/metadata": "trace {", "a/s": b"x", "b/metadata": COUNTER, "b/s": ticks(1)})
+        trace = self.write(
+            **{"a/metadata": "trace {", "a/s": b"x", "b/metadata": COUNTER, "b/s": ticks(1)}
+        )
         self.assertEqual(len(self.events(trace, status=1)), 4)
         self.assertRegex(self.cat(trace, "problems.txt"), "^a/metadata:1: error")
 
@@ -107,7 +132,10 @@ class Damage(TraceTest):
             stream = ticks(3)
             place = SECOND + rng.randrange(PACKET_BYTES - 8)
             stream[place : place + 8] = rng.randbytes(rng.choice([0, 3, 8, 8, 20]))
-            found = [payload["n"] for payload in self.payloads(self.write(COUNTER, s=stream), status=None)]
+            found = [
+                payload["n"]
+                for payload in self.payloads(self.write(COUNTER, s=stream), status=None)
+            ]
             self.assertLessEqual(set(FIRST_AND_LAST), set(found), place)
 
     @needs_fuse
@@ -116,7 +144,11 @@ class Damage(TraceTest):
             path.unlink()
             path.write_bytes(bytes(3 * PACKET_BYTES))
 
-        for change in (lambda path: os.truncate(path, 200), lambda path: path.write_bytes(b"\1" * 3 * PACKET_BYTES), replace):
+        for change in (
+            lambda path: os.truncate(path, 200),
+            lambda path: path.write_bytes(b"\1" * 3 * PACKET_BYTES),
+            replace,
+        ):
             trace = self.write(COUNTER, s=ticks(3), other=ticks(1))
             wanted = self.cat(trace, "streams/s/events.txt")
             with self.mounted(trace, "nocache") as point:
@@ -127,7 +159,9 @@ class Damage(TraceTest):
                     self.assertIs(change, replace)
                 except OSError as error:
                     self.assertEqual(error.errno, errno.EIO)
-                self.assertEqual(len((point / "streams/other/events.txt").read_text().splitlines()), 4)
+                self.assertEqual(
+                    len((point / "streams/other/events.txt").read_text().splitlines()), 4
+                )
 
 
 main()

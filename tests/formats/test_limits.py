@@ -16,8 +16,12 @@ PREAMBLE = {"type": "preamble", "version": 2}
 
 
 def ctf2_with(aliases, name):
-    return json_sequence(PREAMBLE, *({"type": "field-class-alias", "name": n, "field-class": c} for n, c in aliases),
-                         {"type": "data-stream-class"}, {"type": "event-record-class", "payload-field-class": name})
+    return json_sequence(
+        PREAMBLE,
+        *({"type": "field-class-alias", "name": n, "field-class": c} for n, c in aliases),
+        {"type": "data-stream-class"},
+        {"type": "event-record-class", "payload-field-class": name},
+    )
 
 
 class Limits(TraceTest):
@@ -36,28 +40,75 @@ class Limits(TraceTest):
         self.ctffs("check", self.write(nested(250), s=b"\1"))
         chain = "typedef u8 t0;" + "".join(f"typedef t{i} t{i + 1}[1];" for i in range(9999))
         array = {"type": "static-length-array", "length": 1}
-        for metadata in (nested(257), nested(100000), bare("t9999 a;", chain), bare("u8 a" + "[1]" * 9999 + ";"),
-                         json_sequence(PREAMBLE) + "\x1e" + "[" * 100000, '["CTF 2", ' + '{"a":' * 100000,
-                         ctf2_with([("t0", BYTE), *((f"t{i + 1}", {**array, "element-field-class": f"t{i}"}) for i in range(999))], "t999")):
+        for metadata in (
+            nested(257),
+            nested(100000),
+            bare("t9999 a;", chain),
+            bare("u8 a" + "[1]" * 9999 + ";"),
+            json_sequence(PREAMBLE) + "\x1e" + "[" * 100000,
+            '["CTF 2", ' + '{"a":' * 100000,
+            ctf2_with(
+                [
+                    ("t0", BYTE),
+                    *((f"t{i + 1}", {**array, "element-field-class": f"t{i}"}) for i in range(999)),
+                ],
+                "t999",
+            ),
+        ):
             self.assertIn("256", self.refusal(self.write(metadata)))
 
     def test_aliases_that_multiply(self):
-        tsdl = "typedef u8 t0;" + "".join(f"typedef struct {{ t{i} a; t{i} b; }} t{i + 1};" for i in range(60))
-        pairs = [(f"t{i + 1}", {"type": "structure", "member-classes": [{"name": n, "field-class": f"t{i}"} for n in "ab"]}) for i in range(60)]
-        proposal = ["CTF 2", {"fragment": "field-type-alias", "name": "t0", "field-type": {"field-type": "string"}}, *(
-            {"fragment": "field-type-alias", "name": f"t{i + 1}",
-             "field-type": {"field-type": "struct", "fields": [{"name": n, "field-type": f"t{i}"} for n in "ab"]}} for i in range(60))]
-        for metadata in (bare("t60 a;", tsdl), ctf2_with([("t0", BYTE), *pairs], "t60"), json.dumps(proposal)):
+        tsdl = "typedef u8 t0;" + "".join(
+            f"typedef struct {{ t{i} a; t{i} b; }} t{i + 1};" for i in range(60)
+        )
+        pairs = [
+            (
+                f"t{i + 1}",
+                {
+                    "type": "structure",
+                    "member-classes": [{"name": n, "field-class": f"t{i}"} for n in "ab"],
+                },
+            )
+            for i in range(60)
+        ]
+        proposal = [
+            "CTF 2",
+            {"fragment": "field-type-alias", "name": "t0", "field-type": {"field-type": "string"}},
+            *(
+                {
+                    "fragment": "field-type-alias",
+                    "name": f"t{i + 1}",
+                    "field-type": {
+                        "field-type": "struct",
+                        "fields": [{"name": n, "field-type": f"t{i}"} for n in "ab"],
+                    },
+                }
+                for i in range(60)
+            ),
+        ]
+        for metadata in (
+            bare("t60 a;", tsdl),
+            ctf2_with([("t0", BYTE), *pairs], "t60"),
+            json.dumps(proposal),
+        ):
             self.assertIn("limit", self.refusal(self.write(metadata, s=b"\0")))
 
     def test_a_length_is_checked_against_what_remains(self):
         for element in ("u8", "string", "struct { u8 m; u8 b[m]; }"):
-            trace = self.write(bare(f"u64 n; {element} a[n];"), s=struct.pack("<Q", 2**63) + bytes(9))
+            trace = self.write(
+                bare(f"u64 n; {element} a[n];"), s=struct.pack("<Q", 2**63) + bytes(9)
+            )
             self.assertIn(f"has the length {2**63}", self.refusal(trace))
 
     def test_an_event_that_renders_to_256_mib(self):
-        for fields in ("u64 n; struct { } a[n];", "u64 n; struct { } a[n][n];", "u64 n; struct { } a[99999][99999][99999];"):
-            self.assertIn("256 MiB", self.refusal(self.write(bare(fields), s=struct.pack("<Q", 2**40))))
+        for fields in (
+            "u64 n; struct { } a[n];",
+            "u64 n; struct { } a[n][n];",
+            "u64 n; struct { } a[99999][99999][99999];",
+        ):
+            self.assertIn(
+                "256 MiB", self.refusal(self.write(bare(fields), s=struct.pack("<Q", 2**40)))
+            )
 
     def test_events_of_size_zero_do_not_loop(self):
         for fields in ("", "struct { } a;", "u8 a[0];"):

@@ -13,9 +13,15 @@ SEEDS = range(int(os.environ.get("CTFFS_SEEDS_TRIED", "60")))
 
 def tsdl_metadata(order, context, header, payloads):
     mapped = header.tsdl().replace("} timestamp;", "map = clock.c.value; } timestamp;")
-    return (f"/* CTF 1.8 */ trace {{ major = 1; minor = 8; byte_order = {order}; }}; clock {{ name = c; freq = 1000000000; }};\n"
-            f"stream {{ packet.context := {context.tsdl()}; event.header := {mapped}; }};\n"
-            + "".join(f"event {{ name = e{i}; id = {i}; fields := {p.tsdl()}; }};\n" for i, p in enumerate(payloads)))
+    return (
+        f"/* CTF 1.8 */ trace {{ major = 1; minor = 8; byte_order = {order}; }};"
+        f" clock {{ name = c; freq = 1000000000; }};\n"
+        f"stream {{ packet.context := {context.tsdl()}; event.header := {mapped}; }};\n"
+        + "".join(
+            f"event {{ name = e{i}; id = {i}; fields := {p.tsdl()}; }};\n"
+            for i, p in enumerate(payloads)
+        )
+    )
 
 
 def ctf2_metadata(_order, context, header, payloads):
@@ -28,27 +34,65 @@ def ctf2_metadata(_order, context, header, payloads):
     return json_sequence(
         {"type": "preamble", "version": 2},
         {"type": "clock-class", "id": "c", "frequency": 10**9},
-        {"type": "data-stream-class", "default-clock-class-id": "c",
-         "packet-context-field-class": with_roles(context, "packet-content-length", "packet-total-length"),
-         "event-record-header-field-class": with_roles(header, "event-record-class-id", "default-clock-timestamp")},
-        *({"type": "event-record-class", "id": i, "name": f"e{i}", "payload-field-class": p.ctf2()} for i, p in enumerate(payloads)))
+        {
+            "type": "data-stream-class",
+            "default-clock-class-id": "c",
+            "packet-context-field-class": with_roles(
+                context, "packet-content-length", "packet-total-length"
+            ),
+            "event-record-header-field-class": with_roles(
+                header, "event-record-class-id", "default-clock-timestamp"
+            ),
+        },
+        *(
+            {
+                "type": "event-record-class",
+                "id": i,
+                "name": f"e{i}",
+                "payload-field-class": p.ctf2(),
+            }
+            for i, p in enumerate(payloads)
+        ),
+    )
 
 
 def proposal_metadata(order, context, header, payloads):
     def tag(name, scope, field, **more):
         return {"tag": name, "path": {"scope": f"data-stream-{scope}", "path": [field]}, **more}
 
-    tags = [tag("packet-content-size", "packet-context", "content_size"),
-            tag("packet-total-size", "packet-context", "packet_size"),
-            tag("event-record-class-id", "event-record-header", "id"),
-            tag("update-data-stream-clock-now", "event-record-header", "timestamp", **{"data-stream-clock-class-name": "c"})]
-    return json.dumps([
-        "CTF 2", {"fragment": "trace-class", "default-byte-order": order},
-        {"fragment": "data-stream-clock-class", "name": "c", "freq": 10**9},
-        {"fragment": "data-stream-class", "packet-context-field-type": context.proposal(),
-         "event-record-header-field-type": header.proposal(), "tags": tags},
-        *({"fragment": "event-record-class", "id": i, "payload-field-type": p.proposal(),
-           "user-attrs": {"diamon.org/ctf/ns/std": {"name": f"e{i}"}}} for i, p in enumerate(payloads))])
+    tags = [
+        tag("packet-content-size", "packet-context", "content_size"),
+        tag("packet-total-size", "packet-context", "packet_size"),
+        tag("event-record-class-id", "event-record-header", "id"),
+        tag(
+            "update-data-stream-clock-now",
+            "event-record-header",
+            "timestamp",
+            **{"data-stream-clock-class-name": "c"},
+        ),
+    ]
+    return json.dumps(
+        [
+            "CTF 2",
+            {"fragment": "trace-class", "default-byte-order": order},
+            {"fragment": "data-stream-clock-class", "name": "c", "freq": 10**9},
+            {
+                "fragment": "data-stream-class",
+                "packet-context-field-type": context.proposal(),
+                "event-record-header-field-type": header.proposal(),
+                "tags": tags,
+            },
+            *(
+                {
+                    "fragment": "event-record-class",
+                    "id": i,
+                    "payload-field-type": p.proposal(),
+                    "user-attrs": {"diamon.org/ctf/ns/std": {"name": f"e{i}"}},
+                }
+                for i, p in enumerate(payloads)
+            ),
+        ]
+    )
 
 
 def random_trace(language, seed):
@@ -57,7 +101,12 @@ def random_trace(language, seed):
     order = rng.choice(["le", "be"])
     id_bits, time_bits = rng.choice([(5, 27), (8, 16), (16, 32), (8, 64), (3, 61)])
     context = Struct({"content_size": Integer(32, 8, order), "packet_size": Integer(32, 8, order)})
-    header = Struct({"id": Integer(id_bits, rng.choice([1, 8, 32]), order), "timestamp": Integer(time_bits, 1, order)})
+    header = Struct(
+        {
+            "id": Integer(id_bits, rng.choice([1, 8, 32]), order),
+            "timestamp": Integer(time_bits, 1, order),
+        }
+    )
     payloads = [Maker(rng, language, order).struct(3) for _ in range(3)]
     stream, events, time = b"", [], 0
     for _ in range(2):
@@ -91,7 +140,9 @@ class Property(TraceTest):
     def read_back(self, language):
         for seed, trace, events in self.traces(language):
             with self.subTest(seed=seed):
-                self.assertEqual([(e["name"], e["time_ns"], e["payload"]) for e in self.events(trace)], events)
+                self.assertEqual(
+                    [(e["name"], e["time_ns"], e["payload"]) for e in self.events(trace)], events
+                )
                 self.assert_layouts_add_up(trace)
 
     def test_tsdl_reads_back(self):
@@ -107,7 +158,10 @@ class Property(TraceTest):
     def test_text_is_that_of_babeltrace2(self):
         for seed, trace, _ in self.traces(TSDL):
             with self.subTest(seed=seed):
-                self.assertEqual(self.cat(trace), self.execute("babeltrace2", "--color=never", trace).stdout.decode())
+                self.assertEqual(
+                    self.cat(trace),
+                    self.execute("babeltrace2", "--color=never", trace).stdout.decode(),
+                )
 
     @needs_fuse
     def test_sizes_in_a_mount_are_exact(self):

@@ -32,7 +32,9 @@ class Schemes(TraceTest):
         for order, e in (("le", "<"), ("be", ">")):
             stream = b"".join(packet([2 * i, 2 * i + 1], *way, e=e) for i, way in enumerate(ways))
             trace = self.write(metadata(order), s=stream)
-            self.assertEqual(self.numbers(trace, options=self.key_option(KEY)), list(range(2 * len(ways))))
+            self.assertEqual(
+                self.numbers(trace, options=self.key_option(KEY)), list(range(2 * len(ways)))
+            )
 
     @needs_openssl
     def test_every_size_of_key(self):
@@ -43,16 +45,26 @@ class Schemes(TraceTest):
     def test_one_compressed_stream_may_follow_another(self):
         for scheme in (1, 2, 3):
             stored = COMPRESSORS[scheme](b"\0\1\0") + COMPRESSORS[scheme](b"\0\0\2\0\0\0")
-            self.assertEqual(self.numbers(self.write(metadata(), s=wrap(stored + bytes(4), scheme))), [1, 2])
-            self.assertEqual(self.statuses(self.write(metadata(), s=wrap(stored + b"junk", scheme))), ["corrupt"])
+            self.assertEqual(
+                self.numbers(self.write(metadata(), s=wrap(stored + bytes(4), scheme))), [1, 2]
+            )
+            self.assertEqual(
+                self.statuses(self.write(metadata(), s=wrap(stored + b"junk", scheme))), ["corrupt"]
+            )
 
     def test_a_fault_costs_its_packet_only(self):
         flipped = bytearray(packet([9], checksum=2))
         flipped[HEAD_BYTES + 1] ^= 1
-        faults = [(flipped, "bad-checksum", "checksum"), (wrap(b"no gzip at all", 2), "corrupt", "gzip"),
-                  (wrap(gzip.compress(bytes(99))[:-9], 2), "corrupt", "gzip"), (wrap(b"BZh9junk", 1), "corrupt", "bzip2"),
-                  (wrap(b"\xfd7zXZ\0junk", 3), "corrupt", "xz"), (wrap(b"x", 9), "unknown-scheme", "9"),
-                  (wrap(b"x", checksum=7), "unknown-scheme", "7"), (wrap(bytes(32), encryption=1), "no-key", "keyfile")]
+        faults = [
+            (flipped, "bad-checksum", "checksum"),
+            (wrap(b"no gzip at all", 2), "corrupt", "gzip"),
+            (wrap(gzip.compress(bytes(99))[:-9], 2), "corrupt", "gzip"),
+            (wrap(b"BZh9junk", 1), "corrupt", "bzip2"),
+            (wrap(b"\xfd7zXZ\0junk", 3), "corrupt", "xz"),
+            (wrap(b"x", 9), "unknown-scheme", "9"),
+            (wrap(b"x", checksum=7), "unknown-scheme", "7"),
+            (wrap(bytes(32), encryption=1), "no-key", "keyfile"),
+        ]
         for bad, status, word in faults:
             trace = self.write(metadata(), s=packet([1], 2) + bad + packet([2], 3))
             self.assertEqual(self.numbers(trace, status=1), [1, 2])
@@ -79,7 +91,11 @@ class Schemes(TraceTest):
     def test_metadata_packets(self):
         stored = encrypt(gzip.compress(metadata().encode()), KEY)
         bits = 8 * (37 + len(stored))
-        trace = self.write(struct.pack("<I16xIII5B", 0x75D11D57, zlib.crc32(stored), bits, bits, 2, 1, 3, 1, 8) + stored, s=packet([4]))
+        trace = self.write(
+            struct.pack("<I16xIII5B", 0x75D11D57, zlib.crc32(stored), bits, bits, 2, 1, 3, 1, 8)
+            + stored,
+            s=packet([4]),
+        )
         self.assertEqual(self.numbers(trace, options=self.key_option(KEY)), [4])
         self.assertIn("keyfile", self.refusal(trace))
 
@@ -88,8 +104,13 @@ class Schemes(TraceTest):
     def test_a_mount_seeks_in_them_and_caches_nothing_secret(self):
         stream = b"".join(packet(range(30000 * i, 30000 * (i + 1)), 2, KEY) for i in range(3))
         with self.mounted(self.write(metadata(), s=stream), self.key_option(KEY)) as point:
-            self.assertRegex(self.execute("tail", "-n1", point / "events/all.txt").stdout, rb"\Ae: .* n = 89999 }\n\Z")
-            self.assertRegex((point / "events/where/n=45000/all.txt").read_text(), r"\Ae: .* n = 45000 }\n\Z")
+            self.assertRegex(
+                self.execute("tail", "-n1", point / "events/all.txt").stdout,
+                rb"\Ae: .* n = 89999 }\n\Z",
+            )
+            self.assertRegex(
+                (point / "events/where/n=45000/all.txt").read_text(), r"\Ae: .* n = 45000 }\n\Z"
+            )
         self.assertEqual(list(self.scratch.glob("cache/**/*.*")), [])
 
 

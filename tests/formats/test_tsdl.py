@@ -15,37 +15,68 @@ class Tsdl(TraceTest):
 
     def test_references_relative_and_absolute(self):
         fields = "struct { u8 n; } h; struct { u8 a[h.n]; u8 b[event.fields.h.n]; } s;"
-        self.assertEqual(self.payloads(self.write(bare(fields), s=b"\1\2\3")), [{"h": {"n": 1}, "s": {"a": [2], "b": [3]}}])
+        self.assertEqual(
+            self.payloads(self.write(bare(fields), s=b"\1\2\3")),
+            [{"h": {"n": 1}, "s": {"a": [2], "b": [3]}}],
+        )
 
     def test_named_types_and_labels(self):
         before = 'enum k : u8 { a, "b" = 0x10 ... 020, c }; variant v { u8 a; string b; u16 c; };'
         trace = self.write(bare("enum k tag; variant v <tag> x;", before), s=b"\x10hi\0\x11\1\0")
-        self.assertEqual([payload["x"] for payload in self.payloads(trace)], [{"b": "hi"}, {"c": 1}])
+        self.assertEqual(
+            [payload["x"] for payload in self.payloads(trace)], [{"b": "hi"}, {"c": 1}]
+        )
 
     def test_one_underscore_goes_unless_names_would_clash(self):
-        self.assertEqual(self.payloads(self.write(bare("u8 _a; u8 __b; u8 c; u8 _c;"), s=b"\1\2\3\4")), [{"a": 1, "_b": 2, "c": 3, "_c": 4}])
+        self.assertEqual(
+            self.payloads(self.write(bare("u8 _a; u8 __b; u8 c; u8 _c;"), s=b"\1\2\3\4")),
+            [{"a": 1, "_b": 2, "c": 3, "_c": 4}],
+        )
 
     def test_unknown_attributes_and_blocks_of_no_effect(self):
-        before = 'env { hostname = "h"; n = -3; }; callsite { name = "e"; line = 3; }; typealias integer { size = 8; shiny = yes; } := t;'
+        before = """env { hostname = "h"; n = -3; }; callsite { name = "e"; line = 3; };
+            typealias integer { size = 8; shiny = yes; } := t;"""
         trace = self.write(bare("t a;", before), s=b"\1")
         self.assertEqual(self.cat(trace), "h e: { a = 1 }\n")
         self.ctffs("check", trace)
 
     def test_an_error_gives_file_line_and_cause(self):
         for text, cause in {
-            "typedef nothing t;": "nothing", "typedef u8 t; typedef u16 t;": "`t`", "struct s { u8 a; u8 a; };": "`a`",
-            "typealias integer { size = 0; } := t;": "size", "typealias integer { size = 8; align = 3; } := t;": "align",
-            "typealias integer { align = 8; } := t;": "size", 'typealias integer { size = 8; signed = ""; } := t;': "signed", "enum e : u8 { a = 256 };": "`a`", "enum e : u8 { a = 2 ... 1 };": "`a`",
-            "struct s { struct s a; };": "struct s", "struct s { u8 a[-1]; };": "negative|unsigned|length", "env { a = 1 };": "expect",
-            'env { a = "x; };': "string", "env { a = 99999999999999999999; };": "64", "@": "@", "/* open": "comment",
+            "typedef nothing t;": "nothing",
+            "typedef u8 t; typedef u16 t;": "`t`",
+            "struct s { u8 a; u8 a; };": "`a`",
+            "typealias integer { size = 0; } := t;": "size",
+            "typealias integer { size = 8; align = 3; } := t;": "align",
+            "typealias integer { align = 8; } := t;": "size",
+            'typealias integer { size = 8; signed = ""; } := t;': "signed",
+            "enum e : u8 { a = 256 };": "`a`",
+            "enum e : u8 { a = 2 ... 1 };": "`a`",
+            "struct s { struct s a; };": "struct s",
+            "struct s { u8 a[-1]; };": "negative|unsigned|length",
+            "env { a = 1 };": "expect",
+            'env { a = "x; };': "string",
+            "env { a = 99999999999999999999; };": "64",
+            "@": "@",
+            "/* open": "comment",
         }.items():
             with self.subTest(text):
-                self.assertRegex(self.refusal(self.write(bare("u8 x;", text))), rf"^metadata:{FIRST_FREE_LINE}: error: .*({cause})")
+                self.assertRegex(
+                    self.refusal(self.write(bare("u8 x;", text))),
+                    rf"^metadata:{FIRST_FREE_LINE}: error: .*({cause})",
+                )
 
     def test_a_reference_must_lead_to_a_fitting_earlier_field(self):
-        for fields in ("u8 a[n];", "u8 a[n]; u8 n;", "string n; u8 a[n];", "u8 n; variant <n> { u8 a; } v;"):
+        for fields in (
+            "u8 a[n];",
+            "u8 a[n]; u8 n;",
+            "string n; u8 a[n];",
+            "u8 n; variant <n> { u8 a; } v;",
+        ):
             with self.subTest(fields):
-                self.assertRegex(self.refusal(self.write(bare(fields))), rf"^metadata:{FIRST_FREE_LINE + 1}: error: .*`n`")
+                self.assertRegex(
+                    self.refusal(self.write(bare(fields))),
+                    rf"^metadata:{FIRST_FREE_LINE + 1}: error: .*`n`",
+                )
 
     def test_metadata_that_does_not_parse_can_still_be_looked_at(self):
         result = self.ctffs("cat", self.write("trace { major"), "metadata.txt", status=1)

@@ -1,0 +1,107 @@
+#!/bin/bash
+# A trace that is still being written.
+# shellcheck source=tests/mount/harness.sh
+. "$(dirname "$0")/harness.sh"
+
+has_lines() { [ "$(wc -l <"$1")" -ge "$2" ]; }
+follow() { tail -s 0.05 -n +1 -f "$1" >"$2" & }
+
+# Appends the files of one directory to those of another, a random piece at a time.
+feed() {
+	local from=$1 to=$2 files file size
+	mapfile -t files < <(ls "$from")
+	while [ "${#files[@]}" -gt 0 ]; do
+		local pick=$((RANDOM % ${#files[@]}))
+		file=${files[pick]}
+		touch "$to/$file"
+		size=$(stat -c %s "$to/$file")
+		dd if="$from/$file" iflag=skip_bytes,count_bytes skip="$size" status=none \
+			count=$((RANDOM % ($(stat -c %s "$from/$file") / 6) + 1)) >>"$to/$file"
+		if cmp -s "$from/$file" "$to/$file"; then files=("${files[@]:0:pick}" "${files[@]:pick+1}"); fi
+		sleep 0.05
+		cat mnt/events/all.txt >now
+		cmp -n "$(stat -c %s before)" before now
+		mv now before
+	done
+}
+
+feeds_whole() {
+	"$WORKLOAD" whole --events 3000 --streams 3 "$@"
+	mkdir live
+	touch before
+	mount_trace live follow,no_delta
+	follow mnt/events/all.txt all
+	local follower=$!
+	mkdir -p live/kernel
+	feed whole live/kernel
+	eventually has_lines all 3000
+	cmp all mnt/events/all.txt
+	ctffs cat whole -o no_delta | sort | cmp - <(sort all)
+	ctffs cat whole streams/channel0_1/events.txt -o no_delta | cmp - mnt/streams/kernel/channel0_1/events.txt
+	same "$(sed -n '/: error: /p' mnt/problems.txt)" ''
+	kill "$follower"
+	unmount
+}
+
+test_pieces_cut_at_random_bytes() {
+	RANDOM=1
+	feeds_whole --packet-kib 4
+}
+
+test_pieces_of_ctf_2() {
+	RANDOM=2
+	feeds_whole --packet-kib 4 --ctf2
+}
+
+test_every_kind_of_file_grows() {
+	"$WORKLOAD" whole --events 4000 --streams 1 --packet-kib 4
+	mkdir live
+	cp whole/metadata live/
+	head -c 10000 whole/channel0_0 >live/channel0_0
+	mount_trace live follow
+	local paths=(events/all.txt events/by-class/sched_switch.csv streams/channel0_0/events.jsonl
+		events/where/tid=1001/by-time/+1ms../all.txt packets.tsv) tails=() i
+	for i in "${!paths[@]}"; do
+		follow "mnt/${paths[i]}" "$i"
+		tails+=($!)
+	done
+	same "$(echo mnt/packets/*)" 'mnt/packets/0 mnt/packets/1'
+	grep -q '^packets: 2$' mnt/summary.txt
+	tail -c +10001 whole/channel0_0 >>live/channel0_0
+	for i in "${!paths[@]}"; do
+		ctffs cat whole "${paths[i]}" >wanted
+		eventually cmp -s wanted "$i"
+	done
+	grep -q '^events: 4000$' mnt/summary.txt
+	cmp mnt/streams/channel0_0/raw whole/channel0_0
+	kill "${tails[@]}"
+	unmount
+}
+
+test_rotated_files() {
+	"$WORKLOAD" whole --events 2000 --streams 1 --packet-kib 4
+	mkdir live parts
+	split -b 16384 whole/channel0_0 parts/
+	cp whole/metadata live/
+	mount_trace live follow
+	follow mnt/events/all.txt all
+	cp parts/a[a-b] live/
+	eventually has_lines all 500
+	cp parts/a[c-z] live/
+	ctffs cat whole >wanted
+	eventually cmp -s wanted all
+	kill $!
+	unmount
+}
+
+test_an_idle_mount_reads_nothing() {
+	"$WORKLOAD" trace --events 1000
+	mount_trace trace follow
+	local before
+	before=$(awk '/^rchar/ { print $2 }' "/proc/$(server_pid)/io")
+	sleep 2
+	[ "$(awk '/^rchar/ { print $2 }' "/proc/$(server_pid)/io")" -lt $((before + 1000)) ]
+	unmount
+}
+
+run_tests "$@"
