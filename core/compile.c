@@ -64,7 +64,8 @@ static bool expand(struct compiler *compiler, struct node *node, const struct fi
 		child->member = class->element ? NULL : &class->members[node->child_count];
 		node->child_count++;
 		if (!expand_child(compiler, node, child,
-				  child->member ? child->member->class : class->element))
+				  class->element ? class->element
+						 : class->members[node->child_count - 1].class))
 			return false;
 	}
 	return true;

@@ -141,7 +141,7 @@ void pool_drain(struct pool *pool)
 
 unsigned pool_breadth(const struct pool *pool)
 {
-	return MIN(2 * pool->thread_count + 2, MOST_JOBS_IN_FLIGHT);
+	return CLAMP(2 * pool->thread_count + 2, 2, MOST_JOBS_IN_FLIGHT);
 }
 
 static void run_task(struct job *job)

@@ -235,6 +235,8 @@ static const char *settle_choices(struct search *search, struct node *node)
 	const struct field_class *class = node->class;
 	struct schema *schema = search->compiler->schema;
 
+	if (!search->first_target)
+		return "leads to no field";
 	if (class->choices) {
 		node->choices = class->choices;
 		for (size_t i = 0; i < class->choices->count; i++)

@@ -153,8 +153,9 @@ static enum exit_status mount_and_serve(struct mount *mount)
 
 static enum exit_status run_server(struct mount *mount)
 {
-	g_autoptr(scoped_session) session = mount->server.session = session_new(mount->options);
+	g_autoptr(scoped_session) session = session_new(mount->options);
 
+	mount->server.session = session;
 	if (hides_trace(mount))
 		return complain("%s: a mount there would hide the trace itself",
 				mount->options->operands[0]);

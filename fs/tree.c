@@ -161,7 +161,7 @@ static bool walk(struct session *session, GArray *trail, const char *path, GErro
 
 	for (char **name = names; *name; name++) {
 		g_auto(scoped_buffer) target = {0};
-		struct inode child;
+		struct inode child = {0};
 
 		if (kinds[last_step(trail).kind].type != S_IFDIR)
 			return fail_as(error, ENOTDIR, "%s", g_strerror(ENOTDIR));

@@ -40,7 +40,7 @@ static void start_row(struct buffer *out, uint64_t position, uint64_t counted_bi
 		      const uint8_t *bytes, uint64_t stored_bits)
 {
 	char *line = buffer_reserve(out, 4 * NUMBER_ROOM), *at = put_unsigned(line, position / 8);
-	uint64_t count = stored_bits ? bytes_for_bits(position % 8 + stored_bits) : 0;
+	uint64_t count = bytes && stored_bits ? bytes_for_bits(position % 8 + stored_bits) : 0;
 
 	*at++ = '.';
 	*at++ = (char)('0' + position % 8);

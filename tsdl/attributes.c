@@ -51,8 +51,8 @@ static bool refuse(struct parser *parser, const struct value *value, const char 
 	char number[NUMBER_ROOM];
 
 	return parser_fail(parser, value->line, "`%s` is %s%s%s, expected %s", what, quote,
-			   value->kind == VALUE_TYPE ? field_kind_name(value->class->kind)
-						     : spelling_of(value, number),
+			   value->class ? field_kind_name(value->class->kind)
+					: spelling_of(value, number),
 			   quote, expected);
 }
 

@@ -38,7 +38,7 @@ static gboolean wants_ctf2, wants_loss;
 static uint64_t draw(struct stream *stream, uint64_t range)
 {
 	stream->random = stream->random * 6364136223846793005U + 1442695040888963407U;
-	return (stream->random >> 16) % range;
+	return range ? (stream->random >> 16) % range : 0;
 }
 
 static void put(struct event *event, uint64_t value, size_t size)

@@ -16,7 +16,7 @@ static const char trace[] =
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static struct session *session;
-	g_autofree char *name = g_strndup((const char *)data, size);
+	g_autofree char *name = g_strchomp(g_strndup((const char *)data, size));
 	g_autofree char *where = g_strdup_printf("events/where/%s/all.txt", name);
 	g_autofree char *by_time = g_strdup_printf("events/by-time/%s/all.txt", name);
 

@@ -48,7 +48,7 @@ test_usage() {
 	refused 2 'nonsense' ctffs trace mnt -o nonsense
 	refused 1 'No such file' ctffs cat trace nothing.txt
 	refused 1 'Is a directory' ctffs cat trace events
-	refused 1 'No space' sh -c '"$CTFFS" cat trace >/dev/full'
+	refused 1 'No space' sh -c "\"$CTFFS\" cat trace >/dev/full"
 	is_gone mnt
 	ctffs --help | grep -q '^Usage: ctffs TRACE MOUNTPOINT'
 	ctffs --version | grep -q '^ctffs [0-9]'
@@ -98,7 +98,7 @@ test_progress_shows_on_a_terminal_only() {
 	# The scan of this outlasts any test: a file of zeros, with one bit for each event.
 	sed -i 's/size = 8/size = 1/' slow/metadata
 	truncate -s 100G slow/stream
-	script -qec 'timeout --foreground 2 "$CTFFS" check slow' terminal || true
+	script -qec "timeout --foreground 2 \"$CTFFS\" check slow" terminal || true
 	grep -q 'reading events, [0-9]*% of' terminal
 	timeout 1 "$CTFFS" check slow 2>piped || true
 	[ ! -s piped ]

@@ -129,7 +129,7 @@ test_a_wrong_selection_is_einval() {
 	"$WORKLOAD" trace --events 100
 	mount_trace trace
 	same "$(ls mnt/events/where/tod=1)" error.txt
-	grep -q '`tid`' mnt/events/where/tod=1/error.txt
+	grep -q '.tid.' mnt/events/where/tod=1/error.txt
 	refused 1 'Invalid argument' cat mnt/events/where/tod=1/all.txt
 	unmount
 }

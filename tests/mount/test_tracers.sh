@@ -12,7 +12,7 @@ test_lttng_ust() {
 	start_session trace --subbuf-size 16k --tracefile-size 64k
 	traced ls -lR "$SOURCE/tests" >/dev/null
 	lttng -q rotate "$session"
-	traced bash -c 'for i in {1..300}; do x=$i$x; done'
+	traced bash -c 'for i in {1..300}; do x+=more; done'
 	end_session
 	mount_trace trace
 	peer trace | cmp - mnt/events/all.txt
@@ -38,8 +38,7 @@ test_lttng_ust_live() {
 	done
 	end_session
 	peer --no-delta trace | sort >wanted
-	has_all() { sort followed | cmp -s - wanted; }
-	eventually has_all
+	eventually sh -c 'sort followed | cmp -s - wanted'
 	same "$(sed -n '/: error: /p' mnt/problems.txt)" ''
 	kill "$follower"
 	unmount
