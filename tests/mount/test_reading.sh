@@ -11,7 +11,7 @@ test_tools_see_what_they_would_in_a_copy() {
 	# shellcheck disable=SC2016
 	for script in 'cat "$1"/all.txt' 'tail -n 7 "$1"/all.txt' 'tac "$1"/all.txt' 'wc -c <"$1"/all.txt' \
 		'dd if="$1"/all.txt bs=4097 skip=999 count=3 status=none' 'tar -C "$1" -c all.txt | tar -xO' \
-		'cp "$1"/all.txt copied && cat copied && rm -f copied'; do
+		'cp -f "$1"/all.txt copied-$$ && cat copied-$$'; do
 		for options in nocache lazy,nocache; do
 			mount_trace trace "$options"
 			sh -c "$script" sh mnt/events | cmp - <(sh -c "$script" sh copy)
