@@ -104,9 +104,12 @@ static void take_event(struct parser *parser, uint64_t line)
 		.has_stream_id = find_attribute(parser, "stream_id"),
 		.stream_id = get_unsigned(parser, "stream_id", 0),
 	};
+	const struct value *loglevel = find_attribute(parser, "loglevel");
 
 	if (!event.class.name)
 		parser_breach(parser, line, "an event needs the attribute `name`");
+	if (loglevel && loglevel->kind != VALUE_INTEGER)
+		parser_breach(parser, loglevel->line, "`loglevel` must be an integer");
 	g_array_append_val(parser->events, event);
 }
 
@@ -134,6 +137,10 @@ static struct stream_class *stream_of(struct parser *parser, const struct event_
 	const GPtrArray *streams = parser->schema->streams;
 	const char *name = event_class_label(&event->class);
 
+	if (!streams->len && event->stream_id)
+		parser_breach(parser, event->class.line,
+			      "event `%s` is of stream %" PRIu64 ", which is not declared", name,
+			      event->stream_id);
 	if (!streams->len)
 		return schema_add_stream(parser->schema, event->stream_id, event->class.line);
 	if (!event->has_stream_id && streams->len == 1)
@@ -181,6 +188,17 @@ static void trust_lttng_clocks(struct schema *schema)
 		clock->counts_from_epoch |= tracer && g_str_has_prefix(tracer->value, "lttng");
 }
 
+static void check_stream_ids(struct parser *parser)
+{
+	const struct schema *schema = parser->schema;
+
+	if (schema->streams->len > 1 &&
+	    !class_has_role(schema->packet_header, ROLE_STREAM_CLASS_ID))
+		parser_breach(
+			parser, parser->trace_line,
+			"the packet header needs a `stream_id`, as there are several streams");
+}
+
 struct schema *read_tsdl(const struct source_text *text)
 {
 	struct source_text whole_tokens = *text;
@@ -201,6 +219,7 @@ struct schema *read_tsdl(const struct source_text *text)
 		place_events(&parser);
 		check_loose_references(&parser);
 		assign_roles(&parser);
+		check_stream_ids(&parser);
 		trust_lttng_clocks(parser.schema);
 	}
 	return parser_finish(&parser);

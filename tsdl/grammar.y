@@ -33,6 +33,11 @@ int tsdl_lex(TSDL_STYPE *value, uint64_t *line, void *scanner);
 #define REQUIRE(condition) do { if (!(condition) || parser->failed) YYABORT; } while (0)
 #define NO_DECLARATOR ((struct declarator){0})
 
+static void declare_keyword(struct parser *parser, uint64_t line, const char *word)
+{
+	parser_breach(parser, line, "`%s` is a keyword, and cannot be declared", word);
+}
+
 static void tsdl_error(const uint64_t *line, G_GNUC_UNUSED void *scanner, struct parser *parser,
 		       const char *message)
 {
@@ -128,8 +133,8 @@ direct_declarator
 	;
 
 field_name
-	: IDENTIFIER
-	| BLOCK	{ $$ = $1; parser_breach(parser, @1, "`%s` is a keyword, and cannot be declared", $1); }
+	: IDENTIFIER	{ $$ = $1; if (!strcmp($1, "align")) declare_keyword(parser, @1, $1); }
+	| BLOCK		{ $$ = $1; declare_keyword(parser, @1, $1); }
 	;
 
 abstract_declarator

@@ -348,7 +348,9 @@ class Maker:
             return Integer(
                 bits, align, order, labels={"A": (0, 2), "B": (rng.choice([2, 3]), 5)}, most=7
             )
-        return Integer(bits, align, order, rng.random() < 0.5, rng.choice([10, 10, 16, 8, 2]))
+        # babeltrace2 shows any signed hex integer of 61 to 63 bits as 0x0.
+        base = 10 if 60 < bits < 64 else rng.choice([10, 10, 16, 8, 2])
+        return Integer(bits, align, order, rng.random() < 0.5, base)
 
     def field(self, depth):
         rng = self.rng

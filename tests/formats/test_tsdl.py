@@ -65,6 +65,17 @@ class Tsdl(TraceTest):
                     rf"^metadata:{FIRST_FREE_LINE}: error: .*({cause})",
                 )
 
+    def test_breaches_that_only_check_refuses(self):
+        for metadata, cause in {
+            bare("u8 align;"): "keyword",
+            bare("u8 event;"): "keyword",
+            bare("u8 a;").replace("name = e;", "name = e; stream_id = 5;"): "not declared",
+            bare("u8 a;").replace("name = e;", 'name = e; loglevel = "x";'): "loglevel",
+            bare("u8 a;", "stream { id = 0; }; stream { id = 1; };"): "header needs a `stream_id`",
+        }.items():
+            self.assertIn(cause, self.refusal(self.write(metadata)))
+            self.assertEqual(len(self.events(self.write(metadata, s=b"x"))), 1)
+
     def test_a_reference_must_lead_to_a_fitting_earlier_field(self):
         for fields in (
             "u8 a[n];",
