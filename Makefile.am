@@ -17,11 +17,11 @@ core_sources = \
 	core/index.h core/interval.c core/interval.h core/lane.c core/loader.h core/losses.c \
 	core/merge.c core/merge.h core/packets.c core/pool.c core/pool.h core/predicate.c \
 	core/predicate.h core/probe.c core/probe.h core/problems.c core/problems.h \
-	core/program.h core/ranges.c core/ranges.h core/resolve.c core/scan.c core/scan.h \
-	core/schema.c core/schema.h core/scheme.c core/scheme.h core/shortcut.c core/steps.c \
-	core/storage.c core/storage.h core/strays.c core/streams.c core/suggest.c \
-	core/tournament.c core/tournament.h core/traces.c core/unpacked.c core/unpacked.h \
-	core/varint.h
+	core/program.h core/ranges.c core/ranges.h core/rare_steps.c core/resolve.c core/scan.c \
+	core/scan.h core/schema.c core/schema.h core/scheme.c core/scheme.h core/shortcut.c \
+	core/stepping.h core/steps.c core/storage.c core/storage.h core/strays.c core/streams.c \
+	core/suggest.c core/survey.c core/survey.h core/tournament.c core/tournament.h \
+	core/traces.c core/unpacked.c core/unpacked.h core/varint.h
 
 tsdl_sources = \
 	tsdl/attributes.c tsdl/attributes.h tsdl/blocks.c tsdl/blocks.h tsdl/compounds.c \

@@ -1,6 +1,6 @@
 /*
  * The passes that turn classes into a program. compile.c expands classes into nodes,
- * resolve.c finds what they refer to, and steps.c lays them out.
+ * resolve.c finds what they refer to, survey.c sizes them, and steps.c lays them out.
  */
 #pragma once
 

@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <time.h>
@@ -56,6 +57,11 @@ int main(int argc, char **argv)
 
 	/* A cache past `ulimit -f` is a failed write, and no reason to die. */
 	signal(SIGXFSZ, SIG_IGN);
+#ifdef M_MMAP_THRESHOLD
+	/* Left to itself, glibc keeps freed buffers in the heap of each thread that had one. */
+	mallopt(M_MMAP_THRESHOLD, (int)(512 * KIB));
+	mallopt(M_TRIM_THRESHOLD, (int)MIB);
+#endif
 	tzset();
 	if (options_parse(&options, argc, argv, &error))
 		status = run(&options);

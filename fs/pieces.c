@@ -7,12 +7,18 @@
 /* A renderer asks for more room than it fills, and the buffer should not have to move for that. */
 #define SPARE_BYTES (16 * KIB)
 
+/* Large buffers are used again: fresh ones cost a fault for each page. */
+#define LARGE_BYTES (128 * KIB)
+#define MOST_UNUSED 3
+
 struct piece_cache {
 	struct pool *pool;
 	pthread_mutex_t lock;
 	GHashTable *renderings;
 	GQueue by_age;
 	uint64_t bytes, bytes_ahead;
+	struct buffer unused[MOST_UNUSED];
+	size_t unused_count;
 };
 
 static guint hash_rendering(const void *key)
@@ -41,6 +47,8 @@ struct piece_cache *piece_cache_new(struct pool *pool)
 
 void piece_cache_free(struct piece_cache *cache)
 {
+	while (cache->unused_count)
+		buffer_clear(&cache->unused[--cache->unused_count]);
 	g_hash_table_unref(cache->renderings);
 	pthread_mutex_destroy(&cache->lock);
 	g_free(cache);
@@ -59,7 +67,11 @@ static void drop(struct piece_cache *cache, struct rendering *rendering)
 	cache->bytes -= rendering->size;
 	g_hash_table_remove(cache->renderings, rendering);
 	g_queue_unlink(&cache->by_age, &rendering->link);
-	buffer_clear(&rendering->bytes);
+	if (rendering->bytes.capacity >= LARGE_BYTES && rendering->size <= MOST_BYTES_AHEAD &&
+	    cache->unused_count < MOST_UNUSED)
+		cache->unused[cache->unused_count++] = rendering->bytes;
+	else
+		buffer_clear(&rendering->bytes);
 	g_clear_error(&rendering->error);
 	g_free(rendering);
 }
@@ -100,6 +112,19 @@ static struct rendering *find(struct piece_cache *cache, const struct view *view
 				   &(struct rendering){.view = view, .piece = piece});
 }
 
+static struct buffer take_unused(struct piece_cache *cache, size_t size)
+{
+	if (size < LARGE_BYTES || !cache->unused_count)
+		return (struct buffer){0};
+
+	struct buffer buffer = cache->unused[--cache->unused_count];
+
+	if (buffer.capacity > 4 * size)
+		buffer_clear(&buffer);
+	buffer.length = 0;
+	return buffer;
+}
+
 static struct rendering *start(struct piece_cache *cache, const struct view *view, size_t piece)
 {
 	struct rendering *rendering = g_new(struct rendering, 1);
@@ -110,6 +135,7 @@ static struct rendering *start(struct piece_cache *cache, const struct view *vie
 					.size = view_piece_size(view, piece),
 					.link.data = rendering};
 	make_room(cache, rendering->size);
+	rendering->bytes = take_unused(cache, rendering->size);
 	cache->bytes += rendering->size;
 	g_hash_table_add(cache->renderings, rendering);
 	g_queue_push_tail_link(&cache->by_age, &rendering->link);
@@ -137,14 +163,14 @@ static bool follow_course(struct course *course, size_t piece)
 static void drop_passed(struct piece_cache *cache, const struct view *view,
 			const struct course *course)
 {
-	struct rendering *passed =
-		ABS(course->streak) >= 2
-			? find(cache, view,
-			       course->streak > 0 ? course->piece - 2 : course->piece + 2)
-			: NULL;
+	for (size_t step = 2; step <= MIN((size_t)ABS(course->streak), 4); step++) {
+		struct rendering *passed =
+			find(cache, view,
+			     course->streak > 0 ? course->piece - step : course->piece + step);
 
-	if (passed && !passed->users && !passed->is_ahead)
-		drop(cache, passed);
+		if (passed && !passed->users && !passed->is_ahead)
+			drop(cache, passed);
+	}
 }
 
 static void render_ahead(struct piece_cache *cache, const struct view *view,
