@@ -156,6 +156,8 @@ struct catalog {
 	/* Set to make all long work give up. */
 	atomic_bool is_closing;
 
+	int64_t packet_debt;   /* the bytes by which the packets fall short of their least mean size
+				*/
 	GPtrArray *candidates; /* all files that might be streams */
 	GHashTable *files_by_inode, *files_by_name, *traces_by_name, *name_numbers, *stream_keys;
 	GHashTable *metadata_by_stored;

@@ -11,6 +11,10 @@
 /* Bounds the work of a file full of magic numbers, each before a long and bad head. */
 #define FALSE_HEAD_BYTES_PER_FILE_BYTE 256
 
+/* A packet takes about 100 bytes of memory, which a file of tiny ones must not multiply. */
+#define PACKETS_OF_ANY_SIZE MIB
+#define LEAST_MEAN_PACKET_BYTES 32
+
 struct walk {
 	struct catalog *catalog;
 	struct stream_file *file;
@@ -130,6 +134,7 @@ static struct packet *add_packet(struct walk *walk, uint64_t offset, uint64_t si
 	packet->size = size;
 	g_ptr_array_add(walk->file->packets, packet);
 	walk->file->walked = offset + size;
+	walk->catalog->packet_debt += LEAST_MEAN_PACKET_BYTES - (int64_t)size;
 	return packet;
 }
 
@@ -313,6 +318,20 @@ static bool take_unsound(struct walk *walk, uint64_t offset, enum head_status st
 	return true;
 }
 
+static bool passes_limit(struct walk *walk)
+{
+	uint64_t offset = walk->file->walked, left = file_size(walk->file) - offset;
+
+	if (walk->catalog->packet_debt < (int64_t)(PACKETS_OF_ANY_SIZE * LEAST_MEAN_PACKET_BYTES))
+		return false;
+	complain(walk, PROBLEM_HEADER, offset,
+		 "the packets pass the limit of 2^20, and one more for each %d bytes; %" PRIu64
+		 " bytes are skipped",
+		 LEAST_MEAN_PACKET_BYTES, left);
+	add_packet(walk, offset, left)->status = PACKET_BAD_HEADER;
+	return true;
+}
+
 bool walk_packets(struct catalog *catalog, struct stream_file *file)
 {
 	struct walk walk = {.catalog = catalog, .file = file};
@@ -325,7 +344,8 @@ bool walk_packets(struct catalog *catalog, struct stream_file *file)
 		last->content_bits = 8 * last->size;
 		file->walked = file_size(file);
 	}
-	while (going && file->walked < file_size(file) && !catalog->is_closing) {
+	while (going && file->walked < file_size(file) && !catalog->is_closing &&
+	       !passes_limit(&walk)) {
 		enum head_status status = read_head(&walk, file->walked);
 
 		going = status == HEAD_SOUND ? take_sound(&walk, file->walked)

@@ -114,6 +114,12 @@ class Limits(TraceTest):
         for fields in ("", "struct { } a;", "u8 a[0];"):
             self.assertIn("no bits", self.refusal(self.write(bare(fields), s=b"\0")))
 
+    def test_packets_of_one_byte(self):
+        sized = "stream { packet.context := struct { u8 packet_size; }; };"
+        trace = self.write(bare("u8 a;", sized), s=b"\10" * 20_000_000)
+        result = self.ctffs("check", trace, "-o", "threads=2", status=1, most_mib=256)
+        self.assertIn(b"limit of 2^20", result.stdout)
+
     def test_a_packet_that_unpacks_to_1_gib(self):
         stream = schemes.wrap(bz2.compress(bytes(2**24)) * 65, compression=1)
         self.assertIn("1 GiB", self.refusal(self.write(schemes.metadata(), s=stream)))

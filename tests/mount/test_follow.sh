@@ -94,6 +94,20 @@ test_rotated_files() {
 	unmount
 }
 
+test_a_capture_with_no_packets() {
+	echo '/* CTF 1.8 */ trace { major = 1; minor = 8; byte_order = le; };
+		event { name = e; fields := struct { string s; }; };' >kept.tsdl
+	printf 'one\0tw' >capture
+	mount_trace capture follow,metadata=kept.tsdl
+	same "$(cat mnt/events/all.txt)" 'e: { s = "one" }'
+	printf 'o\0three\0' >>capture
+	eventually has_lines mnt/events/all.txt 3
+	same "$(cut -d '"' -f 2 mnt/events/all.txt | xargs)" 'one two three'
+	cmp mnt/events/all.txt mnt/packets/0/events.txt
+	same "$(cat mnt/problems.txt)" ''
+	unmount
+}
+
 test_an_idle_mount_reads_nothing() {
 	"$WORKLOAD" trace --events 1000
 	mount_trace trace follow
