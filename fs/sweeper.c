@@ -6,8 +6,8 @@
 
 #define MOST_SELECTIONS 2048
 /* More than the kernel reads ahead. */
-#define KEPT_BYTES (4 * MIB)
-#define SWEPT_BYTES (4 * MIB)
+#define KEPT_BYTES (2 * MIB)
+#define SWEPT_BYTES MIB
 
 struct pages {
 	uint64_t inode, offset, size;

@@ -36,7 +36,6 @@ tests_fuzz_expression_SOURCES = tests/fuzz/expression.c $(fuzz_support)
 tests_fuzz_metadata_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_decoder_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_expression_LDFLAGS = -fsanitize=fuzzer
-tests_bench_ceiling_LDADD = $(FUSE_LIBS) $(GLIB_LIBS)
 EXTRA_PROGRAMS = $(fuzz_targets) tests/bench/ceiling
 CLEANFILES = $(EXTRA_PROGRAMS)
 

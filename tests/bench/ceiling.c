@@ -1,17 +1,18 @@
 /*
- * A FUSE server whose one file, `bytes`, is ready in memory: what no filesystem can beat.
- * Usage: ceiling SIZE MOUNTPOINT
+ * A FUSE server whose one file, `bytes`, is ready in memory: what the kernel's part of a read
+ * costs. Like ctffs, it has the pages behind the reader used again. Usage: ceiling SIZE MOUNTPOINT
  */
 #include <errno.h>
 
-#include "core/base.h"
-#include "fs/libfuse.h"
+#include "fs/sweeper.h"
 
 #define FILE_INODE 2
 #define FOREVER_SECONDS 1e9
 
 static off_t file_bytes;
 static char ready[2 * MIB];
+static struct sweeper *sweeper;
+static struct trail trail;
 
 static struct stat attributes(fuse_ino_t inode)
 {
@@ -43,6 +44,7 @@ static void on_getattr(fuse_req_t request, fuse_ino_t inode,
 static void on_read(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t inode, size_t size, off_t offset,
 		    G_GNUC_UNUSED struct fuse_file_info *info)
 {
+	sweeper_follow(sweeper, FILE_INODE, &trail, offset);
 	fuse_reply_buf(request, ready,
 		       offset < file_bytes
 			       ? MIN(MIN(size, sizeof(ready)), (size_t)(file_bytes - offset))
@@ -61,6 +63,7 @@ int main(int argc, char **argv)
 		return 1;
 	file_bytes = g_ascii_strtoll(argv[1], NULL, 10);
 	memset(ready, '\n', sizeof(ready));
+	sweeper = sweeper_start(fuse, selections_new(NULL, (struct style){0}));
 	fuse_session_loop_mt(fuse, &(struct fuse_loop_config){.max_idle_threads = 16});
 	fuse_session_unmount(fuse);
 	return 0;
