@@ -28,7 +28,7 @@ static bool expand_child(struct compiler *compiler, struct node *parent, struct 
 	child->parent = parent;
 	child->scope = parent->scope;
 	child->loop_depth =
-		parent->loop_depth + (class == parent->class->element && child != parent->prefix);
+		parent->loop_depth + (parent->class->element && child != parent->prefix);
 	return expand(compiler, child, class);
 }
 
@@ -60,12 +60,14 @@ static bool expand(struct compiler *compiler, struct node *node, const struct fi
 		node->children = arena_new(&compiler->schema->arena, struct node, count);
 	while (node->child_count < count) {
 		struct node *child = &node->children[node->child_count];
+		const struct field_class *inner = class->element;
 
-		child->member = class->element ? NULL : &class->members[node->child_count];
+		if (!inner) {
+			child->member = &class->members[node->child_count];
+			inner = child->member->class;
+		}
 		node->child_count++;
-		if (!expand_child(compiler, node, child,
-				  class->element ? class->element
-						 : class->members[node->child_count - 1].class))
+		if (!expand_child(compiler, node, child, inner))
 			return false;
 	}
 	return true;
