@@ -251,12 +251,16 @@ static void read_fragments(struct proposal *proposal, const struct json *array)
 	static void (*const readers[])(struct proposal *, const struct json *) = {
 		read_alias, read_trace_class, read_clock_class, read_stream_class,
 		read_event_class};
+	const struct source_text *text = proposal->reader.text;
+	const char *at = text->data, *end = at + text->size, *item = strchr(at, '[') + 1;
 
 	if (json_length(array))
 		json_choice(json_item(array, 0), (const char *[]){"CTF 2", NULL}, 0);
 	for (size_t i = 1; i < json_length(array); i++) {
 		struct json fragment = json_item(array, i);
 
+		for (item = json_skip_item(item, end); at < item; at++)
+			proposal->reader.line += *at == '\n';
 		fragment.parent = NULL;
 		proposal->reader.fragment_number = i;
 
@@ -266,6 +270,7 @@ static void read_fragments(struct proposal *proposal, const struct json *array)
 			readers[type](proposal, &fragment);
 	}
 	proposal->reader.fragment_number = 0;
+	proposal->reader.line = 1;
 	if (!proposal->has_trace_class)
 		json_fail(array, "there is no trace class");
 	else if (proposal->uses_default_order && !proposal->reader.schema->order)

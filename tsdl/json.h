@@ -36,6 +36,8 @@ struct json {
 
 /* As it is, but for its white space; each record separator becomes the end of a line. */
 void json_indent(const char *text, size_t size, struct buffer *out);
+/* From an item of an array to the start of the next: json-c does not tell where they are. */
+const char *json_skip_item(const char *at, const char *end);
 
 void json_reader_init(struct json_reader *reader, const struct source_text *text,
 		      const char *version);

@@ -50,6 +50,19 @@ void json_indent(const char *text, size_t size, struct buffer *out)
 	}
 }
 
+const char *json_skip_item(const char *at, const char *end)
+{
+	for (size_t level = 0; at < end && (level || *at != ',');) {
+		level += *at == '{' || *at == '[';
+		level -= level && (*at == '}' || *at == ']');
+		at = *at == '"' ? end_of_string(at, end) : at + 1;
+	}
+	at += at < end;
+	while (at < end && g_ascii_isspace(*at))
+		at++;
+	return at;
+}
+
 /* json-c turns an integer that is too large into the nearest that is not, and does not say so. */
 static bool has_huge_integer(const char *at, const char *end)
 {

@@ -340,6 +340,20 @@ class Ctf2(TraceTest):
             ".*power of two",
         )
 
+    def test_an_error_in_the_proposal_names_the_line_of_its_fragment(self):
+        metadata = r"""
+            ["CTF 2",
+             {"fragment": "trace-class", "default-byte-order": "le",
+              "user-attrs": {"no ends": ["\"}],", {"a": 1, "b": 2}]}},
+
+             {"fragment": "data-stream-class"},
+             {"fragment": "event-record-class",
+              "payload-field-type": {"field-type": 7}}]"""
+        self.assertRegex(
+            self.refusal(self.write(metadata)),
+            r"metadata:7: error: fragment 3: payload-field-type\.field-type: ",
+        )
+
     def test_proposal_unions_nulls_and_unnamed_classes(self):
         def fields(kind, **members):
             return {
