@@ -164,6 +164,12 @@ static inline bool node_is_leaf(const struct node *node)
 	return node->class->kind < FIELD_STRUCT;
 }
 
+/* The least that an element of an array, or byte of text, takes; padding is not counted. */
+static inline uint64_t element_bits(const struct node *node)
+{
+	return node->children ? node->children->bits : 8;
+}
+
 /* What each element of an array, or byte of text, adds to the weight. */
 static inline uint64_t element_weight(const struct node *node)
 {

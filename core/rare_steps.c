@@ -2,6 +2,7 @@
  * The steps of strings, variable-length integers, arrays, unions, bitfields and a packet's roles.
  */
 #include "core/stepping.h"
+#include "core/survey.h"
 
 static const uint8_t *find_zero_unit(const uint8_t *at, size_t size, size_t unit_bytes)
 {
@@ -69,7 +70,7 @@ static ALWAYS_INLINE bool read_length(struct decoder *decoder, const struct node
 				      const struct loop *loop, uint64_t each, uint64_t *length)
 {
 	int128 value = node->class->length;
-	uint64_t last = node->children ? node->children->bits : 8;
+	uint64_t last = element_bits(node);
 
 	if (node->source && !read_source(decoder, node->source, loop, &value))
 		return stop(decoder, FAULT_NO_SOURCE, node, decoder->position, 0);
@@ -98,8 +99,7 @@ static bool pass_sized(struct decoder *decoder, const struct record *record,
 	if (!read_length(decoder, node, loop, node->stride, &length))
 		return false;
 	if (length)
-		decoder->position +=
-			(length - 1) * node->stride + (node->children ? node->children->bits : 8);
+		decoder->position += (length - 1) * node->stride + element_bits(node);
 	if (decoder->position > decoder->available)
 		return stop(decoder, FAULT_OVERRUN, node, start, decoder->position);
 	if (UNLIKELY(node->class->unit_bytes > 1) &&
@@ -178,13 +178,11 @@ static bool end_member(struct decoder *decoder, const struct step *step, uint64_
 
 static bool enter_unit(struct decoder *decoder, const struct node *node)
 {
-	uint64_t unit = node->class->unit_bits, used = decoder->position % unit;
+	uint64_t start = decoder->position;
 
-	if (used && (!node->class->bits || used + node->class->bits > unit))
-		decoder->position += unit - used;
+	decoder->position = within_unit(node->class, start);
 	return decoder->position <= decoder->available ||
-	       stop(decoder, FAULT_OVERRUN, node, decoder->position - unit + used,
-		    decoder->position);
+	       stop(decoder, FAULT_OVERRUN, node, start, decoder->position);
 }
 
 bool run_rare_step(struct decoder *decoder, struct record *record, const struct step *step,

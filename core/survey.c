@@ -12,7 +12,7 @@ static uint64_t stride_of(const struct node *node)
 /* The last element has no padding after it. */
 static uint64_t repeated_bits(const struct node *node, uint64_t stride)
 {
-	uint64_t last = node->children ? node->children->bits : 8;
+	uint64_t last = element_bits(node);
 
 	if (node->source || !node->class->length)
 		return 0;
