@@ -247,8 +247,7 @@ struct schema *read_ctf2(const struct source_text *text)
 		next = next ? next : end;
 		if (at + strspn(at, " \t\r\n") < next)
 			read_fragment(&ctf2, at, next - at, text->may_be_cut && next == end);
-		for (; at < next; at++)
-			ctf2.reader.line += *at == '\n';
+		json_count_lines(&ctf2.reader, at, next);
 	}
 	if (!ctf2.reader.fragment_number && !text->may_be_cut)
 		json_fail(&(struct json){.reader = &ctf2.reader}, "the metadata has no fragment");

@@ -259,8 +259,9 @@ static void read_fragments(struct proposal *proposal, const struct json *array)
 	for (size_t i = 1; i < json_length(array); i++) {
 		struct json fragment = json_item(array, i);
 
-		for (item = json_skip_item(item, end); at < item; at++)
-			proposal->reader.line += *at == '\n';
+		item = json_skip_item(item, end);
+		json_count_lines(&proposal->reader, at, item);
+		at = item;
 		fragment.parent = NULL;
 		proposal->reader.fragment_number = i;
 

@@ -43,6 +43,8 @@ void json_reader_init(struct json_reader *reader, const struct source_text *text
 		      const char *version);
 /* Returns the schema, unless there was an error. */
 struct schema *json_reader_finish(struct json_reader *reader);
+/* Moves the reader's line past this text. */
+void json_count_lines(struct json_reader *reader, const char *at, const char *end);
 /* The caller releases it. With `may_be_cut`, an unfinished text gives NULL and no error. */
 json_object *json_parse(struct json_reader *reader, const char *text, size_t size, bool may_be_cut);
 

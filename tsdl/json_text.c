@@ -81,6 +81,12 @@ static bool has_huge_integer(const char *at, const char *end)
 	return false;
 }
 
+void json_count_lines(struct json_reader *reader, const char *at, const char *end)
+{
+	for (; at < end; at++)
+		reader->line += *at == '\n';
+}
+
 json_object *json_parse(struct json_reader *reader, const char *text, size_t size, bool may_be_cut)
 {
 	json_tokener *tokener = json_tokener_new_ex(MOST_LEVELS);
@@ -99,8 +105,7 @@ json_object *json_parse(struct json_reader *reader, const char *text, size_t siz
 	json_object_put(value);
 	if (error == json_tokener_continue && may_be_cut)
 		return NULL;
-	for (size_t i = 0; i < parsed; i++)
-		reader->line += text[i] == '\n';
+	json_count_lines(reader, text, text + parsed);
 	if (error == json_tokener_error_depth)
 		json_fail(&at, "types are nested deeper than the limit of %d", LIMIT_TYPE_DEPTH);
 	else if (error == json_tokener_continue)
