@@ -63,6 +63,7 @@ mount_trace() {
 }
 
 server_pid() { pgrep -P "$server"; }
+bytes_read() { awk '/^rchar/ { print $2 }' "/proc/$(server_pid)/io"; }
 
 unmount() {
 	fusermount3 -uz mnt

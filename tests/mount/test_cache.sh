@@ -20,8 +20,6 @@ reads_right() {
 	unmount
 }
 
-bytes_read() { awk '/^rchar/ { print $2 }' "/proc/$(server_pid)/io"; }
-
 test_it_is_private_small_and_spares_the_scan() {
 	set_up 400000
 	same "$(stat -c %a cache/ctffs "$index" | xargs)" '700 600'

@@ -112,9 +112,9 @@ test_an_idle_mount_reads_nothing() {
 	"$WORKLOAD" trace --events 1000
 	mount_trace trace follow
 	local before
-	before=$(awk '/^rchar/ { print $2 }' "/proc/$(server_pid)/io")
+	before=$(bytes_read)
 	sleep 2
-	[ "$(awk '/^rchar/ { print $2 }' "/proc/$(server_pid)/io")" -lt $((before + 1000)) ]
+	[ "$(bytes_read)" -lt $((before + 1000)) ]
 	unmount
 }
 
