@@ -1,6 +1,6 @@
 AC_PREREQ([2.69])
 AC_INIT([ctffs], [0.1.0])
-AC_CONFIG_SRCDIR([fs/main.c])
+AC_CONFIG_SRCDIR([fs/cli/main.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_REQUIRE_AUX_FILE([tap-driver.sh])
 AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
@@ -42,8 +42,8 @@ AC_ARG_VAR([BISON], [the parser generator])
 AC_ARG_VAR([FLEX], [the scanner generator])
 AC_CHECK_PROGS([BISON], [bison])
 AC_CHECK_PROGS([FLEX], [flex])
-AS_IF([test -z "$BISON" && test ! -f "$srcdir/tsdl/grammar.c"], [missing="$missing bison"])
-AS_IF([test -z "$FLEX" && test ! -f "$srcdir/tsdl/scanner.c"], [missing="$missing flex"])
+AS_IF([test -z "$BISON" && test ! -f "$srcdir/tsdl/ctf1/grammar.c"], [missing="$missing bison"])
+AS_IF([test -z "$FLEX" && test ! -f "$srcdir/tsdl/ctf1/scanner.c"], [missing="$missing flex"])
 
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([packages are missing. On Debian or Ubuntu:
     sudo apt-get install$missing])])

@@ -3,8 +3,8 @@
  */
 #pragma once
 
-#include "core/census.h"
-#include "fs/tree.h"
+#include "core/query/event_counts.h"
+#include "fs/tree/tree.h"
 
 extern const struct members packet_members, link_members, folder_members, class_members,
 	narrowing_members;

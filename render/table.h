@@ -3,6 +3,6 @@
  */
 #pragma once
 
-#include "render/json.h"
+#include "render/value/json_value.h"
 
 void put_tsv_text(struct buffer *out, struct bytes text);

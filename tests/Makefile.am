@@ -6,8 +6,8 @@ tests_bench_workload_SOURCES = tests/bench/workload.c tests/bench/workload.h \
 	tests/bench/workload_classes.c
 tests_bench_workload_LDADD = $(GLIB_LIBS) -lm
 
-unit_tests = tests/unit/test_names tests/unit/test_numbers tests/unit/test_pool \
-	tests/unit/test_pruning tests/unit/test_tournament
+unit_tests = tests/unit/test_file_names tests/unit/test_numbers tests/unit/test_thread_pool \
+	tests/unit/test_pruning tests/unit/test_loser_tree
 format_tests = tests/formats/test_corpus.py tests/formats/test_damage.py \
 	tests/formats/test_keeping.py tests/formats/test_limits.py tests/formats/test_property.py \
 	tests/formats/test_schemes.py tests/formats/test_selections.py tests/formats/test_tsdl.py \
@@ -16,11 +16,11 @@ mount_tests = tests/mount/test_cache.sh tests/mount/test_follow.sh tests/mount/t
 	tests/mount/test_manual.sh tests/mount/test_reading.sh tests/mount/test_tracers.sh
 
 unit_libraries = $(LDADD) $(CMOCKA_LIBS)
-tests_unit_test_names_LDADD = $(unit_libraries)
+tests_unit_test_file_names_LDADD = $(unit_libraries)
 tests_unit_test_numbers_LDADD = $(unit_libraries)
-tests_unit_test_pool_LDADD = $(unit_libraries)
+tests_unit_test_thread_pool_LDADD = $(unit_libraries)
 tests_unit_test_pruning_LDADD = $(unit_libraries)
-tests_unit_test_tournament_LDADD = $(unit_libraries)
+tests_unit_test_loser_tree_LDADD = $(unit_libraries)
 if HAVE_CMOCKA
 check_PROGRAMS = $(unit_tests)
 endif

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "tsdl/json.h"
+#include "tsdl/ctf2/json_reader.h"
 
 /* A scope may be of any type there. One that is no structure is put into one, under this name. */
 extern const char proposal_lone_field[];

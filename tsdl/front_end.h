@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "core/schema.h"
+#include "core/schema/schema.h"
 
 struct source_text {
 	const char *data;

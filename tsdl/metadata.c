@@ -1,8 +1,8 @@
 #include "tsdl/metadata.h"
 
-#include "tsdl/envelope.h"
+#include "tsdl/metadata_packets.h"
 #include "tsdl/front_end.h"
-#include "tsdl/json.h"
+#include "tsdl/ctf2/json_reader.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define SIGNATURE "/* CTF 1.8"

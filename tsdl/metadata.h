@@ -4,6 +4,6 @@
  */
 #pragma once
 
-#include "core/catalog.h"
+#include "core/trace/trace_set.h"
 
 metadata_reader read_metadata;

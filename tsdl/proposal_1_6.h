@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "tsdl/draft.h"
+#include "tsdl/drafts/draft.h"
 
 /* A typedef, a named type, or within a structure, its members. */
 void proposal_read_declaration(struct draft *draft);

@@ -4,7 +4,7 @@
  */
 #include <errno.h>
 
-#include "fs/sweeper.h"
+#include "fs/fuse/invalidate.h"
 
 #define FILE_INODE 2
 #define FOREVER_SECONDS 1e9

@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-#include "core/base.h"
+#include "core/util/base.h"
 
 #define EPOCH_SECONDS 1700000000
 #define COMM_BYTES 16

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "fs/tree.h"
+#include "fs/tree/tree.h"
 
 #define SEPARATOR "\n====\n"
 

@@ -5,9 +5,9 @@
 
 #include <math.h>
 
-#include "core/digits.h"
-#include "core/varint.h"
-#include "render/floats.h"
+#include "core/util/number_format.h"
+#include "core/util/varint.h"
+#include "render/value/float_format.h"
 
 #define ROUNDS 100000
 

@@ -3,7 +3,7 @@
 #include <glib/gstdio.h>
 #include <utime.h>
 
-#include "core/cache.h"
+#include "core/index/disk_cache.h"
 
 TEST(the_oldest_entries_go_and_other_files_stay)
 {

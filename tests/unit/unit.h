@@ -13,7 +13,7 @@
 /* The project has a fail() of its own. */
 #undef fail
 
-#include "core/base.h"
+#include "core/util/base.h"
 
 #define TEST(name) static void name(G_GNUC_UNUSED void **state)
 

@@ -1,0 +1,144 @@
+/*
+ * Numbers as text, without printf. Each writer returns the end of what it wrote, and may store up
+ * to 16 bytes of rubbish past that. Digits are made eight at a time within a register, so that
+ * the length of a number costs no branch.
+ */
+#pragma once
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+#include "core/util/buffer.h"
+#include "core/schema/clock.h"
+
+/* Enough for any number or time that these write. */
+#define NUMBER_ROOM 72
+
+#define EIGHT_ZEROS UINT64_C(0x3030303030303030)
+#define TEN_TO_THE_8 100000000
+
+extern const uint64_t powers_of_ten[20];
+extern uint32_t four_digits[10000];
+
+static ALWAYS_INLINE void store_le64(char *at, uint64_t word)
+{
+	word = GUINT64_TO_LE(word);
+	memcpy(at, &word, sizeof(word));
+}
+
+static ALWAYS_INLINE unsigned significant_bits(uint64_t value)
+{
+	return 64 - __builtin_clzll(value | 1);
+}
+
+static ALWAYS_INLINE unsigned decimal_length(uint64_t value)
+{
+	unsigned guess = significant_bits(value) * 1233 >> 12; /* 1233 / 4096 is log10(2) */
+
+	return guess + ((value | 1) >= powers_of_ten[guess]);
+}
+
+static ALWAYS_INLINE unsigned hex_length(uint64_t value)
+{
+	return (significant_bits(value) + 3) / 4;
+}
+
+/* The digits of a value below 10^8, one a byte, the first in the lowest. */
+static ALWAYS_INLINE uint64_t eight_digits(uint32_t value)
+{
+	return four_digits[value / 10000] | (uint64_t)four_digits[value % 10000] << 32;
+}
+
+static ALWAYS_INLINE char *put_eight_digits(char *at, uint32_t value)
+{
+	store_le64(at, eight_digits(value) | EIGHT_ZEROS);
+	return at + 8;
+}
+
+static ALWAYS_INLINE char *put_nine_digits(char *at, uint32_t value)
+{
+	*at = (char)('0' + value / TEN_TO_THE_8);
+	return put_eight_digits(at + 1, value % TEN_TO_THE_8);
+}
+
+static ALWAYS_INLINE char *put_short_decimal(char *at, uint32_t value)
+{
+	uint64_t digits = eight_digits(value);
+	unsigned zeros = __builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
+
+	store_le64(at, (digits | EIGHT_ZEROS) >> 8 * zeros);
+	return at + 8 - zeros;
+}
+
+static ALWAYS_INLINE char *put_unsigned(char *at, uint64_t value)
+{
+	if (LIKELY(value < TEN_TO_THE_8))
+		return put_short_decimal(at, value);
+
+	uint64_t high = value / TEN_TO_THE_8;
+
+	if (high < TEN_TO_THE_8)
+		at = put_short_decimal(at, high);
+	else
+		at = put_eight_digits(put_short_decimal(at, high / TEN_TO_THE_8),
+				      high % TEN_TO_THE_8);
+	return put_eight_digits(at, value % TEN_TO_THE_8);
+}
+
+static ALWAYS_INLINE uint64_t magnitude_of(int64_t value)
+{
+	return value < 0 ? -(uint64_t)value : (uint64_t)value;
+}
+
+static ALWAYS_INLINE char *put_signed(char *at, int64_t value)
+{
+	*at = '-';
+	return put_unsigned(at + (value < 0), magnitude_of(value));
+}
+
+static ALWAYS_INLINE uint64_t eight_hex_digits(uint32_t value)
+{
+	uint64_t nibbles = (value | (uint64_t)value << 16) & UINT64_C(0x0000FFFF0000FFFF);
+
+	nibbles = (nibbles | nibbles << 8) & UINT64_C(0x00FF00FF00FF00FF);
+	nibbles = (nibbles | nibbles << 4) & UINT64_C(0x0F0F0F0F0F0F0F0F);
+
+	uint64_t letters =
+		(nibbles + UINT64_C(0x0606060606060606)) >> 4 & UINT64_C(0x0101010101010101);
+
+	return GUINT64_SWAP_LE_BE(nibbles + EIGHT_ZEROS + letters * ('A' - '9' - 1));
+}
+
+/* In upper case, in exactly `length` digits. */
+static ALWAYS_INLINE char *put_hex_digits(char *at, uint64_t value, unsigned length)
+{
+	value <<= 64 - 4 * length;
+#ifdef __SSE2__
+	__m128i bytes = _mm_cvtsi64_si128((int64_t)GUINT64_SWAP_LE_BE(value));
+	__m128i nibbles = _mm_unpacklo_epi8(_mm_srli_epi64(bytes, 4), bytes) & _mm_set1_epi8(15);
+	__m128i letters = _mm_cmpgt_epi8(nibbles, _mm_set1_epi8(9)) & _mm_set1_epi8('A' - '9' - 1);
+
+	_mm_storeu_si128((void *)at, _mm_add_epi8(nibbles | _mm_set1_epi8('0'), letters));
+#else
+	store_le64(at, eight_hex_digits(value >> 32));
+	store_le64(at + 8, eight_hex_digits(value));
+#endif
+	return at + length;
+}
+
+/* With zeros in front, up to `width` digits. */
+char *put_padded(char *at, uint64_t value, unsigned width);
+char *put_integer(char *at, int128 value);
+/* As in `-1.500000000`. */
+char *put_seconds(char *at, nanos time);
+
+static inline void buffer_put_integer(struct buffer *out, int128 value)
+{
+	buffer_commit(out, put_integer(buffer_reserve(out, NUMBER_ROOM), value));
+}
+
+static inline void buffer_put_seconds(struct buffer *out, nanos time)
+{
+	buffer_commit(out, put_seconds(buffer_reserve(out, NUMBER_ROOM), time));
+}

@@ -1,0 +1,75 @@
+#include "tests/unit/unit.h"
+
+#include "core/util/thread_pool.h"
+
+struct squares {
+	size_t started, finished, count, stop_at;
+};
+
+static bool start(void *context, void *task)
+{
+	struct squares *squares = context;
+
+	*(size_t *)task = squares->started;
+	return squares->started++ < squares->count;
+}
+
+static void square(G_GNUC_UNUSED void *context, void *task)
+{
+	*(size_t *)task *= *(size_t *)task;
+}
+
+static bool finish(void *context, void *task)
+{
+	struct squares *squares = context;
+
+	assert_int_equal(*(size_t *)task, squares->finished * squares->finished);
+	return ++squares->finished != squares->stop_at;
+}
+
+static void clear(G_GNUC_UNUSED void *task)
+{
+}
+
+static const struct pipeline pipeline = {sizeof(size_t), 0, start, square, finish, clear};
+
+TEST(tasks_finish_in_order_with_any_number_of_threads)
+{
+	for (unsigned threads = 0; threads <= 20; threads += 5) {
+		struct pool *pool = pool_new(threads);
+		struct squares all = {.count = 5000}, some = {.count = 5000, .stop_at = 77};
+
+		assert_true(pool_run(pool, &pipeline, &all));
+		assert_int_equal(all.finished, 5000);
+		assert_false(pool_run(pool, &pipeline, &some));
+		assert_int_equal(some.finished, 77);
+		pool_free(pool);
+	}
+}
+
+struct counted_job {
+	struct job job;
+	int runs;
+};
+
+static void count_run(struct job *job)
+{
+	((struct counted_job *)job)->runs++;
+}
+
+TEST(a_cancelled_job_never_runs)
+{
+	struct pool *pool = pool_new(0);
+	struct counted_job kept = {{.run = count_run}}, cancelled = kept;
+
+	pool_submit(pool, &cancelled.job);
+	pool_submit(pool, &kept.job);
+	pool_cancel(pool, &cancelled.job);
+	pool_drain(pool);
+	assert_int_equal(kept.runs, 1);
+	assert_int_equal(cancelled.runs, 0);
+	pool_free(pool);
+}
+
+RUN_TESTS(cmocka_unit_test(tasks_finish_in_order_with_any_number_of_threads),
+	  cmocka_unit_test(a_cancelled_job_never_runs))

@@ -1,0 +1,255 @@
+/*
+ * CTF 2: its fragments. The spellings of the release candidates are read too.
+ */
+#include "tsdl/ctf2/field_classes.h"
+
+#include "core/util/number_format.h"
+
+#define HEADER_ROLES \
+	(BIT(ROLE_MAGIC) | BIT(ROLE_UUID) | BIT(ROLE_STREAM_CLASS_ID) | BIT(ROLE_STREAM_ID))
+#define TIMESTAMP_ROLES (BIT(ROLE_BEGIN_TIME) | BIT(ROLE_CLOCK))
+#define CONTEXT_ROLES \
+	(BIT(ROLE_PACKET_SIZE) | BIT(ROLE_CONTENT_SIZE) | TIMESTAMP_ROLES | BIT(ROLE_END_TIME) | \
+	 BIT(ROLE_DISCARDED) | BIT(ROLE_SEQUENCE))
+
+struct ctf2 {
+	struct json_reader reader;
+	bool has_trace_class;
+};
+
+static struct json newer_or_older(const struct json *object, const char *newer, const char *older)
+{
+	return json_member(object, json_member(object, newer).exists ? newer : older);
+}
+
+/* Its namespace, name and UID in one; NULL if they do not identify it. */
+static const char *read_identity(const struct json *at)
+{
+	const char *space = json_text(json_member(at, "namespace")),
+		   *name = json_text(json_member(at, "name"));
+	const char *uid = json_text(json_member(at, "uid"));
+
+	return name && uid
+		       ? arena_printf(at->reader->arena, "%s %s %s", space ? space : "", name, uid)
+		       : NULL;
+}
+
+static void read_uuid(const struct json *fragment)
+{
+	struct schema *schema = fragment->reader->schema;
+	struct json uuid = json_member(fragment, "uuid");
+
+	if (uuid.exists && json_length(&uuid) != UUID_BYTES)
+		json_fail(&uuid, "a UUID must be an array of 16 integers");
+	for (size_t i = 0; i < json_length(&uuid); i++)
+		schema->uuid[i] = (uint8_t)json_integer(json_item(&uuid, i), 0, UINT8_MAX, 0);
+	schema->has_uuid |= uuid.exists;
+}
+
+static const struct field_class *read_scope(const struct json *fragment, const char *key,
+					    uint32_t roles)
+{
+	struct json at = json_member(fragment, key);
+	const struct field_class *class = ctf2_read_class(at);
+
+	if (class && class->kind != FIELD_STRUCT)
+		json_fail(&at, "found %s, expected a structure", field_kind_name(class->kind));
+	else if (class && (class->roles_within & ~roles))
+		json_fail(&at, "a field has a role that belongs to another scope");
+	return at.reader->failed ? NULL : class;
+}
+
+static void read_preamble(G_GNUC_UNUSED struct ctf2 *ctf2, const struct json *fragment)
+{
+	json_integer(json_required(fragment, "version"), 2, 2, 2);
+	read_uuid(fragment);
+}
+
+static void read_alias(G_GNUC_UNUSED struct ctf2 *ctf2, const struct json *fragment)
+{
+	json_define_alias(fragment, ctf2_read_class(json_required(fragment, "field-class")));
+}
+
+static void read_environment(const struct json *at)
+{
+	if (!json_expect(at, json_type_object))
+		return;
+	json_object_object_foreach(at->value, name, value)
+	{
+		struct json entry = {at->reader, value, true, at, name, 0};
+		bool is_number = !json_is(&entry, json_type_string);
+		char number[NUMBER_ROOM];
+
+		*put_integer(number,
+			     is_number ? json_integer(entry, INT64_MIN, UINT64_MAX, 0) : 0) = '\0';
+		schema_add_env(at->reader->schema, name,
+			       is_number ? number : json_object_get_string(value), is_number);
+	}
+}
+
+static void read_trace_class(struct ctf2 *ctf2, const struct json *fragment)
+{
+	struct schema *schema = ctf2->reader.schema;
+	struct json environment = json_member(fragment, "environment");
+
+	if (ctf2->has_trace_class || schema->streams->len)
+		json_fail(fragment,
+			  "there may be only one trace class, before all data stream classes");
+	ctf2->has_trace_class = true;
+	read_identity(fragment);
+	if (!schema->has_uuid)
+		read_uuid(fragment);
+	read_environment(&environment);
+
+	const struct field_class *header = schema->packet_header =
+		read_scope(fragment, "packet-header-field-class", HEADER_ROLES);
+
+	for (size_t i = 0; header && i < header->member_count; i++)
+		if (class_has_role(header->members[i].class, ROLE_MAGIC) &&
+		    (i || !header->members[i].class->roles))
+			json_fail(fragment,
+				  "the magic number must be the first member of the packet header");
+	if (class_has_role(header, ROLE_UUID) && !schema->has_uuid)
+		report(ctf2->reader.text->reporter, PROBLEM_BREACH, ctf2->reader.line,
+		       "%sthe packet header has a UUID, but the preamble has none",
+		       json_place(fragment));
+}
+
+static void read_origin(const struct json *fragment, struct clock_class *clock)
+{
+	struct json origin = json_member(fragment, "origin"),
+		    older = json_member(fragment, "origin-is-unix-epoch");
+
+	clock->identity = read_identity(fragment);
+	if (json_is(&origin, json_type_object)) {
+		json_required(&origin, "name");
+		json_required(&origin, "uid");
+		clock->identity = read_identity(&origin);
+	} else if (origin.exists) {
+		clock->counts_from_epoch =
+			!json_choice(origin, (const char *[]){"unix-epoch", NULL}, 1);
+	} else {
+		clock->counts_from_epoch = json_truth(older);
+	}
+}
+
+static void read_clock_class(struct ctf2 *ctf2, const struct json *fragment)
+{
+	const char *id = json_text(newer_or_older(fragment, "id", "name"));
+	struct clock_class *clock = id ? schema_add_clock(ctf2->reader.schema, id) : NULL;
+	struct json offset = newer_or_older(fragment, "offset-from-origin", "offset");
+
+	if (!clock) {
+		json_fail(fragment, "a clock class needs an `id` that no other has");
+		return;
+	}
+	clock->description = json_text(json_member(fragment, "description"));
+	clock->frequency =
+		(uint64_t)json_integer(json_required(fragment, "frequency"), 1, UINT64_MAX, 1);
+	json_unsigned(json_member(fragment, "precision"), 0);
+	json_unsigned(json_member(fragment, "accuracy"), 0);
+	read_origin(fragment, clock);
+	if (!json_expect(&offset, json_type_object))
+		return;
+
+	uint64_t cycles = json_unsigned(json_member(&offset, "cycles"), 0);
+
+	if (cycles >= clock->frequency)
+		report(ctf2->reader.text->reporter, PROBLEM_BREACH, ctf2->reader.line,
+		       "%s`cycles` must be less than the frequency", json_place(&offset));
+	clock_set_offset(clock,
+			 json_integer(json_member(&offset, "seconds"), INT64_MIN, UINT64_MAX, 0),
+			 cycles);
+}
+
+static void read_stream_class(struct ctf2 *ctf2, const struct json *fragment)
+{
+	struct schema *schema = ctf2->reader.schema;
+	struct stream_class *stream = schema_add_stream(
+		schema, json_unsigned(json_member(fragment, "id"), 0), ctf2->reader.line);
+	struct json clock =
+		newer_or_older(fragment, "default-clock-class-id", "default-clock-class-name");
+	const char *clock_id = json_text(clock);
+
+	if (!stream) {
+		json_fail(fragment, "another data stream class has the same id");
+		return;
+	}
+	read_identity(fragment);
+	stream->clock = clock_id ? schema_clock(schema, clock_id) : NULL;
+	if (clock_id && !stream->clock)
+		json_fail(&clock, "no earlier fragment declares the clock class `%s`", clock_id);
+	stream->packet_context = read_scope(fragment, "packet-context-field-class", CONTEXT_ROLES);
+	stream->event_header = read_scope(fragment, "event-record-header-field-class",
+					  TIMESTAMP_ROLES | BIT(ROLE_EVENT_ID));
+	stream->common_context = read_scope(fragment, "event-record-common-context-field-class", 0);
+	if (!clock_id && (class_has_role(stream->packet_context, ROLE_CLOCK) ||
+			  class_has_role(stream->packet_context, ROLE_END_TIME) ||
+			  class_has_role(stream->event_header, ROLE_CLOCK)))
+		json_fail(fragment, "a timestamp needs a `default-clock-class-id`");
+}
+
+static void read_event_class(struct ctf2 *ctf2, const struct json *fragment)
+{
+	uint64_t stream_id = json_unsigned(json_member(fragment, "data-stream-class-id"), 0);
+	struct stream_class *stream = schema_stream(ctf2->reader.schema, stream_id);
+
+	if (!stream) {
+		json_fail(fragment, "no earlier fragment declares the data stream class %" PRIu64,
+			  stream_id);
+		return;
+	}
+
+	struct event_class *event =
+		schema_add_event(stream, json_text(json_member(fragment, "name")),
+				 json_unsigned(json_member(fragment, "id"), 0), ctf2->reader.line);
+
+	read_identity(fragment);
+	event->context = read_scope(fragment, "specific-context-field-class", 0);
+	event->payload = read_scope(fragment, "payload-field-class", 0);
+}
+
+static void read_fragment(struct ctf2 *ctf2, const char *text, size_t size, bool may_be_cut)
+{
+	static const char *const types[] = {
+		"preamble",	     "field-class-alias",  "trace-class", "clock-class",
+		"data-stream-class", "event-record-class", NULL};
+	static void (*const readers[])(struct ctf2 *, const struct json *) = {
+		read_preamble,	  read_alias,	     read_trace_class,
+		read_clock_class, read_stream_class, read_event_class};
+	bool is_first = !ctf2->reader.fragment_number++;
+	struct json fragment = {.reader = &ctf2->reader,
+				.value = json_parse(&ctf2->reader, text, size, may_be_cut)};
+
+	fragment.exists = fragment.value;
+	if (ctf2_check_extras(&fragment)) {
+		int type = json_choice(json_required(&fragment, "type"), types, 0);
+
+		if (is_first != (readers[type] == read_preamble))
+			json_fail(&fragment,
+				  "the first fragment, and no other, must be the preamble");
+		if (!ctf2->reader.failed)
+			readers[type](ctf2, &fragment);
+	}
+	json_object_put(fragment.value);
+}
+
+struct schema *read_ctf2(const struct source_text *text)
+{
+	const char *end = text->data + text->size;
+	struct ctf2 ctf2 = {0};
+
+	json_reader_init(&ctf2.reader, text, "CTF 2");
+	ctf2.reader.schema->order = ORDER_LITTLE;
+	ctf2.reader.schema->clock_restarts_in_packet = true;
+	for (const char *at = text->data, *next; at < end && !ctf2.reader.failed; at = next + 1) {
+		next = memchr(at, RECORD_SEPARATOR, end - at);
+		next = next ? next : end;
+		if (at + strspn(at, " \t\r\n") < next)
+			read_fragment(&ctf2, at, next - at, text->may_be_cut && next == end);
+		json_count_lines(&ctf2.reader, at, next);
+	}
+	if (!ctf2.reader.fragment_number && !text->may_be_cut)
+		json_fail(&(struct json){.reader = &ctf2.reader}, "the metadata has no fragment");
+	return json_reader_finish(&ctf2.reader);
+}
