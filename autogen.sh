@@ -9,4 +9,5 @@ for need in autoreconf:autoconf automake:automake pkg-config:pkg-config; do
 		exit 1
 	fi
 done
+scripts/list-sources
 exec autoreconf --install

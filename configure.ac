@@ -29,13 +29,19 @@ AC_DEFUN([CTFFS_NEED], [PKG_CHECK_MODULES([$1], [$2], [], [missing="$missing $3"
 PKG_PROG_PKG_CONFIG
 AS_IF([test -z "$PKG_CONFIG"], [missing=" pkg-config"])
 CTFFS_NEED([FUSE], [fuse3 >= 3.5], [libfuse3-dev])
+PKG_CHECK_EXISTS([fuse3 >= 3.12], [AC_DEFINE([HAVE_FUSE_312])])
 CTFFS_NEED([GLIB], [glib-2.0 >= 2.68], [libglib2.0-dev])
 CTFFS_NEED([UUID], [uuid], [uuid-dev])
 CTFFS_NEED([JSON], [json-c >= 0.15], [libjson-c-dev])
 CTFFS_NEED([ZLIB], [zlib], [zlib1g-dev])
 CTFFS_NEED([LZMA], [liblzma], [liblzma-dev])
 CTFFS_NEED([CRYPTO], [libcrypto], [libssl-dev])
+CTFFS_NEED([ARCHIVE], [libarchive >= 3.4], [libarchive-dev])
+CTFFS_NEED([DW], [libdw libelf], [libdw-dev])
+CTFFS_NEED([ZSTD], [libzstd], [libzstd-dev])
 AC_CHECK_HEADER([bzlib.h], [], [missing="$missing libbz2-dev"])
+AC_CHECK_HEADER([libiberty/demangle.h], [], [missing="$missing libiberty-dev"])
+AC_SEARCH_LIBS([dlopen], [dl])
 
 # A release tarball holds what these two generate.
 AC_ARG_VAR([BISON], [the parser generator])

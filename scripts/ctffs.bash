@@ -5,12 +5,13 @@ _ctffs_option() {
 	local word=$1 last=${1##*,}
 	case $last in
 	clock=*) compgen -W 'local utc date seconds cycles' -- "${last#*=}" ;;
-	cache=* | metadata=* | keyfile=*) compgen -f -- "${last#*=}" ;;
+	cache=* | metadata=* | keyfile=* | add=* | sysroot=* | debug_dir=* | symbols=* | spool=*) compgen -f -- "${last#*=}" ;;
 	*)
 		# The shell replaces only what follows the last `=`.
 		word=${word##*=}
-		compgen -P "${word%"$last"}" -W 'clock= no_delta threads= cache= nocache metadata= keyfile=
-			lazy follow nonempty allow_other' -- "$last"
+		compgen -P "${word%"$last"}" -W 'clock= no_delta fields= names= debug_info threads= cache=
+			nocache metadata= keyfile= add= offset= intersect sysroot= debug_dir= symbols= full_paths
+			debuginfod spool= max_members= max_unpacked= lazy follow nonempty allow_other' -- "$last"
 		;;
 	esac
 }
@@ -23,7 +24,7 @@ _ctffs_path() {
 		*.txt | *.tsv | *.svg | README | header | layout | raw) name=$folder$name ;;
 		*) name=$folder$name/ ;;
 		esac
-		# Likewise after the last `:`, which the names of LTTng's events have.
+		# The shell also replaces only what follows the last `:`, which LTTng's event names have.
 		printf '%q\n' "${name:${#word}-${#4}}"
 	done
 }
@@ -38,8 +39,8 @@ _ctffs() {
 	elif [[ $word == -* ]]; then
 		mapfile -t COMPREPLY < <(compgen -W '-f -o --help --version' -- "$word")
 	elif ((${#words[@]} == 2)); then
-		mapfile -t COMPREPLY < <(compgen -W 'cat ls check' -- "$word"; compgen -d -S / -- "$word")
-	elif ((${#words[@]} > 3)) && [[ ${words[1]} == cat || ${words[1]} == ls ]]; then
+		mapfile -t COMPREPLY < <(compgen -W 'cat ls check cp diff convert' -- "$word"; compgen -d -S / -- "$word")
+	elif ((${#words[@]} > 3)) && [[ ${words[1]} == cat || ${words[1]} == ls || ${words[1]}${#words[@]} == cp4 ]]; then
 		mapfile -t COMPREPLY < <(_ctffs_path "$1" "${words[2]}" "$word" "$2")
 	else
 		COMPREPLY=()

@@ -1,9 +1,10 @@
 /*
- * From the bytes of a metadata file to a schema. This tells the versions of CTF apart, and is the
- * last to know of them.
+ * This module turns the bytes of a metadata file into a schema. It tells the versions of CTF apart
+ * and calls the right front end; no later code knows of versions. core/schema/metadata.h says who
+ * owns what.
  */
 #pragma once
 
-#include "core/trace/trace_set.h"
+#include "core/schema/metadata.h"
 
-metadata_reader read_metadata;
+metadata_reader metadata_parse;

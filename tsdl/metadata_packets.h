@@ -1,25 +1,29 @@
 /*
- * Takes metadata text out of its packets, whichever of the five headers they have.
+ * This module takes metadata text out of its packets, which can have five different headers.
  */
 #pragma once
 
-#include "core/trace/trace_set.h"
+#include "core/schema/metadata.h"
 
-enum envelope_kind {
-	ENVELOPE_NONE,
-	ENVELOPE_RELEASED, /* CTF 1.8 or 2 */
-	ENVELOPE_PRE_1_8,
-	ENVELOPE_PROPOSAL_1_6,
-	ENVELOPE_RFC_1_1,
+enum metadata_packets_kind {
+	METADATA_PACKETS_NONE,
+	METADATA_PACKETS_RELEASED, /* These are the packets of CTF 1.8 and CTF 2. */
+	METADATA_PACKETS_PRE_1_8,
+	METADATA_PACKETS_PROPOSAL_1_6,
+	METADATA_PACKETS_RFC_1_1,
 };
 
-struct envelope {
-	enum envelope_kind kind;
+struct metadata_packets {
+	enum metadata_packets_kind kind;
 	enum byte_order order;
 	bool is_encrypted;
-	bool is_damaged; /* the text ends early */
+	bool is_damaged; /* A packet is damaged, so the text ends early. */
 	struct buffer text;
 };
 
-/* Fills a zeroed envelope with all the text up to the first fault, which it reports. */
-void envelope_open(struct envelope *envelope, const struct metadata_request *request);
+/*
+ * Fills a zeroed `packets` with the text up to the first fault, and reports that fault. The caller
+ * must clear `packets->text`.
+ */
+void metadata_packets_open(struct metadata_packets *packets,
+			   const struct metadata_request *request);

@@ -1,12 +1,15 @@
+/*
+ * Expands field classes into trees of nodes, and runs the other passes of the compiler over them.
+ */
 #include "core/decode/compiler.h"
 
 #define HIDDEN_ROLES \
 	(BIT(ROLE_PACKET_SIZE) | BIT(ROLE_CONTENT_SIZE) | BIT(ROLE_BEGIN_TIME) | \
 	 BIT(ROLE_END_TIME) | BIT(ROLE_DISCARDED) | BIT(ROLE_SEQUENCE) | BIT(ROLE_CLOCK))
-#define WEIGHT_OF_TIME 24
+#define ESTIMATE_OF_TIME 24
 #define TIME_ROLES (BIT(ROLE_CLOCK) | BIT(ROLE_BEGIN_TIME) | BIT(ROLE_END_TIME))
 
-/* A stream has one clock; a field that samples another is an ordinary integer. */
+/* A stream has one clock. A field that is mapped to another clock is an ordinary integer. */
 static uint32_t roles_in_force(const struct compiler *compiler, const struct node *node)
 {
 	const struct field_class *class = node->class;
@@ -35,14 +38,17 @@ static bool expand_child(struct compiler *compiler, struct node *parent, struct 
 static bool expand_prefix(struct compiler *compiler, struct node *node)
 {
 	struct arena *arena = &compiler->schema->arena;
-	struct source *source = arena_new(arena, struct source, 1);
+	struct resolved_reference *source = arena_new(arena, struct resolved_reference, 1);
 
 	source->node = node->prefix = arena_new(arena, struct node, 1);
 	node->source = source;
 	return expand_child(compiler, node, node->prefix, node->class->length_prefix);
 }
 
-/* `child_count` grows as the children appear, so that a reference sees only earlier fields. */
+/*
+ * A node's `child_count` grows as its children appear, so that a reference sees only earlier
+ * fields.
+ */
 static bool expand(struct compiler *compiler, struct node *node, const struct field_class *class)
 {
 	enum byte_order order = class->order ? class->order : compiler->schema->order;
@@ -52,7 +58,7 @@ static bool expand(struct compiler *compiler, struct node *node, const struct fi
 	node->roles = class->roles ? roles_in_force(compiler, node) : 0;
 	node->is_big_endian = order == ORDER_BIG;
 	node->is_signed = class->is_signed;
-	if (class->reference && !resolve_reference(compiler, node))
+	if (class->reference && !compile_reference(compiler, node))
 		return false;
 	if (class->length_prefix && !expand_prefix(compiler, node))
 		return false;
@@ -73,32 +79,35 @@ static bool expand(struct compiler *compiler, struct node *node, const struct fi
 	return true;
 }
 
-static void reveal(struct node *node)
+static void unhide(struct node *node)
 {
 	node->is_hidden = false;
 	for (size_t i = 0; i < node->child_count; i++)
-		reveal(&node->children[i]);
+		unhide(&node->children[i]);
 }
 
-/* As in babeltrace2: a compound goes if all its parts do, and a variant keeps all or nothing. */
-static void settle_hidden(struct node *node)
+/*
+ * As in babeltrace2, a compound field is hidden if all of its parts are, and a variant that is not
+ * hidden shows every option.
+ */
+static void mark_hidden(struct node *node)
 {
 	node->is_hidden = node->child_count || ((node->roles & HIDDEN_ROLES) &&
 						!node->class->always_shown && !node->is_referenced);
 	for (size_t i = 0; i < node->child_count; i++) {
-		settle_hidden(&node->children[i]);
+		mark_hidden(&node->children[i]);
 		node->is_hidden &= node->children[i].is_hidden;
 	}
 	if (node->class->kind == FIELD_VARIANT && !node->is_hidden)
 		for (size_t i = 0; i < node->child_count; i++)
 			if (node->children[i].is_hidden)
-				reveal(&node->children[i]);
+				unhide(&node->children[i]);
 }
 
-void program_settle_hidden(const struct program *program)
+void compile_hidden_fields(const struct program *program)
 {
 	if (program->roots[SCOPE_PACKET_CONTEXT])
-		settle_hidden(program->roots[SCOPE_PACKET_CONTEXT]);
+		mark_hidden(program->roots[SCOPE_PACKET_CONTEXT]);
 }
 
 static void mark_shadowed(struct node *common, const struct node *specific)
@@ -114,7 +123,10 @@ static void mark_shadowed(struct node *common, const struct node *specific)
 			node_name(node) && g_hash_table_contains(names, node_name(node));
 }
 
-/* `classes` holds the scopes from `first` to `last`; `before` is the program that runs first. */
+/*
+ * Compiles the scopes from `first` to `last`, whose classes are in `classes`. The decoder runs the
+ * program `before` first.
+ */
 static struct program *compile(struct compiler *compiler, const struct program *before,
 			       enum scope first, enum scope last,
 			       const struct field_class *const *classes)
@@ -125,7 +137,7 @@ static struct program *compile(struct compiler *compiler, const struct program *
 	program->schema = compiler->schema;
 	if (before) {
 		memcpy(program->roots, before->roots, sizeof(program->roots));
-		/* Packets and events have a set of slots each. */
+		/* Packets and events have separate sets of slots. */
 		program->slot_count = first == SCOPE_EVENT_HEADER ? 0 : before->slot_count;
 	}
 	for (enum scope scope = first; scope <= last; scope++) {
@@ -138,15 +150,15 @@ static struct program *compile(struct compiler *compiler, const struct program *
 	}
 	for (enum scope scope = MAX(first, SCOPE_COMMON_CONTEXT); scope <= last; scope++)
 		if (program->roots[scope])
-			settle_hidden(program->roots[scope]);
+			mark_hidden(program->roots[scope]);
 	if (program->roots[SCOPE_COMMON_CONTEXT] &&
 	    program->roots[SCOPE_COMMON_CONTEXT]->children &&
 	    program->roots[SCOPE_SPECIFIC_CONTEXT])
 		mark_shadowed(program->roots[SCOPE_COMMON_CONTEXT],
 			      program->roots[SCOPE_SPECIFIC_CONTEXT]);
-	lay_out_steps(compiler, first, last, last == SCOPE_EVENT_HEADER ? STEP_DISPATCH : STEP_END);
+	compile_steps(compiler, first, last, last == SCOPE_EVENT_HEADER ? STEP_DISPATCH : STEP_END);
 	if (last == SCOPE_EVENT_HEADER)
-		program->shortcut = find_shortcut(program);
+		program->fast_path = compile_header_fast_path(compiler);
 	return program;
 }
 
@@ -170,23 +182,27 @@ const struct program *compile_event_header(struct stream_class *stream)
 		       &stream->event_header);
 }
 
-/* What an event shows beside its own fields: its time, names and packet context. */
-static uint64_t line_weight(const struct event_class *class)
+/* Returns the output estimate of an event's time, names and packet context. */
+static uint64_t record_estimate(const struct event_class *class)
 {
 	const struct schema *schema = class->stream_class->schema;
 	const struct node *context =
 		class->stream_class->context_program->roots[SCOPE_PACKET_CONTEXT];
-	uint64_t weight = WEIGHT_OF_TIME + strlen(event_class_label(class));
+	uint64_t output_estimate = ESTIMATE_OF_TIME + strlen(event_class_label(class));
 
-	weight += (schema->hostname ? strlen(schema->hostname) : 0) +
-		  (schema->procname ? strlen(schema->procname) : 0);
+	output_estimate += (schema->hostname ? strlen(schema->hostname) : 0) +
+			   (schema->procname ? strlen(schema->procname) : 0);
 	for (size_t i = 0; context && i < context->child_count; i++)
 		if (!context->children[i].roles)
-			weight = saturating_add(weight, context->children[i].weight);
-	return weight;
+			output_estimate = saturating_add(output_estimate,
+							 context->children[i].output_estimate);
+	return output_estimate;
 }
 
-/* Each class has its own copy of the common context, which so joins the payload's first run. */
+/*
+ * Each class compiles its own copy of the common context, which can then share a run with the
+ * payload.
+ */
 const struct program *compile_event(struct event_class *class)
 {
 	const struct stream_class *stream = class->stream_class;
@@ -199,9 +215,11 @@ const struct program *compile_event(struct event_class *class)
 			compile(&(struct compiler){.schema = stream->schema, .stream = stream},
 				stream->header_program, SCOPE_HEADER_TAIL, SCOPE_PAYLOAD, scopes);
 
-		program->weight = MIN(saturating_add(program->weight, line_weight(class)),
-				      LIMIT_EVENT_BYTES + 1);
+		program->output_estimate =
+			MIN(saturating_add(program->output_estimate, record_estimate(class)),
+			    LIMIT_EVENT_BYTES + 1);
 		class->program = program;
+		compile_packed_class(class);
 	}
 	return class->program;
 }

@@ -1,11 +1,12 @@
 /*
- * Follows a reference's path through the nodes that have been expanded so far.
+ * Finds the field that a length or a selector refers to, by following the path of the reference
+ * through the nodes that have been expanded so far.
  */
 #include "core/decode/compiler.h"
 
 struct search {
 	struct compiler *compiler;
-	const struct node *user; /* the field that needs the value */
+	const struct node *referrer; /* This is the field that needs the value. */
 	const struct reference *reference;
 	const struct node *first_target;
 	const char *failure;
@@ -20,7 +21,7 @@ static bool encloses(const struct node *node, const struct node *inner)
 
 static struct node *child_named(const struct node *node, const char *name)
 {
-	/* Backwards, as a length mostly stands just before its sequence. */
+	/* The search goes backwards, because a length usually stands just before its sequence. */
 	for (size_t i = node->child_count; i--;)
 		if (!g_strcmp0(member_declared_name(node->children[i].member), name))
 			return &node->children[i];
@@ -30,51 +31,56 @@ static struct node *child_named(const struct node *node, const char *name)
 	return NULL;
 }
 
-static const struct source *refuse(struct search *search, const char *why)
+static const struct resolved_reference *fail_search(struct search *search, const char *why)
 {
 	if (!search->failure)
 		search->failure = why;
 	return NULL;
 }
 
-static const char *unfit_because(const struct field_class *user, const struct field_class *target)
+/* Returns why a field of class `target` cannot serve the referrer, or NULL if it can. */
+static const char *check_target_class(const struct field_class *referrer,
+				      const struct field_class *target)
 {
 	bool is_integer = target->kind == FIELD_INTEGER && !target->is_bit_map;
 
 	if (target->bits > 64)
 		return "is wider than 64 bits";
-	if (user->is_mask)
+	if (referrer->is_mask)
 		return NULL;
-	if (user->kind == FIELD_OPTIONAL && !user->choices)
+	if (referrer->kind == FIELD_OPTIONAL && !referrer->choices)
 		return target->kind == FIELD_BOOLEAN ? NULL
 						     : "is not a boolean, and no ranges are given";
-	if (user->kind == FIELD_VARIANT && !user->choices)
+	if (referrer->kind == FIELD_VARIANT && !referrer->choices)
 		return is_integer && target->labels ? NULL : "is not an enumeration";
-	if (user->choices)
+	if (referrer->choices)
 		return is_integer ? NULL : "is not an integer";
 	return is_integer && !target->is_signed ? NULL : "is not an unsigned integer";
 }
 
-static const struct source *arrive(struct search *search, struct node *target)
+static const struct resolved_reference *accept_target(struct search *search, struct node *target)
 {
-	const char *unfit = unfit_because(search->user->class, target->class);
+	const char *failure = check_target_class(search->referrer->class, target->class);
 
-	if (encloses(target, search->user))
-		return refuse(search, "does not come before the field that needs it");
-	if (unfit)
-		return refuse(search, unfit);
+	if (encloses(target, search->referrer))
+		return fail_search(search, "does not come before the field that needs it");
+	if (failure)
+		return fail_search(search, failure);
 	if (!search->first_target)
 		search->first_target = target;
 	if (search->first_target->is_signed != target->is_signed)
-		return refuse(search, "is signed in one option and unsigned in another");
+		return fail_search(search, "is signed in one option and unsigned in another");
 	target->is_referenced = true;
-	return arena_copy(&search->compiler->schema->arena, &(struct source){.node = target},
-			  sizeof(struct source));
+	return arena_copy(&search->compiler->schema->arena,
+			  &(struct resolved_reference){.node = target},
+			  sizeof(struct resolved_reference));
 }
 
-static const struct source *descend(struct search *search, struct node *node, size_t depth);
+static const struct resolved_reference *descend(struct search *search, struct node *node,
+						size_t depth);
 
-static const struct source *descend_variant(struct search *search, struct node *node, size_t depth)
+static const struct resolved_reference *descend_variant(struct search *search, struct node *node,
+							size_t depth)
 {
 	const struct reference *reference = search->reference;
 	struct arena *arena = &search->compiler->schema->arena;
@@ -83,42 +89,48 @@ static const struct source *descend_variant(struct search *search, struct node *
 
 	if (reference->names_options && depth < reference->path_length)
 		named = child_named(node, reference->path[depth]);
-	if (encloses(node, search->user)) {
+	if (encloses(node, search->referrer)) {
 		struct node *current = &node->children[node->child_count - 1];
 
 		return descend(search, current, depth + (named == current));
 	}
 
-	struct source *fork = arena_new(arena, struct source, 1);
+	struct resolved_reference *branches = arena_new(arena, struct resolved_reference, 1);
 
-	fork->node = node;
-	fork->by_option = arena_new(arena, const struct source *, node->child_count);
+	branches->node = node;
+	branches->by_option =
+		arena_new(arena, const struct resolved_reference *, node->child_count);
 	for (size_t i = 0; i < node->child_count; i++) {
 		if (!named || named == &node->children[i])
-			fork->by_option[i] = descend(search, &node->children[i], depth + !!named);
-		found |= fork->by_option[i] != NULL;
+			branches->by_option[i] =
+				descend(search, &node->children[i], depth + !!named);
+		found |= branches->by_option[i] != NULL;
 	}
-	/* A fork costs memory for each use, which the footprint of a class cannot foresee. */
-	search->compiler->schema->footprint += node->child_count * 2 * sizeof(*fork);
+	/*
+	 * The branches take memory for each use of the class, which its footprint does not include.
+	 */
+	search->compiler->schema->footprint += node->child_count * 2 * sizeof(*branches);
 	if (search->compiler->schema->footprint > search->compiler->schema->footprint_limit)
-		return refuse(search, "leads through more options than the limit on memory allows");
-	return found ? fork : NULL;
+		return fail_search(search,
+				   "leads through more options than the limit on memory allows");
+	return found ? branches : NULL;
 }
 
-static const struct source *descend(struct search *search, struct node *node, size_t depth)
+static const struct resolved_reference *descend(struct search *search, struct node *node,
+						size_t depth)
 {
 	enum field_kind kind = node->class->kind;
 
-	if (node == search->user)
-		return refuse(search, "does not come before the field that needs it");
+	if (node == search->referrer)
+		return fail_search(search, "does not come before the field that needs it");
 	if (kind == FIELD_VARIANT || kind == FIELD_OPTIONAL)
 		return descend_variant(search, node, depth);
-	if (kind == FIELD_ARRAY && encloses(node, search->user))
+	if (kind == FIELD_ARRAY && encloses(node, search->referrer))
 		return descend(search, node->children, depth);
 	if (depth == search->reference->path_length)
-		return arrive(search, node);
+		return accept_target(search, node);
 	if (kind == FIELD_ARRAY)
-		return refuse(search, "lies in an array that has ended");
+		return fail_search(search, "lies in an array that has ended");
 	if (kind != FIELD_STRUCT && kind != FIELD_UNION)
 		return NULL;
 
@@ -136,24 +148,25 @@ static struct node *enclosing_structure(const struct node *node)
 	return outer;
 }
 
-static const struct source *find_anchored(struct search *search)
+static const struct resolved_reference *find_anchored(struct search *search)
 {
-	for (struct node *at = enclosing_structure(search->user); at; at = enclosing_structure(at))
+	for (struct node *at = enclosing_structure(search->referrer); at;
+	     at = enclosing_structure(at))
 		for (size_t i = at->child_count; i--;)
 			if (at->children[i].member->serial == search->reference->anchor)
 				return descend(search, &at->children[i], 1);
 	return NULL;
 }
 
-static void complain(const struct search *search, const char **message, const char *why)
+static void describe_failure(const struct search *search, const char **message, const char *why)
 {
 	const struct reference *reference = search->reference;
-	enum field_kind kind = search->user->class->kind;
+	enum field_kind kind = search->referrer->class->kind;
 	g_auto(scoped_buffer) text = {0};
 
 	buffer_printf(&text, "%sthe %s of ", reference->place ? reference->place : "",
 		      kind == FIELD_VARIANT || kind == FIELD_OPTIONAL ? "selector" : "length");
-	node_path(search->user, &text);
+	node_path(search->referrer, &text);
 	for (size_t i = 0; i < reference->path_length; i++)
 		buffer_printf(&text, "%s%s", i ? "." : ", `", reference->path[i]);
 	buffer_printf(&text, "%s, %s", reference->path_length ? "`" : "", why);
@@ -161,33 +174,33 @@ static void complain(const struct search *search, const char **message, const ch
 	search->compiler->program->error_line = reference->line;
 }
 
-/* Early tracers leave the scope out of a path into an earlier one. */
-static const struct source *find_in_earlier_scope(struct search *search)
+/* Early tracers refer to a field of an earlier scope without naming the scope. */
+static const struct resolved_reference *find_in_earlier_scope(struct search *search)
 {
 	struct program *program = search->compiler->program;
-	const struct source *source = NULL;
+	const struct resolved_reference *source = NULL;
 
-	for (size_t scope = search->user->scope; scope-- && !source && !search->failure;)
+	for (size_t scope = search->referrer->scope; scope-- && !source && !search->failure;)
 		if (program->roots[scope])
 			source = descend(search, program->roots[scope], 0);
 	if (source)
-		complain(search, &program->breach,
-			 "lies in another scope, which the path must name");
+		describe_failure(search, &program->spec_violation,
+				 "lies in another scope, which the path must name");
 	return source;
 }
 
-static const struct source *find_relative(struct search *search)
+static const struct resolved_reference *find_relative(struct search *search)
 {
 	const struct reference *reference = search->reference;
-	struct node *at = enclosing_structure(search->user);
-	const struct source *source = reference->anchor ? find_anchored(search) : NULL;
+	struct node *at = enclosing_structure(search->referrer);
+	const struct resolved_reference *source = reference->anchor ? find_anchored(search) : NULL;
 
 	for (size_t up = 0; at && up < reference->levels_up; up++)
 		at = enclosing_structure(at);
 	if (!reference->searches_outward)
-		return at ? descend(search, at, 0) : refuse(search, "leads out of its scope");
+		return at ? descend(search, at, 0) : fail_search(search, "leads out of its scope");
 	for (; at && !source && !search->failure; at = enclosing_structure(at))
-		if (child_named(at, reference->path[0]) != search->user)
+		if (child_named(at, reference->path[0]) != search->referrer)
 			source = descend(search, at, 0);
 	return source ? source : find_in_earlier_scope(search);
 }
@@ -197,7 +210,10 @@ static const char *without_underscore(const char *name)
 	return name + (*name == '_');
 }
 
-/* A label selects the option of its name. Tracers differ on which of them gets an underscore. */
+/*
+ * A label selects the option of the same name. Tracers differ on whether the label or the option
+ * has a leading underscore.
+ */
 static const struct range_map *choices_by_label(struct arena *arena,
 						const struct field_class *variant,
 						const struct labels *labels)
@@ -228,7 +244,7 @@ static const struct range_map *choices_by_label(struct arena *arena,
 	return arena_copy(arena, &map, sizeof(map));
 }
 
-static const char *settle_choices(struct search *search, struct node *node)
+static const char *set_choices(struct search *search, struct node *node)
 {
 	static const struct range truth[] = {{1, UINT64_MAX, 0}};
 	static const struct range_map if_true = {truth, 1, true};
@@ -256,20 +272,20 @@ static const char *settle_choices(struct search *search, struct node *node)
 	return NULL;
 }
 
-bool resolve_reference(struct compiler *compiler, struct node *node)
+bool compile_reference(struct compiler *compiler, struct node *node)
 {
 	const struct reference *reference = node->class->reference;
-	struct search search = {.compiler = compiler, .user = node, .reference = reference};
+	struct search search = {.compiler = compiler, .referrer = node, .reference = reference};
 
 	if (reference->origin == SCOPE_RELATIVE)
 		node->source = find_relative(&search);
 	else if (reference->origin <= node->scope && compiler->program->roots[reference->origin])
 		node->source = descend(&search, compiler->program->roots[reference->origin], 0);
 	if (!node->source)
-		refuse(&search, "names no field that comes before it");
+		fail_search(&search, "names no field that comes before it");
 	if (!search.failure)
-		search.failure = settle_choices(&search, node);
+		search.failure = set_choices(&search, node);
 	if (search.failure)
-		complain(&search, &compiler->program->error, search.failure);
+		describe_failure(&search, &compiler->program->error, search.failure);
 	return !search.failure;
 }

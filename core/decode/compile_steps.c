@@ -1,20 +1,24 @@
 /*
- * Lays nodes out as steps. Fixed-size fields join the open run for as long as their padding can
- * be foreseen, which is while they need no more alignment than the run's start is known to have.
+ * Lays nodes out as steps. A run is a sequence of fixed-size fields that one step passes. A field
+ * joins the open run if its padding is known in advance, which is the case when it needs no more
+ * alignment than the start of the run is known to have.
  */
-#include "core/decode/compiler.h"
 #include "core/decode/compile_sizes.h"
+#include "core/decode/compiler.h"
 
 #define NO_RUN SIZE_MAX
 
 struct layout {
 	struct compiler *compiler;
 	GArray *steps;
-	GArray *jumps; /* for each step, the index of its `next` */
+	GArray *jumps; /* For each step, this holds the index of its `next`. */
 	uint32_t slot_count;
 	size_t run;
 	struct node *last_in_run;
-	/* What is known of the open run's start, or with none, of the position. */
+	/*
+	 * This is the known alignment of the open run's start, or of the position if no run is
+	 * open.
+	 */
 	uint64_t alignment;
 };
 
@@ -43,7 +47,7 @@ static uint32_t take_slots(struct layout *layout, uint32_t count)
 	return layout->slot_count - count;
 }
 
-/* The alignment of what lies `bits` after something with `alignment`. */
+/* Returns the alignment of the position that is `bits` after one with `alignment`. */
 static uint64_t alignment_after(uint64_t alignment, uint64_t bits)
 {
 	return bits ? MIN(alignment, bits & -bits) : alignment;
@@ -71,7 +75,7 @@ static void align_to(struct layout *layout, uint64_t alignment)
 {
 	if (alignment <= layout->alignment) {
 		if (layout->run != NO_RUN)
-			open_run(layout)->bits = aligned(open_run(layout)->bits, alignment);
+			open_run(layout)->bits = align_bits(open_run(layout)->bits, alignment);
 		return;
 	}
 	if (layout->run != NO_RUN && open_run(layout)->bits)
@@ -80,13 +84,14 @@ static void align_to(struct layout *layout, uint64_t alignment)
 	layout->alignment = alignment;
 }
 
-/* Puts a fixed-size node, and all within it, at a slot. */
-static void pin(struct node *node, uint32_t slot, uint64_t offset)
+/* Locates a fixed-size node, and every node within it, relative to one slot. */
+static void assign_slot(struct node *node, uint32_t slot, uint64_t offset)
 {
 	node->slot = slot;
 	node->offset = offset;
 	for (size_t i = 0; i < node->child_count; i++)
-		pin(&node->children[i], slot, capped(offset + node->children[i].offset));
+		assign_slot(&node->children[i], slot,
+			    capped_bits(offset + node->children[i].offset));
 }
 
 static void place(struct layout *layout, struct node *node);
@@ -104,9 +109,9 @@ static void place_in_run(struct layout *layout, struct node *node)
 	struct step *run = open_run(layout);
 
 	if (class->unit_bits <= layout->alignment)
-		run->bits = within_unit(class, run->bits);
-	pin(node, run->slot, run->bits);
-	run->bits = capped(run->bits + node->bits);
+		run->bits = bitfield_start(class, run->bits);
+	assign_slot(node, run->slot, run->bits);
+	run->bits = capped_bits(run->bits + node->bits);
 	if (layout->last_in_run)
 		layout->last_in_run->next_in_run = node;
 	else
@@ -133,7 +138,7 @@ static void place_repeated(struct layout *layout, struct node *node)
 	if (has_fixed_elements(node)) {
 		place_alone(layout, node, STEP_SIZED, SLOT_LENGTH + 1);
 		if (element)
-			pin(element, node->slot, 0);
+			assign_slot(element, node->slot, 0);
 		layout->alignment = alignment_after(layout->alignment,
 						    element ? node->stride | element->bits : 8);
 		return;
@@ -153,12 +158,12 @@ static void place_repeated(struct layout *layout, struct node *node)
 	layout->alignment = 1;
 }
 
-/* Only one option is ever there, so they share their slots. */
+/* An event holds only one option of a variant, so the options share their slots. */
 static void place_options(struct layout *layout, struct node *node)
 {
 	size_t choose = place_alone(layout, node, STEP_CHOOSE, SLOT_CHOICE + 1);
 	g_autofree size_t *exits = g_new(size_t, node->child_count + 1);
-	uint32_t first_slot = layout->slot_count, most_slots = first_slot;
+	uint32_t first_slot = layout->slot_count, max_slots = first_slot;
 	uint64_t before = layout->alignment;
 	uint64_t after = node->class->kind == FIELD_OPTIONAL ? before : TOO_MANY_BITS;
 
@@ -169,13 +174,13 @@ static void place_options(struct layout *layout, struct node *node)
 		place(layout, &node->children[i]);
 		close_run(layout);
 		exits[i] = add_step(layout, STEP_JUMP, NULL);
-		most_slots = MAX(most_slots, layout->slot_count);
+		max_slots = MAX(max_slots, layout->slot_count);
 		after = MIN(after, layout->alignment);
 	}
 	for (size_t i = 0; i < node->child_count; i++)
 		jump_here(layout, exits[i]);
 	jump_here(layout, choose);
-	layout->slot_count = most_slots;
+	layout->slot_count = max_slots;
 	layout->alignment = after;
 }
 
@@ -248,7 +253,10 @@ static const struct step *finish_steps(const struct layout *layout)
 	struct step *steps = arena_copy(&layout->compiler->schema->arena, layout->steps->data,
 					count * sizeof(struct step));
 
-	/* Backwards, so that a jump to an ending becomes that ending, through any other jumps. */
+	/*
+	 * A jump to an ending step becomes that step. Going backwards does this for chains of jumps
+	 * too.
+	 */
 	for (size_t i = count; i--;) {
 		steps[i].next = &steps[g_array_index(layout->jumps, size_t, i)];
 		if (steps[i].kind == STEP_JUMP && steps[i].next->kind >= STEP_DISPATCH)
@@ -257,7 +265,7 @@ static const struct step *finish_steps(const struct layout *layout)
 	return steps;
 }
 
-void lay_out_steps(struct compiler *compiler, enum scope first, enum scope last,
+void compile_steps(struct compiler *compiler, enum scope first, enum scope last,
 		   enum step_kind ending)
 {
 	struct program *program = compiler->program;
@@ -268,12 +276,13 @@ void lay_out_steps(struct compiler *compiler, enum scope first, enum scope last,
 	for (enum scope scope = first; scope <= last; scope++) {
 		if (!program->roots[scope])
 			continue;
-		survey(compiler->schema, program->roots[scope]);
+		compile_sizes(compiler->schema, program->roots[scope]);
 		place(&layout, program->roots[scope]);
-		program->weight = saturating_add(program->weight, program->roots[scope]->weight);
+		program->output_estimate = saturating_add(program->output_estimate,
+							  program->roots[scope]->output_estimate);
 	}
 	add_step(&layout, ending, NULL);
 	program->steps = finish_steps(&layout);
 	program->slot_count = layout.slot_count;
-	program->weight = capped(program->weight);
+	program->output_estimate = capped_bits(program->output_estimate);
 }

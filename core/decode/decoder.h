@@ -1,18 +1,21 @@
 /*
- * The one decoder. It runs a program's steps over bytes in memory, checks every bound, and leaves
- * a record from which field.h reads values. It does no I/O: when it needs bytes that it was not
- * given it stops, and its caller tries again with more.
+ * The decoder runs a program's steps over bytes in memory and checks every bound. The functions of
+ * field.h then read values from what it leaves behind.
+ *
+ * The decoder does no I/O. When it needs bytes that it was not given, it fails, and its caller
+ * tries again with more. The caller owns the bytes and the decoder, which only one thread may use
+ * at a time. A zeroed decoder is ready for use, and decoder_clear() frees its slots.
  */
 #pragma once
 
-#include "core/decode/field.h"
+#include "core/decode/header_fast_path.h"
 
-/* In a slot that decoding never reached, when `marks_unreached` is set. */
+/* If `marks_unreached` is set, a slot that decoding did not reach holds this value. */
 #define UNREACHED UINT64_MAX
 
-enum fault_kind {
-	FAULT_OVERRUN, /* `value` is the position that the field needs to reach */
-	FAULT_LENGTH,  /* `value` elements cannot fit in what remains */
+enum decoder_error_kind {
+	FAULT_OVERRUN, /* The fault's `value` is the position at which the field would end. */
+	FAULT_LENGTH,  /* The fault's `value` is a number of elements that cannot fit. */
 	FAULT_UNTERMINATED,
 	FAULT_UNKNOWN_ID,
 	FAULT_BAD_CLASS,
@@ -26,66 +29,103 @@ enum fault_kind {
 	FAULT_ZEROS,
 };
 
-struct fault {
-	enum fault_kind kind;
-	const struct node *node; /* may be NULL */
+struct decoder_error {
+	enum decoder_error_kind kind;
+	const struct node *node; /* `node` is NULL if no single field is at fault. */
 	uint64_t position;
 	int128 value;
+	uint64_t decoded_end; /* The last field that could be decoded ends here. */
 };
 
-/* The last field that was decoded for each of a packet's roles. */
+/* For each role of a packet, this holds the last field with that role that was decoded. */
 struct packet_roles {
 	uint32_t seen;
-	uint32_t are_bytes; /* these have no value, only a position */
+	uint32_t are_bytes; /* These roles are held by arrays of bytes, which have no `value`. */
 	struct {
 		uint64_t value, position, bits;
 	} of[PACKET_ROLE_COUNT];
 };
 
 struct decoder {
-	/* In bits from the packet's start: the next field, the end of memory, the end of content.
+	/*
+	 * These are the next field, the end of the bytes in memory, and the end of the content. All
+	 * three count bits from the start of the packet.
 	 */
 	uint64_t position, available, end;
 	uint64_t clock;
-	struct record event, packet;
+	struct decoded_data event, packet;
 	const struct stream_class *stream_class;
 
-	/* Of the last event. */
+	/* These describe the event that was decoded last. */
 	struct event_class *class;
 	const struct program *program;
 	uint64_t id;
 	uint64_t cycles;
-	uint64_t weight;
+	uint64_t output_estimate;
 
-	/* The next event's time is known already, whatever its header would make of `clock`. */
-	bool clock_is_pinned;
-	uint64_t pinned_clock;
+	/* If this is set, the next event has the time `known_time`, whatever its header says. */
+	bool has_known_time;
+	uint64_t known_time;
 	bool marks_unreached;
 	bool last_was_big_endian, has_last_order;
 	struct packet_roles *roles;
-	struct fault fault;
+	struct decoder_error fault;
 };
 
-/* Each returns false after a fault, with the position and the clock left anywhere. */
-bool decode_event(struct decoder *decoder);
-/* `before` is NULL for the header, and the header's program for the context. */
-bool decode_packet_scope(struct decoder *decoder, const struct program *program,
-			 const struct program *before);
+/* After a fault, these two return false and leave the position and the clock undefined. */
+bool decoder_read_event(struct decoder *decoder);
+/*
+ * Decodes a packet header, with NULL for `before`, or a packet context, with the header's program.
+ */
+bool decoder_read_packet_scope(struct decoder *decoder, const struct program *program,
+			       const struct program *before);
 
-/* Whether the fault is only that the bytes in memory ran out before the content did. */
+/* Returns whether the only fault is that the bytes in memory ended before the content did. */
 bool decoder_needs_bytes(const struct decoder *decoder);
-/* Whether more content would have helped. */
+/* Returns whether the fault is that the bytes ended too soon, in memory or in the packet. */
 bool decoder_ran_out(const struct decoder *decoder);
-/* Says what was found and what was expected. */
+/* Appends a description of the fault: what was found and what was expected. */
 void decoder_explain(const struct decoder *decoder, struct buffer *out);
 void decoder_clear(struct decoder *decoder);
 
-static inline bool has_role(const struct packet_roles *roles, enum role role)
+/*
+ * Decodes an event of a packed class, and has the same result as decoder_read_event(). Returns
+ * false, with nothing changed, for any other event. decoder_read_event() must have decoded an event
+ * of this stream class before, and the position must be on a byte and before `available`.
+ */
+static ALWAYS_INLINE bool decoder_read_packed_event(struct decoder *decoder,
+						    const struct header_fast_path *fast_path)
+{
+	const struct packed_events *packed = &fast_path->packed;
+	uint64_t start = decoder->position, id, *slots = decoder->event.slots;
+	const uint8_t *event = decoded_byte(&decoder->event, start);
+	uint64_t bits = 8 * (uint64_t)packed_event_size(packed, event, &id);
+
+	if (UNLIKELY(!bits || start + bits > decoder->available))
+		return false;
+
+	const struct packed_class *entry = &packed->by_id[id];
+
+	decoder->position = start + bits;
+	decoder->cycles = decoder->clock = clock_widen_counter(
+		decoder->clock, packed_integer_read(&packed->clock, event), packed->clock.mask);
+	decoder->id = id;
+	decoder->class = entry->class;
+	decoder->program = entry->program;
+	decoder->output_estimate = entry->program->output_estimate;
+	slots[fast_path->first.slot] = start;
+	slots[fast_path->second.slot] = start + packed->first_bits;
+	slots[fast_path->choice_slot] = fast_path->choice;
+	slots[packed->body_slot] = start + packed->header_bits;
+	return true;
+}
+
+static inline bool packet_roles_have(const struct packet_roles *roles, enum role role)
 {
 	return roles->seen & BIT(role);
 }
 
-/* The root of a scope of the last event or its packet; its node is NULL if there is none. */
+/* Returns the root of a scope of the last event or its packet. An absent scope has a NULL node. */
 static inline struct field decoder_scope(const struct decoder *decoder, enum scope scope)
 {
 	return field_root(decoder->program->roots[scope],

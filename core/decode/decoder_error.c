@@ -1,5 +1,5 @@
 /*
- * The decoder's faults, in words.
+ * Describes the faults of the decoder for the user.
  */
 #include "core/decode/decoder.h"
 #include "core/util/number_format.h"
@@ -28,7 +28,7 @@ void decoder_explain(const struct decoder *decoder, struct buffer *out)
 		[FAULT_EMPTY_EVENT] = "it has no bits, which is forbidden",
 		[FAULT_ZEROS] = "found zeros, expected an event",
 	};
-	const struct fault *fault = &decoder->fault;
+	const struct decoder_error *fault = &decoder->fault;
 	uint64_t left = decoder->end - MIN(fault->position, decoder->end);
 
 	put_subject(decoder, out);
@@ -50,8 +50,8 @@ void decoder_explain(const struct decoder *decoder, struct buffer *out)
 		break;
 	case FAULT_BAD_CLASS:
 		buffer_printf(out, "its class cannot be read (metadata line %" PRIu64 ": %s)",
-			      event_program(decoder->class)->error_line,
-			      event_program(decoder->class)->error);
+			      program_for_class(decoder->class)->error_line,
+			      program_for_class(decoder->class)->error);
 		break;
 	case FAULT_NO_OPTION:
 		buffer_puts(out, "has no option for the selector value ");

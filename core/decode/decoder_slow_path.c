@@ -1,62 +1,43 @@
 /*
- * The steps of strings, variable-length integers, arrays, unions, bitfields and a packet's roles.
+ * The steps of variable-length integers, arrays, unions, bitfields and the roles of a packet.
  */
-#include "core/decode/decoder_internal.h"
 #include "core/decode/compile_sizes.h"
+#include "core/decode/decoder_internal.h"
 
-static const uint8_t *find_zero_unit(const uint8_t *at, size_t size, size_t unit_bytes)
+const uint8_t *decoder_find_zero_unit(const uint8_t *at, size_t size, size_t unit_bytes)
 {
 	static const uint8_t zeros[4];
 
-	if (LIKELY(unit_bytes == 1))
-		return memchr(at, 0, size);
 	for (; size >= unit_bytes; at += unit_bytes, size -= unit_bytes)
 		if (!memcmp(at, zeros, unit_bytes))
 			return at;
 	return NULL;
 }
 
-static bool pass_string(struct decoder *decoder, const struct record *record,
+static bool pass_varint(struct decoder *decoder, const struct decoded_data *decoded,
 			const struct node *node, uint64_t *slots)
 {
 	uint64_t start = slots[SLOT_POSITION] = decoder->position;
-	const uint8_t *text = record_byte(record, start);
-	size_t unit_bytes = node->class->unit_bytes;
-	const uint8_t *zero = find_zero_unit(text, (decoder->available - start) / 8, unit_bytes);
-
-	if (UNLIKELY(!zero))
-		return stop(decoder, FAULT_UNTERMINATED, node, start, 0);
-	if (!add_weight(decoder, node, zero - text))
-		return false;
-	slots[SLOT_LENGTH] = zero - text;
-	decoder->position += 8 * (zero - text + unit_bytes);
-	return true;
-}
-
-static bool pass_varint(struct decoder *decoder, const struct record *record,
-			const struct node *node, uint64_t *slots)
-{
-	uint64_t start = slots[SLOT_POSITION] = decoder->position;
-	const uint8_t *bytes = record_byte(record, start);
+	const uint8_t *bytes = decoded_byte(decoded, start);
 	size_t room = (decoder->available - start) / 8, count = 0;
 	uint64_t value = 0;
 	bool is_wide = false;
 
 	do {
 		if (count == room)
-			return stop(decoder, FAULT_UNTERMINATED, node, start, 0);
+			return decoder_fail(decoder, FAULT_UNTERMINATED, node, start, 0);
 		if (count < 10)
 			value |= (uint64_t)(bytes[count] & 0x7f) << 7 * count;
 	} while (bytes[count++] & 0x80);
 	if (node->is_signed && count < 10 && (bytes[count - 1] & 0x40))
 		value |= ~low_bits(7 * count);
 
-	/* It fits if all bits past the 64th only repeat the sign. */
+	/* The integer fits in 64 bits if all further bits only repeat its sign. */
 	uint8_t sign = node->is_signed && (int64_t)value < 0 ? 0x7f : 0;
 
 	for (size_t i = 9; i < count; i++)
 		is_wide |= ((bytes[i] ^ sign) & (i == 9 ? 0x7e : 0x7f)) != 0;
-	if (!add_weight(decoder, node, 2 * count))
+	if (!decoder_add_to_estimate(decoder, node, 2 * count))
 		return false;
 	slots[SLOT_LENGTH] = count;
 	slots[SLOT_VALUE] = value;
@@ -65,32 +46,35 @@ static bool pass_varint(struct decoder *decoder, const struct record *record,
 	return true;
 }
 
-/* Finds an array's length, and refuses it unless `each` bits for each element could fit. */
+/*
+ * Reads the length of an array, and fails unless elements of `each` bits could fit in the content.
+ */
 static ALWAYS_INLINE bool read_length(struct decoder *decoder, const struct node *node,
 				      const struct loop *loop, uint64_t each, uint64_t *length)
 {
 	int128 value = node->class->length;
 	uint64_t last = element_bits(node);
 
-	if (node->source && !read_source(decoder, node->source, loop, &value))
-		return stop(decoder, FAULT_NO_SOURCE, node, decoder->position, 0);
+	if (node->source && !decoder_read_reference(decoder, node->source, loop, &value))
+		return decoder_fail(decoder, FAULT_NO_SOURCE, node, decoder->position, 0);
 	*length = (uint64_t)value;
 	if (value < 0 || (value && saturating_add(saturating_multiply(*length - 1, each), last) >
 					   decoder->end - decoder->position))
-		return stop(decoder, FAULT_LENGTH, node, decoder->position, value);
-	return add_weight(decoder, node, saturating_multiply(*length, element_weight(node)));
+		return decoder_fail(decoder, FAULT_LENGTH, node, decoder->position, value);
+	return decoder_add_to_estimate(decoder, node,
+				       saturating_multiply(*length, element_estimate(node)));
 }
 
-static bool ends_in_partial_unit(const struct record *record, const struct node *node,
+static bool ends_in_partial_unit(const struct decoded_data *decoded, const struct node *node,
 				 uint64_t position, uint64_t length)
 {
 	size_t unit_bytes = node->class->unit_bytes;
 
 	return length % unit_bytes &&
-	       !find_zero_unit(record_byte(record, position), length, unit_bytes);
+	       !decoder_find_zero_unit(decoded_byte(decoded, position), length, unit_bytes);
 }
 
-static bool pass_sized(struct decoder *decoder, const struct record *record,
+static bool pass_sized(struct decoder *decoder, const struct decoded_data *decoded,
 		       const struct node *node, const struct loop *loop, uint64_t *slots)
 {
 	uint64_t start = slots[SLOT_POSITION] = decoder->position;
@@ -101,36 +85,36 @@ static bool pass_sized(struct decoder *decoder, const struct record *record,
 	if (length)
 		decoder->position += (length - 1) * node->stride + element_bits(node);
 	if (decoder->position > decoder->available)
-		return stop(decoder, FAULT_OVERRUN, node, start, decoder->position);
+		return decoder_fail(decoder, FAULT_OVERRUN, node, start, decoder->position);
 	if (UNLIKELY(node->class->unit_bytes > 1) &&
-	    ends_in_partial_unit(record, node, start, length))
-		return stop(decoder, FAULT_PARTIAL_UNIT, node, start, length);
+	    ends_in_partial_unit(decoded, node, start, length))
+		return decoder_fail(decoder, FAULT_PARTIAL_UNIT, node, start, length);
 	slots[SLOT_LENGTH] = length;
 	return true;
 }
 
-static bool pass_loop(struct decoder *decoder, struct record *record, const struct step *step,
-		      const struct loop *outer)
+static bool pass_loop(struct decoder *decoder, struct decoded_data *decoded,
+		      const struct step *step, const struct loop *outer)
 {
 	const struct node *node = step->node;
-	struct loop loop = {outer, record->frames_used, node->loop_depth + 1};
+	struct loop loop = {outer, decoded->frames_used, node->loop_depth + 1};
 	uint64_t length = 0;
 
-	slots_of(record, outer)[step->slot + SLOT_POSITION] = decoder->position;
+	decoder_slots(decoded, outer)[step->slot + SLOT_POSITION] = decoder->position;
 	if (!read_length(decoder, node, outer, node->children->bits, &length))
 		return false;
-	record->frames_used += length * node->frame_slots;
-	if (record->frames_used > record->frame_capacity || !record->frames) {
-		record->frame_capacity = record->frames_used / 2 * 3 + 8;
-		record->frames = g_renew(uint64_t, record->frames, record->frame_capacity);
+	decoded->frames_used += length * node->frame_slots;
+	if (decoded->frames_used > decoded->frame_capacity || !decoded->frames) {
+		decoded->frame_capacity = decoded->frames_used / 2 * 3 + 8;
+		decoded->frames = g_renew(uint64_t, decoded->frames, decoded->frame_capacity);
 	}
 	if (decoder->marks_unreached)
-		memset(record->frames + loop.frame, 0xff,
+		memset(decoded->frames + loop.frame, 0xff,
 		       length * node->frame_slots * sizeof(uint64_t));
-	slots_of(record, outer)[step->slot + SLOT_LENGTH] = length;
-	slots_of(record, outer)[step->slot + SLOT_FRAMES] = loop.frame;
+	decoder_slots(decoded, outer)[step->slot + SLOT_LENGTH] = length;
+	decoder_slots(decoded, outer)[step->slot + SLOT_FRAMES] = loop.frame;
 	for (; length; length--, loop.frame += node->frame_slots)
-		if (!run_steps(decoder, record, step + 1, &loop))
+		if (!decoder_run_steps(decoder, decoded, step + 1, &loop))
 			return false;
 	return true;
 }
@@ -139,10 +123,11 @@ static void note_roles(struct decoder *decoder, struct field field)
 {
 	const struct node *node = field.node;
 	bool is_number = node->class->kind == FIELD_INTEGER;
+	uint32_t roles = decoder->roles ? node->roles & low_bits(PACKET_ROLE_COUNT) : 0;
 
-	for (enum role role = 0; decoder->roles && role < PACKET_ROLE_COUNT; role++) {
-		if (!(node->roles & BIT(role)))
-			continue;
+	for (; roles; roles &= roles - 1) {
+		enum role role = __builtin_ctz(roles);
+
 		decoder->roles->seen |= BIT(role);
 		decoder->roles->of[role].position = field_position(field);
 		decoder->roles->of[role].bits =
@@ -159,17 +144,18 @@ static bool guard_order(struct decoder *decoder, struct field field)
 
 	if (position % 8 && decoder->has_last_order &&
 	    decoder->last_was_big_endian != field.node->is_big_endian)
-		return stop(decoder, FAULT_BYTE_ORDER, field.node, position, 0);
+		return decoder_fail(decoder, FAULT_BYTE_ORDER, field.node, position, 0);
 	decoder->has_last_order = true;
 	decoder->last_was_big_endian = field.node->is_big_endian;
 	return true;
 }
 
-/* Ends a member of a union. Each must end where the first did. */
+/* Ends a member of a union. Every member must end where the first one did. */
 static bool end_member(struct decoder *decoder, const struct step *step, uint64_t *slots)
 {
 	if (step->bits && slots[SLOT_LENGTH] != decoder->position)
-		return stop(decoder, FAULT_UNION_SIZES, step->node, slots[SLOT_POSITION], 0);
+		return decoder_fail(decoder, FAULT_UNION_SIZES, step->node, slots[SLOT_POSITION],
+				    0);
 	slots[SLOT_LENGTH] = decoder->position;
 	if (step->kind == STEP_REWIND)
 		decoder->position = slots[SLOT_POSITION];
@@ -180,34 +166,33 @@ static bool enter_unit(struct decoder *decoder, const struct node *node)
 {
 	uint64_t start = decoder->position;
 
-	decoder->position = within_unit(node->class, start);
+	decoder->position = bitfield_start(node->class, start);
 	return decoder->position <= decoder->available ||
-	       stop(decoder, FAULT_OVERRUN, node, start, decoder->position);
+	       decoder_fail(decoder, FAULT_OVERRUN, node, start, decoder->position);
 }
 
-bool run_rare_step(struct decoder *decoder, struct record *record, const struct step *step,
-		   const struct loop *loop)
+bool decoder_run_slow_step(struct decoder *decoder, struct decoded_data *decoded,
+			   const struct step *step, const struct loop *loop)
 {
-	struct field field = {step->node, record, slots_of(record, loop), 0};
-	uint64_t *slots = slots_of(record, loop) + step->slot;
+	struct field field = {step->node, decoded, decoder_slots(decoded, loop), 0};
+	uint64_t *slots = decoder_slots(decoded, loop) + step->slot;
 	int128 mask = 0;
 
 	switch (step->kind) {
-	case STEP_STRING:
-		return pass_string(decoder, record, step->node, slots);
 	case STEP_VARINT:
-		return pass_varint(decoder, record, step->node, slots);
+		return pass_varint(decoder, decoded, step->node, slots);
 	case STEP_SIZED:
-		return pass_sized(decoder, record, step->node, loop, slots);
+		return pass_sized(decoder, decoded, step->node, loop, slots);
 	case STEP_LOOP:
-		return pass_loop(decoder, record, step, loop);
+		return pass_loop(decoder, decoded, step, loop);
 	case STEP_ROLES:
 		note_roles(decoder, field);
 		return true;
 	case STEP_MASK:
-		slots[SLOT_CHOICE] = read_source(decoder, step->node->source, loop, &mask) && mask
-					     ? NO_INDEX
-					     : 0;
+		slots[SLOT_CHOICE] =
+			decoder_read_reference(decoder, step->node->source, loop, &mask) && mask
+				? NO_INDEX
+				: 0;
 		return true;
 	case STEP_UNIT:
 		return enter_unit(decoder, step->node);

@@ -4,10 +4,10 @@
 
 #define REPLACEMENT_CHARACTER 0xFFFD
 
-uint64_t record_bits(const struct record *record, uint64_t position, unsigned count,
-		     bool big_endian)
+uint64_t decoded_bits(const struct decoded_data *decoded, uint64_t position, unsigned count,
+		      bool big_endian)
 {
-	const uint8_t *at = record_byte(record, position);
+	const uint8_t *at = decoded_byte(decoded, position);
 	unsigned skip = position % 8;
 	uint64_t word = load_le64(at);
 
@@ -58,8 +58,8 @@ uint64_t field_word(struct field field, uint64_t from)
 
 	uint64_t skip =
 		node->is_big_endian != node->class->is_mirrored ? width - from - count : from;
-	uint64_t word =
-		record_bits(field.record, field_position(field) + skip, count, node->is_big_endian);
+	uint64_t word = decoded_bits(field.decoded, field_position(field) + skip, count,
+				     node->is_big_endian);
 
 	return node->class->is_mirrored ? mirrored(word, count) : word;
 }
@@ -71,8 +71,8 @@ uint64_t field_bits_slowly(struct field field)
 	if (!class->bits)
 		return field.slots[field.node->slot + SLOT_VALUE];
 	if (class->bits <= 64 && !class->is_mirrored)
-		return record_bits(field.record, field_position(field), class->bits,
-				   field.node->is_big_endian);
+		return decoded_bits(field.decoded, field_position(field), class->bits,
+				    field.node->is_big_endian);
 	return field_word(field, 0);
 }
 
@@ -93,7 +93,9 @@ bool field_truth(struct field field)
 	return false;
 }
 
-/* Any other format, to the nearest that a double holds. */
+/*
+ * Converts a float that is neither a C float nor a C double to a double, dropping the excess bits.
+ */
 static double convert_float(struct field field)
 {
 	const struct field_class *class = field.node->class;
@@ -136,11 +138,11 @@ static gunichar code_unit(struct field field, uint64_t index)
 {
 	unsigned bits = 8 * field.node->class->unit_bytes;
 
-	return record_bits(field.record, field_position(field) + index * bits, bits,
-			   field.node->is_big_endian);
+	return decoded_bits(field.decoded, field_position(field) + index * bits, bits,
+			    field.node->is_big_endian);
 }
 
-static struct bytes to_utf8(struct field field, struct buffer *out)
+struct bytes field_wide_text(struct field field, struct buffer *out)
 {
 	unsigned unit_bytes = field.node->class->unit_bytes;
 	uint64_t count = field_length(field) / unit_bytes;
@@ -161,18 +163,6 @@ static struct bytes to_utf8(struct field field, struct buffer *out)
 		out->length += g_unichar_to_utf8(character, buffer_reserve(out, 6));
 	}
 	return (struct bytes){(const uint8_t *)buffer_string(out), out->length};
-}
-
-struct bytes field_text(struct field field, struct buffer *scratch)
-{
-	if (field.node->class->unit_bytes > 1)
-		return to_utf8(field, scratch);
-
-	struct bytes text = field_bytes(field);
-
-	if (field.node->class->kind == FIELD_TEXT)
-		text.size = strnlen((const char *)text.data, text.size);
-	return text;
 }
 
 static bool any_bit_set(struct field field, const struct range *range)

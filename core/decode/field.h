@@ -1,14 +1,20 @@
 /*
- * Reading the fields of something that has been decoded. A field is a small value, passed by copy:
- * a node, and the slots that locate it. The decoder has checked every bound, so nothing here does.
+ * Reads the fields of a decoded packet header or event. A field is a small value that is passed by
+ * copy. It holds a node and the slots that locate the node's bytes.
+ *
+ * A field points into its decoder, and is valid until that decodes again. The decoder has checked
+ * every bound, so these functions check none. They take no lock.
  */
 #pragma once
 
 #include "core/decode/program.h"
 
-/* A decoded packet head or event. */
-struct record {
-	/* The address that the packet's first byte would have; only a window of it is in memory. */
+/* The slots of one decoded event, or of one decoded packet header and context. */
+struct decoded_data {
+	/*
+	 * This is the address that the packet's first byte would have. Only a part of the packet is
+	 * in memory.
+	 */
 	uintptr_t origin;
 	uint64_t *slots;
 	uint64_t *frames;
@@ -17,9 +23,10 @@ struct record {
 
 struct field {
 	const struct node *node;
-	const struct record *record;
+	const struct decoded_data *decoded;
 	const uint64_t *slots;
-	uint64_t shift; /* bits, for an element of an array of fixed-size ones */
+	/* This is the offset in bits of an element in an array of fixed-size elements. */
+	uint64_t shift;
 };
 
 struct bytes {
@@ -35,33 +42,35 @@ static inline uint64_t load_le64(const void *at)
 	return GUINT64_FROM_LE(word);
 }
 
-static inline const uint8_t *record_byte(const struct record *record, uint64_t bit)
+static inline const uint8_t *decoded_byte(const struct decoded_data *decoded, uint64_t bit)
 {
-	return (const uint8_t *)(record->origin + bit / 8);
+	return (const uint8_t *)(decoded->origin + bit / 8);
 }
 
-/* Up to 64 bits, in either byte order. */
-uint64_t record_bits(const struct record *record, uint64_t position, unsigned count,
-		     bool big_endian);
+/* Reads up to 64 bits at any bit position, in either byte order. */
+uint64_t decoded_bits(const struct decoded_data *decoded, uint64_t position, unsigned count,
+		      bool big_endian);
 uint64_t field_bits_slowly(struct field field);
 
-static inline struct field field_root(const struct node *root, const struct record *record)
+static inline struct field field_root(const struct node *root, const struct decoded_data *decoded)
 {
-	return (struct field){root, record, record->slots, 0};
+	return (struct field){root, decoded, decoded->slots, 0};
 }
 
-/* In bits from the packet's start. Structures, variants and optionals have no position. */
+/* Returns the bit offset in the packet. A structure, a variant or an optional has none. */
 static inline uint64_t field_position(struct field field)
 {
 	return field.slots[field.node->slot] + field.node->offset + field.shift;
 }
 
-/* An integer, boolean or float of at most 64 bits, with no sign applied. */
+/*
+ * Returns the bits of an integer, a boolean or a float of at most 64 bits, without sign extension.
+ */
 static ALWAYS_INLINE uint64_t field_unsigned(struct field field)
 {
 	if (UNLIKELY(!field.node->is_plain))
 		return field_bits_slowly(field);
-	return load_le64(record_byte(field.record, field_position(field))) & field.node->mask;
+	return load_le64(decoded_byte(field.decoded, field_position(field))) & field.node->mask;
 }
 
 static ALWAYS_INLINE int64_t field_signed(struct field field)
@@ -74,14 +83,14 @@ static ALWAYS_INLINE int128 field_integer(struct field field)
 	return field.node->is_signed ? (int128)field_signed(field) : (int128)field_unsigned(field);
 }
 
-/* Whether an integer needs more than 64 bits; field_word() then reads it. */
+/* Returns whether an integer needs more than 64 bits. field_word() reads such an integer. */
 static inline bool field_is_wide(struct field field)
 {
 	return field.node->class->bits ? field.node->class->bits > 64
 				       : field.slots[field.node->slot + SLOT_IS_WIDE];
 }
 
-/* The elements of an array, or the bytes of a string, BLOB or LEB128 number. */
+/* Returns the number of elements of an array, or of bytes of a string, BLOB or LEB128 integer. */
 static inline uint64_t field_length(struct field field)
 {
 	return field.node->is_fixed ? field.node->class->length
@@ -99,7 +108,7 @@ static inline struct field field_element(struct field array, uint64_t index)
 	const struct node *node = array.node;
 
 	if (node->frame_slots)
-		array.slots = array.record->frames + array.slots[node->slot + SLOT_FRAMES] +
+		array.slots = array.decoded->frames + array.slots[node->slot + SLOT_FRAMES] +
 			      index * node->frame_slots;
 	else
 		array.shift += index * node->stride;
@@ -107,27 +116,41 @@ static inline struct field field_element(struct field array, uint64_t index)
 	return array;
 }
 
-/* The option of a variant or an optional, or NO_INDEX if that is absent. */
+/* Returns the option that a variant or an optional took, or NO_INDEX if the value is absent. */
 static inline uint32_t field_choice(struct field field)
 {
 	return (uint32_t)field.slots[field.node->slot + SLOT_CHOICE];
 }
 
-/* All that a string or BLOB stores, but for a string's final zero. */
+/* Returns the stored bytes of a string or a BLOB, without the terminating zero of a string. */
 static inline struct bytes field_bytes(struct field field)
 {
-	return (struct bytes){record_byte(field.record, field_position(field)),
+	return (struct bytes){decoded_byte(field.decoded, field_position(field)),
 			      field_length(field)};
 }
 
-/* The bits that a leaf takes in the packet. */
+/* Returns the number of bits that a leaf field takes in the packet. */
 uint64_t field_stored_bits(struct field field);
-/* The bits of a number's value, and 64 of them from bit `from` up. */
+/* Returns the number of bits in the value of a number. */
 uint64_t field_width(struct field field);
+/* Returns 64 bits of the value of a number, from bit `from` upwards. */
 uint64_t field_word(struct field field, uint64_t from);
 bool field_truth(struct field field);
 double field_float(struct field field);
-/* A string up to its first zero. UTF-16 and UTF-32 are turned into UTF-8 in `scratch`. */
-struct bytes field_text(struct field field, struct buffer *scratch);
-/* The next label of an enumeration or bit map, or NULL. `*state` starts at 0. */
+/* This is field_text() for a string in UTF-16 or UTF-32. */
+struct bytes field_wide_text(struct field field, struct buffer *scratch);
+/* Returns the next label of an enumeration or a bit map, or NULL. `*state` must start at 0. */
 const char *field_next_label(struct field field, size_t *state);
+
+/* Returns a string up to its first zero. UTF-16 and UTF-32 are converted to UTF-8 in `scratch`. */
+static ALWAYS_INLINE struct bytes field_text(struct field field, struct buffer *scratch)
+{
+	if (UNLIKELY(field.node->class->unit_bytes > 1))
+		return field_wide_text(field, scratch);
+
+	struct bytes text = field_bytes(field);
+
+	if (field.node->class->kind == FIELD_TEXT)
+		text.size = strnlen((const char *)text.data, text.size);
+	return text;
+}

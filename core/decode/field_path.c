@@ -1,7 +1,7 @@
 #include "core/decode/field_path.h"
 
-const enum scope searched_scopes[4] = {SCOPE_PAYLOAD, SCOPE_SPECIFIC_CONTEXT, SCOPE_COMMON_CONTEXT,
-				       SCOPE_PACKET_CONTEXT};
+const enum scope field_path_scopes[4] = {SCOPE_PAYLOAD, SCOPE_SPECIFIC_CONTEXT,
+					 SCOPE_COMMON_CONTEXT, SCOPE_PACKET_CONTEXT};
 
 static const struct node *follow(const struct node *node, const char *path, GArray *steps);
 
@@ -17,7 +17,7 @@ static const struct node *enter(const struct node *child, uint64_t step, const c
 	return found;
 }
 
-/* `path` is `[N]` or `.N`, and whatever comes after. */
+/* Follows a path that starts with `[N]` or `.N`. */
 static const struct node *enter_by_number(const struct node *node, const char *path, GArray *steps)
 {
 	char *end;
@@ -30,7 +30,7 @@ static const struct node *enter_by_number(const struct node *node, const char *p
 	return enter(&node->children[is_array ? 0 : number], number, end, steps);
 }
 
-/* Names may hold dots themselves, so each is tried against the path, which is never split. */
+/* A name may contain dots, so the path is never split. Each name is compared with its start. */
 static const struct node *follow(const struct node *node, const char *path, GArray *steps)
 {
 	const struct node *found = NULL;
@@ -52,7 +52,8 @@ static const struct node *follow(const struct node *node, const char *path, GArr
 	return found;
 }
 
-static struct probe *probe_in(const struct program *program, enum scope scope, const char *path)
+static struct field_path *field_path_in(const struct program *program, enum scope scope,
+					const char *path)
 {
 	g_autoptr(GArray) steps = g_array_new(false, false, sizeof(uint64_t));
 	const struct node *node =
@@ -61,36 +62,39 @@ static struct probe *probe_in(const struct program *program, enum scope scope, c
 	if (!node)
 		return NULL;
 
-	struct probe *probe = g_malloc(sizeof(*probe) + steps->len * sizeof(uint64_t));
+	struct field_path *field_path =
+		g_malloc(sizeof(*field_path) + steps->len * sizeof(uint64_t));
 
-	*probe = (struct probe){scope, node, steps->len};
+	*field_path = (struct field_path){scope, node, steps->len};
 	for (size_t i = 0; i < steps->len; i++)
-		probe->steps[i] = g_array_index(steps, uint64_t, i);
-	return probe;
+		field_path->steps[i] = g_array_index(steps, uint64_t, i);
+	return field_path;
 }
 
-struct probe *probe_new(const struct program *program, const char *path)
+struct field_path *field_path_new(const struct program *program, const char *path)
 {
 	g_autofree char *bare = g_strconcat(".", path, NULL);
-	struct probe *probe = NULL;
+	struct field_path *field_path = NULL;
 
-	for (size_t i = 0; i < G_N_ELEMENTS(searched_scopes) && !probe; i++) {
-		const char *prefix = scope_name(searched_scopes[i]);
+	for (size_t i = 0; i < G_N_ELEMENTS(field_path_scopes) && !field_path; i++) {
+		const char *prefix = scope_name(field_path_scopes[i]);
 
 		if (g_str_has_prefix(path, prefix) && path[strlen(prefix)] == '.')
-			probe = probe_in(program, searched_scopes[i], path + strlen(prefix));
+			field_path =
+				field_path_in(program, field_path_scopes[i], path + strlen(prefix));
 	}
-	for (size_t i = 0; i < G_N_ELEMENTS(searched_scopes) && !probe; i++)
-		probe = probe_in(program, searched_scopes[i], bare);
-	return probe;
+	for (size_t i = 0; i < G_N_ELEMENTS(field_path_scopes) && !field_path; i++)
+		field_path = field_path_in(program, field_path_scopes[i], bare);
+	return field_path;
 }
 
-bool probe_find(const struct probe *probe, const struct decoder *decoder, struct field *field)
+bool field_path_find(const struct field_path *field_path, const struct decoder *decoder,
+		     struct field *field)
 {
-	*field = decoder_scope(decoder, probe->scope);
-	for (size_t i = 0; i < probe->length; i++) {
+	*field = decoder_scope(decoder, field_path->scope);
+	for (size_t i = 0; i < field_path->length; i++) {
 		enum field_kind kind = field->node->class->kind;
-		uint64_t step = probe->steps[i];
+		uint64_t step = field_path->steps[i];
 
 		if (kind == FIELD_ARRAY ? step >= field_length(*field)
 					: kind >= FIELD_VARIANT && field_choice(*field) != step)

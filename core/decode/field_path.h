@@ -1,22 +1,24 @@
 /*
- * A field that is named by a path, such as `tid`, `context.a.b` or `args[2]`, resolved once for a
- * class and then found in each of its events.
+ * A field path names a field, as `tid`, `context.a.b` or `args[2]` does. It is resolved once for a
+ * class, and then finds the field in each event of that class. A resolved path does not change, so
+ * any thread may use it with no lock.
  */
 #pragma once
 
 #include "core/decode/decoder.h"
 
-struct probe {
+struct field_path {
 	enum scope scope;
 	const struct node *node;
 	size_t length;
-	uint64_t steps[]; /* the member, option or element to take at each level */
+	uint64_t steps[]; /* A step is the member, option or element to take at one level. */
 };
 
-/* The scopes that a bare path is looked up in, in that order. */
-extern const enum scope searched_scopes[4];
+/* A path that does not start with the name of a scope is looked up in these scopes, in order. */
+extern const enum scope field_path_scopes[4];
 
-/* NULL if the class has no such field. The caller frees it. */
-struct probe *probe_new(const struct program *program, const char *path);
-/* False if the event lacks the field: an option was not taken, or an array is too short. */
-bool probe_find(const struct probe *probe, const struct decoder *decoder, struct field *field);
+/* Returns NULL if the class has no such field. The caller frees the result with g_free(). */
+struct field_path *field_path_new(const struct program *program, const char *path);
+/* Returns false if the event lacks the field, because of an option not taken or a short array. */
+bool field_path_find(const struct field_path *field_path, const struct decoder *decoder,
+		     struct field *field);

@@ -1,151 +1,150 @@
 /*
- * A class, compiled: a tree of nodes that says where each field is found, and a flat list of
- * steps that finds them.
+ * A program is a compiled class. It has a tree of nodes that says where each field is found, and a
+ * flat list of steps that the decoder runs to find the fields.
  *
- * Decoding builds no objects and copies no values. It only notes, in numbered slots, what the
- * schema cannot tell: where a run of fixed-size fields starts, how long a string is, which option
- * a variant took. An event of fixed-size fields is thus one step, however many fields it has.
- * Whoever wants a value reads it from the packet's bytes, at slots[node->slot] + node->offset.
+ * Decoding builds no objects and copies no values. It only writes to numbered slots what the schema
+ * cannot tell: where a run of fixed-size fields starts, how long a string is, and which option a
+ * variant took. An event of fixed-size fields is therefore one step, however many fields it has. A
+ * reader takes a value from the packet's bytes, at bit slots[node->slot] + node->offset.
  *
- * Slots of fields outside arrays are fixed for a class. An array of fixed-size elements needs
- * none for its elements; any other array gets a frame of slots for each.
+ * A field outside any array has the same slots in every event of its class. An array of fixed-size
+ * elements needs no slots for them. Any other array gets a frame of slots for each element.
+ *
+ * Each node and program has an output estimate, which is roughly the number of bytes that any
+ * format makes of it. The estimate bounds the size of a chunk and of a single event.
+ *
+ * The schema's arena owns every program. The schema's lock guards compilation. A finished program
+ * does not change.
  */
 #pragma once
 
 #include "core/schema/schema.h"
 
-/* What a field that is not of a fixed size keeps in the slots from node->slot on. */
+/* The output estimate allows this many bytes for the index or separator of an array element. */
+#define ESTIMATE_PER_ELEMENT 6
+
+/* A field of variable size keeps these values in the slots from node->slot on. */
 enum {
 	SLOT_POSITION,
-	SLOT_CHOICE = SLOT_POSITION, /* variants and optionals: the option, or NO_INDEX */
-	SLOT_LENGTH,		     /* in bytes or elements */
-	SLOT_FRAMES,		     /* arrays: where the first frame starts */
-	SLOT_VALUE = SLOT_FRAMES,    /* LEB128: its low 64 bits */
-	SLOT_IS_WIDE,		     /* LEB128: whether it has more */
+	/* This is the option of a variant or an optional, or NO_INDEX. */
+	SLOT_CHOICE = SLOT_POSITION,
+	SLOT_LENGTH,		  /* The length counts bytes or elements. */
+	SLOT_FRAMES,		  /* This is the index of the first frame of an array. */
+	SLOT_VALUE = SLOT_FRAMES, /* These are the low 64 bits of a LEB128 integer. */
+	SLOT_IS_WIDE,		  /* This says whether a LEB128 integer has more than 64 bits. */
 };
 
-/* A resolved reference. If the way leads through a variant, it forks by the option taken. */
-struct source {
+/*
+ * The field that holds a length or a selector. If the path to the field leads through a variant,
+ * `node` is the variant, and `by_option` has the rest of the path for each option.
+ */
+struct resolved_reference {
 	const struct node *node;
-	const struct source **by_option;
+	const struct resolved_reference **by_option;
 };
 
+/* One use of a field class in a program. */
 struct node {
-	/* What reading a value needs comes first. */
+	/* The members that are needed to read a value come first, to share a cache line. */
 	uint32_t slot;
-	uint8_t spare_bits; /* 64 less its size */
-	bool is_plain;	    /* little-endian, on a byte, and of at most 64 bits */
+	uint8_t spare_bits; /* This is 64 minus the size of a number. */
+	/* A plain number is little-endian, starts on a byte and has at most 64 bits. */
+	bool is_plain;
 	bool is_signed;
 	bool is_big_endian;
 	uint64_t offset;
-	uint64_t mask; /* of its bits */
+	uint64_t mask; /* The mask has a one for each bit of a number. */
 	const struct field_class *class;
 
-	bool is_fixed;	/* its size is known, and it holds nothing that the decoder must see */
-	bool is_hidden; /* from the text */
+	/* A fixed field has a known size, and holds nothing that the decoder must read. */
+	bool is_fixed;
+	bool is_hidden; /* A hidden field only serves the reader, as a packet's size does. */
 	bool is_referenced;
-	bool is_shadowed; /* in the common context, by a field of the class's own context */
+	/*
+	 * A shadowed field of the common context has the name of a field of the specific context.
+	 */
+	bool is_shadowed;
 	uint8_t scope;
-	uint16_t loop_depth;	     /* the arrays around it */
-	uint32_t roles;		     /* those that apply here */
-	const struct member *member; /* NULL for a root, an element or a prefix */
+	uint16_t loop_depth; /* This counts the arrays around the field. */
+	/* These are the roles of the class that apply in this place. */
+	uint32_t roles;
+	/* `member` is NULL for a root, an element or a length prefix. */
+	const struct member *member;
 	struct node *parent;
-	struct node *children; /* members, options, or the one element */
+	struct node *children; /* These are the members, the options, or the one element. */
 	uint32_t child_count;
 	struct node *prefix;
-	const struct source *source;
+	const struct resolved_reference *source;
 	const struct range_map *choices;
 
-	uint64_t bits;	      /* its size if fixed, else the least that it takes */
-	uint64_t stride;      /* arrays of fixed-size elements */
-	uint32_t frame_slots; /* other arrays */
-	uint32_t first_step;  /* options */
-	uint64_t weight;      /* about the bytes that it renders to, less what lengths add */
+	/* This is the size of a fixed field, and the least size of any other. */
+	uint64_t bits;
+	/* This is the distance in bits between the fixed-size elements of an array. */
+	uint64_t stride;
+	uint32_t frame_slots; /* Any other array needs this many slots for each element. */
+	uint32_t first_step;  /* The steps of an option start this far after its STEP_CHOOSE. */
+	/* The decoder adds to this estimate for each length that it reads. */
+	uint64_t output_estimate;
 	const struct node *next_in_run;
 };
 
 enum step_kind {
-	STEP_RUN,      /* align, and pass `bits` of fixed-size fields */
-	STEP_EVENT_ID, /* these three read a field that has been passed */
+	STEP_RUN,      /* Aligns, and passes `bits` of fixed-size fields. */
+	STEP_EVENT_ID, /* This step and the next two read a field that has been passed. */
 	STEP_CLOCK,
 	STEP_ROLES,
 	STEP_STRING,
 	STEP_VARINT,
-	STEP_SIZED,  /* text, a BLOB, or fixed-size elements */
-	STEP_LOOP,   /* other elements; their steps follow, and `next` is after them */
-	STEP_CHOOSE, /* go to an option's first step, or to `next` */
+	STEP_SIZED, /* Passes text, a BLOB, or an array of fixed-size elements. */
+	/* Passes any other array. The element's steps follow, and `next` is after them. */
+	STEP_LOOP,
+	STEP_CHOOSE, /* Goes to the first step of the selected option, or else to `next`. */
 	STEP_MASK,
 	STEP_JUMP,
-	STEP_UNIT,   /* move to the next unit if a bitfield would straddle this one */
-	STEP_ORDER,  /* guard against two byte orders in a byte */
-	STEP_REWIND, /* go back to the start of a union */
+	STEP_UNIT,   /* Moves to the next unit if a bitfield would straddle this one. */
+	STEP_ORDER,  /* Fails if one byte holds fields of both byte orders. */
+	STEP_REWIND, /* Goes back to the start of a union. */
 	STEP_UNION_END,
-	STEP_DISPATCH, /* go on with the steps of the event's class */
+	STEP_DISPATCH, /* Continues with the steps of the event's class. */
 	STEP_END,
 };
 
 struct step {
 	enum step_kind kind;
 	uint32_t slot;
-	uint64_t mask; /* an alignment less one, or a clock field's bits */
+	uint64_t mask; /* This is an alignment minus one, or the mask of a clock field. */
 	uint64_t bits;
 	const struct node *node;
 	const struct step *next;
 };
 
-/* An integer that one load can read, at an offset from the start of a run. */
-struct peek {
-	const struct node *node; /* NULL for none, which reads as 0 */
-	uint64_t offset, mask;
-	bool is_big_endian;
-};
-
-/*
- * Nearly every event header of every tracer is a run with an id and a time, or a run with an id
- * whose low values choose a second run with the time. Those steps are taken here without a loop.
- * Any other header, and any doubt, goes through the steps themselves.
- */
-struct shortcut {
-	struct step first, second;
-	struct peek id, clock; /* from the first run, and from the second */
-	uint64_t last_id;
-	uint32_t choice_slot, choice;
-	bool has_order, is_big_endian; /* as STEP_ORDER would leave them */
-};
-
-/* What a renderer has prepared for a program; it lives in the schema's arena. */
-typedef _Atomic(const void *) program_annex;
-
 struct program {
 	const struct step *steps;
-	const struct shortcut *shortcut; /* event headers; may be NULL */
-	uint32_t slot_count;		 /* with those of the program that runs before it */
-	uint64_t weight;
-	/* Its own scopes and the earlier ones; NULL where a scope is absent. */
+	/* Only an event header may have a fast path. Otherwise this is NULL. */
+	const struct header_fast_path *fast_path;
+	/* The count includes the slots of the program that runs before this one. */
+	uint32_t slot_count;
+	uint64_t output_estimate;
+	/* These are the program's own scopes and the earlier ones. An absent scope is NULL. */
 	struct node *roots[SCOPE_COUNT];
 	struct schema *schema;
-	program_annex text;
-	/* If `error` is set, the class cannot be read. A breach was forgiven. */
-	const char *error, *breach;
+	/* If `error` is set, the class cannot be read. A violation does not stop decoding. */
+	const char *error, *spec_violation;
 	uint64_t error_line;
 };
 
-const struct program *compile_packet_header(struct schema *schema);
-const struct program *compile_packet_context(struct stream_class *stream);
-const struct program *compile_event_header(struct stream_class *stream);
+/* Compiles an event class unless that has been done. It takes the schema's lock. */
 const struct program *compile_event(struct event_class *class);
-/* Decides what the text hides of a packet context, once all references to it are known. */
-void program_settle_hidden(const struct program *program);
 
-/* Thread-safe. */
-static inline const struct program *event_program(struct event_class *class)
+/* Returns the program of a class, and compiles it on first use. It is thread-safe. */
+static inline const struct program *program_for_class(struct event_class *class)
 {
 	const struct program *program = atomic_load_explicit(&class->program, memory_order_acquire);
 
 	return LIKELY(program) ? program : compile_event(class);
 }
 
-/* Appends the names from its scope down to it, as in `payload.a.b`. */
+/* Appends the path from the scope down to the node, such as `payload.a.b`. */
 void node_path(const struct node *node, struct buffer *out);
 
 static inline const char *node_name(const struct node *node)
@@ -153,7 +152,7 @@ static inline const char *node_name(const struct node *node)
 	return node->member ? node->member->name : NULL;
 }
 
-/* A bitfield with no name, which no format but `layout` shows. */
+/* Returns whether the node is a bitfield with no name, which only serves as padding. */
 static inline bool node_is_padding(const struct node *node)
 {
 	return node->member && !node->member->name && node->parent->class->kind == FIELD_STRUCT;
@@ -164,14 +163,14 @@ static inline bool node_is_leaf(const struct node *node)
 	return node->class->kind < FIELD_STRUCT;
 }
 
-/* The least that an element of an array, or byte of text, takes; padding is not counted. */
+/* Returns the least size, without padding, of an element of an array or a byte of text. */
 static inline uint64_t element_bits(const struct node *node)
 {
 	return node->children ? node->children->bits : 8;
 }
 
-/* What each element of an array, or byte of text, adds to the weight. */
-static inline uint64_t element_weight(const struct node *node)
+/* Returns what each element of an array, or each byte of text, adds to the output estimate. */
+static inline uint64_t element_estimate(const struct node *node)
 {
-	return node->children ? node->children->weight + strlen("[0] = ") : 1;
+	return node->children ? node->children->output_estimate + ESTIMATE_PER_ELEMENT : 1;
 }

@@ -1,174 +1,187 @@
-#include "core/index/chunk_reader.h"
-
-#include <errno.h>
-
+#include "core/index/chunk_input.h"
+#include "core/util/cancellation.h"
 #include "core/util/loser_tree.h"
 
-#define MOST_READ_BYTES (128 * KIB)
-#define WINDOWS_IN_ALL (4 * MIB)
-/* For the last event of a slice, whose size its span leaves out. */
-#define READ_MARGIN 256
-/* Chunks of so many streams are large, so fewer are in flight. */
-#define MANY_ROWS 128
+/* The windows of one thread's cursors share this much memory. */
+#define WINDOW_BYTES_IN_ALL (4 * MIB)
+/* The chunks of many streams are large, so only this many are worked on at a time. */
+#define MAX_LARGE_TASKS 4
 
-struct input {
-	struct cursor cursor;
-	uint32_t left;
-};
-
-/* Kept by each thread, so that a chunk costs no allocation. */
-struct inputs {
-	struct input *of;
+/* Each thread keeps one of these, so that reading a chunk allocates nothing. */
+struct merger {
+	struct chunk_input *inputs;
 	size_t capacity;
-	struct tournament tournament;
+	struct loser_tree loser_tree;
 };
 
-static void inputs_free(void *data)
+static void merger_free(void *data)
 {
-	struct inputs *inputs = data;
+	struct merger *merger = data;
 
-	for (size_t i = 0; i < inputs->capacity; i++)
-		cursor_clear(&inputs->of[i].cursor);
-	g_free(inputs->of);
-	tournament_clear(&inputs->tournament);
-	g_free(inputs);
+	for (size_t i = 0; i < merger->capacity; i++)
+		cursor_clear(&merger->inputs[i].cursor);
+	g_free(merger->inputs);
+	loser_tree_clear(&merger->loser_tree);
+	g_free(merger);
 }
 
-static GPrivate thread_inputs = G_PRIVATE_INIT(inputs_free);
+static GPrivate idle_merger = G_PRIVATE_INIT(merger_free);
 
-static struct inputs *take_inputs(size_t count)
+/* The merger leaves the thread's slot while it is in use, so a visitor may read another chunk. */
+static struct merger *borrow_merger(size_t count)
 {
-	struct inputs *inputs = g_private_get(&thread_inputs);
+	struct merger *merger = g_private_get(&idle_merger);
 
-	if (!inputs) {
-		inputs = g_new0(struct inputs, 1);
-		g_private_set(&thread_inputs, inputs);
+	g_private_set(&idle_merger, NULL);
+	if (!merger)
+		merger = g_new0(struct merger, 1);
+	if (count > merger->capacity) {
+		merger->inputs = g_renew(struct chunk_input, merger->inputs, count);
+		memset(merger->inputs + merger->capacity, 0,
+		       (count - merger->capacity) * sizeof(struct chunk_input));
+		merger->capacity = count;
+		loser_tree_reset(&merger->loser_tree, count);
 	}
-	if (count > inputs->capacity) {
-		inputs->of = g_renew(struct input, inputs->of, count);
-		memset(inputs->of + inputs->capacity, 0,
-		       (count - inputs->capacity) * sizeof(struct input));
-		inputs->capacity = count;
-		tournament_reset(&inputs->tournament, count);
-	}
-	return inputs;
+	return merger;
 }
 
-static void return_inputs(struct inputs *inputs, size_t used)
+static void return_merger(struct merger *merger, size_t used)
 {
-	if (used > MANY_ROWS) {
-		g_private_replace(&thread_inputs, NULL);
-		return;
-	}
 	for (size_t i = 0; i < used; i++)
-		cursor_rest(&inputs->of[i].cursor);
+		cursor_rest(&merger->inputs[i].cursor);
+	g_private_replace(&idle_merger, merger);
 }
 
-/* Damage was there for the scan too, and is passed as it was then. All else is new. */
-static COLD bool is_known_damage(struct cursor *cursor, enum cursor_status status, GError **error)
+COLD bool chunk_input_recover(struct chunk_input *input, enum cursor_status status,
+			      struct chunk_request *request)
 {
-	if (status == CURSOR_DAMAGE && cursor->damage != PACKET_IO_ERROR)
+	if (status == CURSOR_DAMAGE && input->cursor.damage != PACKET_IO_ERROR)
 		return true;
-	if (error && !*error)
-		fail_as(error, EIO, "%s: %s",
-			cursor->packet ? cursor->packet->file->name : "a stream",
-			status == CURSOR_DAMAGE ? buffer_string(&cursor->why)
-						: "the file has changed since it was scanned");
-	return false;
+	return !request->error && cursor_explain_change(&input->cursor, status, &request->error);
 }
 
-/* Moves on to the input's next event that passes the filter. `key` is its greatest time so far. */
-static ALWAYS_INLINE void advance(struct input *input, nanos *key, const struct filter *filter,
-				  GError **error)
+bool chunk_request_fail_misfit(struct chunk_request *request)
 {
-	while (LIKELY(input->left)) {
-		enum cursor_status status = cursor_next(&input->cursor);
-
-		if (UNLIKELY(status != CURSOR_EVENT)) {
-			if (is_known_damage(&input->cursor, status, error))
-				continue;
-			break;
-		}
-
-		nanos time = cursor_time(&input->cursor);
-
-		input->left--;
-		if (LIKELY(time > *key))
-			*key = time;
-		if (!filter || filter_passes(filter, &input->cursor, time))
-			return;
-	}
-	*key = KEY_OVER;
+	return error_set(&request->error, ERROR_IO, "the index does not fit the trace");
 }
 
-static bool start_input(struct input *input, nanos *key, const struct index *index,
-			const struct slice *slice, size_t read_bytes)
+/* Returns whether a share may have an event that passes. */
+static bool share_may_pass(const struct filter *filter, const GPtrArray *packets,
+			   const struct chunk_stream *share)
 {
-	if (slice->row >= index_row_count(index) ||
-	    slice->place.packet >= index_row(index, slice->row)->len)
+	const struct packet *first = packets->pdata[share->start.packet];
+
+	if (filter->file && filter->file->stream != first->file->stream)
 		return false;
+	/* The numbers of a stream's packets rise. */
+	return first->number < filter->packets.end;
+}
 
-	const GPtrArray *packets = index_row(index, slice->row);
-	const struct clock_class *clock = packet_class(packets->pdata[slice->place.packet])->clock;
+bool chunk_input_start(struct chunk_input *input, nanos *key, struct chunk_request *request,
+		       const struct chunk_stream *share, size_t read_bytes)
+{
+	const struct event_index *index = request->index;
 
-	cursor_start(&input->cursor, index->catalog, packets, slice->place, true,
-		     MIN(slice->bytes + READ_MARGIN, read_bytes));
-	input->left = slice->events;
-	*key = clock ? clock_time(clock, slice->place.clock) + slice->lead : NANOS_MAX;
+	if (request->error)
+		return false;
+	if (share->stream >= index->streams->len ||
+	    share->start.packet >= index_stream_packets(index, share->stream)->len)
+		return chunk_request_fail_misfit(request);
+
+	const GPtrArray *packets = index_stream_packets(index, share->stream);
+	const struct clock_class *clock = packet_class(packets->pdata[share->start.packet])->clock;
+
+	if (request->filter && !share_may_pass(request->filter, packets, share))
+		return false;
+	cursor_start(&input->cursor, index->trace_set, packets, share->start, true, read_bytes);
+	input->cursor.expected_bytes = share->bytes;
+	input->cursor.applies_intersection = index_applies_intersection(index);
+	input->left = share->events;
+	*key = chunk_stream_first_key(share, clock);
 	return true;
 }
 
-static bool wants_row(const struct filter *filter, const struct index *index, uint32_t row)
+/* This is compiled once with a filter and once without. */
+static ALWAYS_INLINE void merge(struct merger *merger, size_t count, const struct filter *filter,
+				struct chunk_request *request)
 {
-	return !filter || !filter->file || index->row ||
-	       (filter->file->stream && filter->file->stream->number == row);
-}
+	struct loser_tree *tree = &merger->loser_tree;
+	struct chunk_input *inputs = merger->inputs;
+	record_visitor *visit = request->visit;
+	void *context = request->context;
 
-static ALWAYS_INLINE void merge(struct inputs *inputs, size_t count, const struct filter *filter,
-				event_visitor *visit, void *context, GError **error)
-{
-	struct tournament *tournament = &inputs->tournament;
-
-	tournament_reset(tournament, count);
-	for (uint32_t row = 0; row < count; row++)
-		advance(&inputs->of[row], &tournament->keys[row], filter, error);
-	for (uint32_t row = tournament_play(tournament); row != NO_ROW;
-	     row = tournament_replay(tournament, row)) {
-		visit(context, &inputs->of[row].cursor);
-		advance(&inputs->of[row], &tournament->keys[row], filter, error);
+	loser_tree_reset(tree, count);
+	for (size_t i = 0; i < count; i++)
+		if (!chunk_input_next(&inputs[i], &tree->keys[i], filter, request))
+			tree->keys[i] = LOSER_TREE_END;
+	for (uint32_t i = loser_tree_play(tree); i != LOSER_TREE_NONE;
+	     i = loser_tree_replay(tree, i)) {
+		visit(context, &(struct record){.cursor = &inputs[i].cursor});
+		if (UNLIKELY(!chunk_input_next(&inputs[i], &tree->keys[i], filter, request)))
+			tree->keys[i] = LOSER_TREE_END;
 	}
 }
 
-bool chunk_read(const struct index *index, const struct chunk *chunk, const struct filter *filter,
-		event_visitor *visit, void *context, GError **error)
+/* `max_inputs` is at least the number of shares that the filter needs. */
+static void merge_shares(struct chunk_request *request, size_t max_inputs)
 {
-	struct inputs *inputs = take_inputs(filter && filter->file ? 1 : chunk->slice_count);
-	struct varint_reader in = chunk_slices(chunk);
-	struct slice slice = {0};
-	GError *failure = NULL;
-	size_t count = 0;
+	struct merger *merger = borrow_merger(max_inputs);
+	struct varint_reader in = chunk_streams(request->chunk);
+	size_t count = 0, read_bytes = MIN(WINDOW_BYTES_IN_ALL / max_inputs, MAX_READ_BYTES);
+	struct chunk_stream share = {0};
 
-	for (size_t i = 0; i < chunk->slice_count && count < inputs->capacity && !failure; i++) {
-		slice_unpack(&slice, &in);
-		if (!wants_row(filter, index, slice.row))
-			continue;
-		count++;
-		if (!start_input(&inputs->of[count - 1], &inputs->tournament.keys[count - 1], index,
-				 &slice, MIN(WINDOWS_IN_ALL / chunk->slice_count, MOST_READ_BYTES)))
-			fail_as(&failure, EIO, "the index does not fit the trace");
+	for (size_t i = 0; i < request->chunk->stream_count && count < max_inputs; i++) {
+		chunk_stream_unpack(&share, &in);
+		count += chunk_input_start(&merger->inputs[count], &merger->loser_tree.keys[count],
+					   request, &share, read_bytes);
 	}
-	if (!failure && filter)
-		merge(inputs, count, filter, visit, context, &failure);
-	else if (!failure)
-		merge(inputs, count, NULL, visit, context, &failure);
-	return_inputs(inputs, count);
-	if (failure)
-		g_propagate_error(error, failure);
-	return !failure;
+	if (!request->error && request->filter)
+		merge(merger, count, request->filter, request);
+	else if (!request->error)
+		merge(merger, count, NULL, request);
+	return_merger(merger, count);
 }
 
+/* Returns whether the request was for a rare name, and has been served. */
+static bool read_rare_name(struct chunk_request *request)
+{
+	if (!request->filter || request->filter->name == NO_INDEX)
+		return false;
+
+	struct merger *merger = borrow_merger(1);
+	bool is_served = rare_events_read(request, &merger->inputs[0].cursor);
+
+	return_merger(merger, 1);
+	return is_served;
+}
+
+static void read_shares(struct chunk_request *request)
+{
+	size_t count = request->chunk->stream_count;
+
+	if (request->filter && request->filter->file)
+		merge_shares(request, 1);
+	else if (request->index->windows && count > MANY_STREAMS)
+		chunk_gather(request);
+	else
+		merge_shares(request, MAX(count, 1));
+}
+
+bool chunk_read(const struct event_index *index, const struct chunk *chunk,
+		const struct filter *filter, record_visitor *visit, void *context, GError **error)
+{
+	struct chunk_request request = {index, chunk, filter, visit, context, NULL};
+
+	if (!read_rare_name(&request))
+		read_shares(&request);
+	if (request.error)
+		g_propagate_error(error, request.error);
+	return !request.error;
+}
+
+/* The arguments of one call of chunk_reader_run(). */
 struct run {
-	struct index *index;
+	struct event_index *index;
 	struct filter *filter;
 	size_t next;
 	const struct chunk_work *work;
@@ -216,16 +229,20 @@ static void clear_task(void *data)
 	g_clear_error(&task->error);
 }
 
-bool chunks_run(struct index *index, struct filter *filter, size_t *next,
-		const struct chunk_work *work, void *context, GError **error)
+bool chunk_reader_run(struct event_index *index, struct filter *filter, size_t *next,
+		      const struct chunk_work *work, void *context, GError **error)
 {
 	struct run run = {index, filter, *next, work, context, error};
-	struct pipeline pipeline = {work->task_size, index_row_count(index) > MANY_ROWS ? 4 : 0,
-				    start_task,	     work_on_task,
-				    finish_task,     clear_task};
+	bool has_large_chunks = index->trace_set->streams->len > MANY_STREAMS;
+	struct pipeline pipeline = {.task_size = work->task_size,
+				    .max_tasks = has_large_chunks ? MAX_LARGE_TASKS : 0,
+				    .start = start_task,
+				    .work = work_on_task,
+				    .finish = finish_task,
+				    .clear = clear_task};
 
-	if (!pool_run(index->pool, &pipeline, &run))
+	if (!thread_pool_run_pipeline(index->pool, &pipeline, &run))
 		return false;
 	*next = run.next;
-	return !index->catalog->is_closing || fail_stopping(error);
+	return !operation_is_cancelled() || error_cancelled(error);
 }

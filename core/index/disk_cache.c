@@ -5,27 +5,24 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "core/trace/loader.h"
-#include "core/io/source.h"
+#include "core/trace/stream_file.h"
 
-/* Raise it with any change to what is stored, to where chunks end, or to the length of a line. */
-#define CACHE_VERSION 1
 #define SUFFIX ".ctffs-cache"
-#define MOST_BYTES_IN_ALL GIB
+#define MAX_BYTES_IN_ALL GIB
 #define KEY_BYTES 32
 /* A change within one tick of the kernel's clock leaves a file's times as they were. */
 #define CLOCK_TICK_MICROSECONDS 11000
 #define COARSE_TICK_MICROSECONDS (2 * G_TIME_SPAN_SECOND)
 
-struct cache {
-	const struct catalog *catalog;
+struct disk_cache {
+	const struct trace_set *trace_set;
 	char *directory;
 	char *stem;
 	uint8_t key[KEY_BYTES];
-	uint64_t allowance;
+	uint64_t allowance; /* All entries of the trace may take this many bytes. */
 };
 
-/* All little-endian. The checksum covers what follows. */
+/* An entry starts with this. Its integers are little-endian, and the checksum covers the data. */
 struct preamble {
 	char magic[8];
 	uint32_t version;
@@ -33,75 +30,70 @@ struct preamble {
 	uint8_t key[KEY_BYTES];
 };
 
-static void describe_file(struct buffer *out, const char *name, const struct stat *state)
+/* Returns how long it will be until a further change to a file must show in the file's times. */
+static int64_t microseconds_until_stable(struct timespec last_change)
 {
-	varint_put_bytes(out, name, strlen(name));
-	varint_put(out, state->st_dev);
-	varint_put(out, state->st_ino);
-	varint_put(out, state->st_size);
-	varint_put(out, (int128)state->st_mtim.tv_sec * NANOS_PER_SECOND + state->st_mtim.tv_nsec);
-	varint_put(out, (int128)state->st_ctim.tv_sec * NANOS_PER_SECOND + state->st_ctim.tv_nsec);
+	int64_t age = g_get_real_time() -
+		      (last_change.tv_sec * G_TIME_SPAN_SECOND + last_change.tv_nsec / 1000);
+	int64_t tick = last_change.tv_nsec ? CLOCK_TICK_MICROSECONDS : COARSE_TICK_MICROSECONDS;
+
+	return age < 0 ? 0 : MAX(tick - age, 0);
 }
 
-/* How long until a further change to the file would show in its state. */
-static int64_t microseconds_to_settle(const struct stat *state)
+static bool lies_in_trace(const char *directory, const struct trace_set *trace_set)
 {
-	int64_t changed =
-		state->st_ctim.tv_sec * G_TIME_SPAN_SECOND + state->st_ctim.tv_nsec / 1000;
-	int64_t age = g_get_real_time() - changed;
-
-	return age < 0 ? 0
-		       : (state->st_ctim.tv_nsec ? CLOCK_TICK_MICROSECONDS
-						 : COARSE_TICK_MICROSECONDS) -
-				 age;
-}
-
-static bool lies_in_trace(const char *directory, const struct catalog *catalog)
-{
-	g_autofree char *inside = g_build_filename(catalog->options.path, "/", NULL);
 	g_autofree char *real = realpath(directory, NULL);
-	g_autofree char *path = g_build_filename(real ? real : directory, "/", NULL);
 
-	return g_str_has_prefix(path, inside);
+	return trace_set_contains_path(trace_set, real ? real : directory);
 }
 
-struct cache *cache_open(const char *directory, const struct catalog *catalog, const char *settings)
+/* The stem stays the same when the files change, so that a new entry replaces a stale one. */
+static char *compute_stem(const struct trace_set *trace_set, const char *settings)
 {
-	g_autoptr(GChecksum) key = g_checksum_new(G_CHECKSUM_SHA256);
-	g_autofree char *identity = g_strconcat(catalog->options.path, "\n", settings, NULL);
+	g_auto(scoped_buffer) identity = {0};
+
+	trace_set_describe_inputs(trace_set, &identity);
+	buffer_printf(&identity, "\n%s", settings);
+	return g_compute_checksum_for_data(G_CHECKSUM_SHA1, (const uint8_t *)identity.data,
+					   identity.length);
+}
+
+static void compute_key(const struct trace_set *trace_set, const char *settings, uint8_t *key)
+{
+	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
 	g_auto(scoped_buffer) state = {0};
+
+	buffer_printf(&state, "%s\n%s\n", PACKAGE_VERSION, settings);
+	trace_set_describe(trace_set, &state);
+	g_checksum_update(checksum, (const uint8_t *)state.data, (gssize)state.length);
+	g_checksum_get_digest(checksum, key, &(gsize){KEY_BYTES});
+}
+
+struct disk_cache *disk_cache_open(const char *directory, const struct trace_set *trace_set,
+				   const char *settings)
+{
+	int64_t wait = microseconds_until_stable(trace_set_last_change(trace_set));
 	uint64_t trace_bytes = 0;
-	int64_t wait = 0;
 
-	if (catalog->has_encryption || catalog->options.follow ||
-	    problems_have(catalog->problems, PROBLEM_IO) || lies_in_trace(directory, catalog))
+	if (!trace_set_is_cacheable(trace_set) || lies_in_trace(directory, trace_set) ||
+	    wait > CLOCK_TICK_MICROSECONDS)
 		return NULL;
-	buffer_printf(&state, "%s\n%s\n", PACKAGE_VERSION, identity);
-	FOR_EACH (const struct trace, trace, catalog->traces) {
-		describe_file(&state, trace->name, &trace->metadata_state);
-		wait = MAX(wait, microseconds_to_settle(&trace->metadata_state));
-	}
-	FOR_EACH (const struct stream_file, file, catalog->candidates) {
-		describe_file(&state, file->name, &file->state);
-		wait = MAX(wait, microseconds_to_settle(&file->state));
-		trace_bytes += file_size(file);
-	}
-	if (wait > CLOCK_TICK_MICROSECONDS)
-		return NULL;
-	g_usleep(wait);
+	if (wait)
+		g_usleep(wait);
+	FOR_EACH (const struct stream_file, file, trace_set->files)
+		trace_bytes += stream_file_size(file);
 
-	struct cache *cache = g_new0(struct cache, 1);
+	struct disk_cache *cache = g_new0(struct disk_cache, 1);
 
-	cache->catalog = catalog;
+	cache->trace_set = trace_set;
 	cache->directory = g_strdup(directory);
-	cache->stem = g_compute_checksum_for_string(G_CHECKSUM_SHA1, identity, -1);
+	cache->stem = compute_stem(trace_set, settings);
 	cache->allowance = trace_bytes / 100 + 1000000;
-	g_checksum_update(key, (const uint8_t *)state.data, (gssize)state.length);
-	g_checksum_get_digest(key, cache->key, &(gsize){KEY_BYTES});
+	compute_key(trace_set, settings, cache->key);
 	return cache;
 }
 
-void cache_free(struct cache *cache)
+void disk_cache_free(struct disk_cache *cache)
 {
 	if (!cache)
 		return;
@@ -110,12 +102,12 @@ void cache_free(struct cache *cache)
 	g_free(cache);
 }
 
-static char *slot_path(const struct cache *cache, const char *slot)
+static char *slot_path(const struct disk_cache *cache, const char *slot)
 {
 	return g_strdup_printf("%s/%s-%s" SUFFIX, cache->directory, cache->stem, slot);
 }
 
-static struct preamble preamble_for(const struct cache *cache, const void *data, size_t size)
+static struct preamble preamble_for(const struct disk_cache *cache, const void *data, size_t size)
 {
 	struct preamble preamble = {"ctffs\n",
 				    GUINT32_TO_LE(CACHE_VERSION),
@@ -126,7 +118,7 @@ static struct preamble preamble_for(const struct cache *cache, const void *data,
 	return preamble;
 }
 
-GBytes *cache_load(const struct cache *cache, const char *slot)
+GBytes *disk_cache_load(const struct disk_cache *cache, const char *slot)
 {
 	g_autofree char *path = slot_path(cache, slot);
 	int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
@@ -146,7 +138,7 @@ GBytes *cache_load(const struct cache *cache, const char *slot)
 
 		is_read = read(descriptor, buffer_reserve(&data, size), size) == (ssize_t)size;
 		data.length = size;
-		/* What is in use is the last to be pruned. */
+		/* Touching the entry makes it the last to be pruned. */
 		futimens(descriptor, NULL);
 	}
 	close(descriptor);
@@ -158,26 +150,75 @@ GBytes *cache_load(const struct cache *cache, const char *slot)
 	return memcmp(&stored, &expected, sizeof(stored)) ? NULL : buffer_steal(&data);
 }
 
-static bool files_are_unchanged(const struct catalog *catalog)
-{
-	struct stat state;
+struct cache_file {
+	int128 used; /* This is the time of its last use, in nanoseconds. */
+	uint64_t size;
+	char *path;
+};
 
-	FOR_EACH (const struct stream_file, file, catalog->files)
-		if (stat(file->path, &state) || !same_state(&state, &file->state))
-			return false;
-	return true;
+static void clear_cache_file(void *file)
+{
+	g_free(((struct cache_file *)file)->path);
 }
 
-/* No fsync: what a crash leaves half written fails its checksum. */
-void cache_store(const struct cache *cache, const char *slot, const struct buffer *data,
-		 unsigned share)
+static int by_last_use(const void *a, const void *b)
+{
+	return COMPARE(((const struct cache_file *)a)->used, ((const struct cache_file *)b)->used);
+}
+
+/*
+ * Removes the least recently used entries whose names start with `prefix`, until those entries take
+ * at most `max_bytes`. The entries at the paths in `kept`, which ends with NULL, are never removed.
+ */
+static void prune(const char *directory, const char *prefix, const char *const *kept,
+		  uint64_t max_bytes)
+{
+	g_autoptr(GDir) listing = g_dir_open(directory, 0, NULL);
+	g_autoptr(GArray) files = g_array_new(false, false, sizeof(struct cache_file));
+	uint64_t total = 0;
+	struct stat state;
+
+	g_array_set_clear_func(files, clear_cache_file);
+	for (const char *name; listing && (name = g_dir_read_name(listing));) {
+		g_autofree char *path = g_strdup_printf("%s/%s", directory, name);
+
+		if (!g_str_has_prefix(name, prefix) || !g_str_has_suffix(name, SUFFIX) ||
+		    lstat(path, &state))
+			continue;
+
+		struct cache_file file = {(int128)state.st_mtim.tv_sec * NANOS_PER_SECOND +
+						  state.st_mtim.tv_nsec,
+					  state.st_size, g_steal_pointer(&path)};
+
+		g_array_append_val(files, file);
+		total += file.size;
+	}
+	g_array_sort(files, by_last_use);
+	for (size_t i = 0; i < files->len && total > max_bytes; i++) {
+		const struct cache_file *file = &g_array_index(files, struct cache_file, i);
+
+		if (!g_strv_contains(kept, file->path) && !unlink(file->path))
+			total -= file->size;
+	}
+}
+
+void disk_cache_prune(const char *directory, uint64_t max_bytes)
+{
+	prune(directory, "", (const char *[]){NULL}, max_bytes);
+}
+
+/* The file is not synced, because an entry that a crash leaves half written fails its checksum. */
+void disk_cache_store(const struct disk_cache *cache, const char *slot, const struct buffer *data,
+		      unsigned share)
 {
 	struct preamble preamble = preamble_for(cache, data->data, data->length);
 	g_autofree char *path = slot_path(cache, slot);
+	g_autofree char *index_path = slot_path(cache, DISK_CACHE_INDEX_SLOT);
 	g_autofree char *draft = g_strdup_printf("%s/draft-XXXXXX" SUFFIX, cache->directory);
 
 	if (sizeof(preamble) + data->length > cache->allowance / 100 * share ||
-	    !files_are_unchanged(cache->catalog) || g_mkdir_with_parents(cache->directory, 0700))
+	    !trace_set_is_unchanged(cache->trace_set) ||
+	    g_mkdir_with_parents(cache->directory, 0700))
 		return;
 
 	int descriptor = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0600);
@@ -190,42 +231,9 @@ void cache_store(const struct cache *cache, const char *slot, const struct buffe
 
 	if (close(descriptor) || !is_written || rename(draft, path))
 		unlink(draft);
-	cache_prune(cache->directory, MOST_BYTES_IN_ALL);
-}
-
-struct entry {
-	time_t used;
-	uint64_t size;
-	char path[];
-};
-
-static int by_age(const void *a, const void *b)
-{
-	return COMPARE((*(struct entry *const *)a)->used, (*(struct entry *const *)b)->used);
-}
-
-void cache_prune(const char *directory, uint64_t most_bytes)
-{
-	g_autoptr(GDir) listing = g_dir_open(directory, 0, NULL);
-	g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(g_free);
-	uint64_t total = 0;
-	struct stat state;
-
-	for (const char *name; listing && (name = g_dir_read_name(listing));) {
-		g_autofree char *path = g_build_filename(directory, name, NULL);
-
-		if (!g_str_has_suffix(name, SUFFIX) || lstat(path, &state))
-			continue;
-
-		struct entry *entry = g_malloc(sizeof(*entry) + strlen(path) + 1);
-
-		*entry = (struct entry){state.st_mtime, state.st_size};
-		memcpy(entry->path, path, strlen(path) + 1);
-		g_ptr_array_add(entries, entry);
-		total += entry->size;
-	}
-	g_ptr_array_sort(entries, by_age);
-	FOR_EACH (const struct entry, entry, entries)
-		if (total > most_bytes && !unlink(entry->path))
-			total -= entry->size;
+	/* File times are coarse, so the new entry may look no newer than the others. */
+	prune(cache->directory, cache->stem, (const char *[]){index_path, path, NULL},
+	      cache->allowance);
+	prune(cache->directory, cache->stem, (const char *[]){index_path, NULL}, cache->allowance);
+	disk_cache_prune(cache->directory, MAX_BYTES_IN_ALL);
 }

@@ -1,181 +1,238 @@
-#include "core/index/event_index.h"
-
+#include "core/index/cursor_internal.h"
+#include "core/index/index_internal.h"
 #include "core/index/scan.h"
+#include "core/index/shared_windows.h"
+#include "core/util/cancellation.h"
 
-struct index *index_new(struct catalog *catalog, struct pool *pool, const struct ruler *ruler,
-			GPtrArray *row)
+static struct event_index *allocate_index(struct trace_set *trace_set, struct thread_pool *pool,
+					  const struct record_sizer *sizer, enum index_scope scope)
 {
-	struct index *index = g_new0(struct index, 1);
+	struct event_index *index = g_new0(struct event_index, 1);
 
-	index->catalog = catalog;
+	index->trace_set = trace_set;
 	index->pool = pool;
-	index->ruler = ruler;
-	index->row = row;
+	index->sizer = sizer;
+	index->scope = scope;
 	index->problems = problems_new();
-	index->chunks = g_ptr_array_new_with_free_func(g_free);
-	index->tracks = g_array_new(false, false, sizeof(struct track));
-	index->first_time = NANOS_MAX;
+	index->streams = g_ptr_array_new_with_free_func(
+		scope == INDEX_OF_ALL ? NULL : (GDestroyNotify)g_ptr_array_unref);
+	index->chunks = g_ptr_array_new_with_free_func((GDestroyNotify)chunk_free);
+	index->counters = g_array_new(false, false, sizeof(struct index_counter));
+	index->packet_scans = g_array_new(false, true, sizeof(struct packet_scan));
+	index->entry_clocks = g_array_new(false, true, sizeof(uint64_t));
+	index->first_time = index->time_limit = NANOS_MAX;
 	pthread_mutex_init(&index->lock, NULL);
+	pthread_cond_init(&index->scan_advanced, NULL);
 	return index;
 }
 
-void index_free(struct index *index)
+struct event_index *index_new(struct trace_set *trace_set, struct thread_pool *pool,
+			      const struct record_sizer *sizer)
+{
+	return allocate_index(trace_set, pool, sizer, INDEX_OF_ALL);
+}
+
+struct event_index *index_new_for_packets(struct event_index *whole,
+					  const struct record_sizer *sizer, GPtrArray *packets)
+{
+	struct event_index *index =
+		allocate_index(whole->trace_set, whole->pool, sizer, INDEX_OF_PACKETS);
+
+	index->whole = whole;
+	g_ptr_array_add(index->streams, packets);
+	return index;
+}
+
+struct event_index *index_new_part(struct event_index *whole, const struct record_sizer *sizer,
+				   struct packet_range range)
+{
+	struct event_index *index =
+		allocate_index(whole->trace_set, whole->pool, sizer, INDEX_OF_PART);
+
+	index->whole = whole;
+	FOR_EACH (const struct stream, stream, index->trace_set->streams) {
+		g_autoptr(GPtrArray) packets = g_ptr_array_new();
+
+		FOR_EACH (struct packet, packet, stream->packets)
+			if (packet->number >= range.first && packet->number < range.end)
+				g_ptr_array_add(packets, packet);
+		if (packets->len)
+			g_ptr_array_add(index->streams, g_steal_pointer(&packets));
+	}
+	return index;
+}
+
+void index_free(struct event_index *index)
 {
 	if (!index)
 		return;
 	scan_free(index->scan);
-	g_clear_pointer(&index->row, g_ptr_array_unref);
+	shared_windows_free(index->windows);
+	g_ptr_array_unref(index->streams);
 	g_ptr_array_unref(index->chunks);
-	g_array_unref(index->tracks);
+	g_array_unref(index->counters);
+	g_array_unref(index->packet_scans);
+	g_array_unref(index->entry_clocks);
 	problems_free(index->problems);
+	pthread_cond_destroy(&index->scan_advanced);
 	pthread_mutex_destroy(&index->lock);
 	g_free(index);
 }
 
-static void extend(struct index *index)
+struct packet_range index_part_range(const struct trace_set *trace_set, uint64_t number,
+				     uint64_t count)
 {
-	if (!index->scan)
+	struct packet_range range = {0};
+	uint128 total = 0, before = 0;
+
+	FOR_EACH (const struct packet, packet, trace_set->packets)
+		total += cursor_packet_bytes(packet);
+	/* A packet belongs to the part that holds its middle byte. */
+	FOR_EACH (const struct packet, packet, trace_set->packets) {
+		uint64_t bytes = cursor_packet_bytes(packet);
+		uint128 part = (before + bytes / 2) * count / (total + 1) + 1;
+
+		range.first += part < number;
+		range.end += part <= number;
+		before += bytes;
+	}
+	return range;
+}
+
+void index_update_streams(struct event_index *index)
+{
+	const struct trace_set *trace_set = index->trace_set;
+
+	if (index->scope == INDEX_OF_ALL) {
+		for (size_t i = index->streams->len; i < trace_set->streams->len; i++)
+			g_ptr_array_add(index->streams,
+					((struct stream *)trace_set->streams->pdata[i])->packets);
+		g_array_set_size(index->packet_scans, trace_set->packets->len);
+		g_array_set_size(index->entry_clocks, trace_set->packets->len);
+	}
+	g_clear_pointer(&index->windows, shared_windows_free);
+	if (index->streams->len > MANY_STREAMS)
+		index->windows = shared_windows_new(index->streams->len);
+}
+
+void index_add_chunk(struct event_index *index, struct chunk *chunk)
+{
+	LOCK_SCOPE(&index->lock);
+	size_t count = index->chunks->len;
+	const struct chunk *last = count ? index->chunks->pdata[count - 1] : NULL;
+
+	chunk->number = count;
+	chunk->first_event = last ? last->first_event + last->events : 0;
+	g_ptr_array_add(index->chunks, chunk);
+}
+
+/* Returns whether a stream starts with a packet whose times continue those of earlier packets. */
+static bool needs_entry_clocks(const struct event_index *index)
+{
+	FOR_EACH (const GPtrArray, packets, index->streams)
+		if (packets->len && !((const struct packet *)packets->pdata[0])->sets_clock)
+			return true;
+	return false;
+}
+
+/* Adds one chunk, or completes the index, unless the operation is cancelled. */
+static void scan_one_chunk(struct event_index *index)
+{
+	if (!index->scan) {
+		if (index->whole && needs_entry_clocks(index) && !index_complete(index->whole))
+			return;
+		index_update_streams(index);
 		index->scan = scan_new(index);
-	if (scan_chunk(index->scan))
+	}
+	if (scan_next_chunk(index->scan) != SCAN_ENDED)
 		return;
-	if (index->row || !index->catalog->options.follow)
+	if (index->scope != INDEX_OF_ALL || !index->trace_set->options.follow)
 		g_clear_pointer(&index->scan, scan_free);
 	if (index->on_complete)
 		index->on_complete(index, index->on_complete_data);
 	index->is_complete = true;
 }
 
-static const struct chunk *chunk_at(const struct index *index, size_t number)
+/* Scans one chunk, or waits while another thread does. It releases the lock meanwhile. */
+static void advance_scan(struct event_index *index)
 {
-	return number < index->chunks->len ? index->chunks->pdata[number] : NULL;
-}
-
-const struct chunk *index_chunk(struct index *index, size_t number)
-{
-	while (!index->is_complete && !index->catalog->is_closing) {
-		LOCK_SCOPE(&index->lock);
-
-		if (number < index->chunks->len)
-			return chunk_at(index, number);
-		if (!index->is_complete)
-			extend(index);
+	if (index->is_scanning) {
+		pthread_cond_wait(&index->scan_advanced, &index->lock);
+		return;
 	}
-	return index->catalog->is_closing ? NULL : chunk_at(index, number);
+	index->is_scanning = true;
+	pthread_mutex_unlock(&index->lock);
+	scan_one_chunk(index);
+	pthread_mutex_lock(&index->lock);
+	index->is_scanning = false;
+	pthread_cond_broadcast(&index->scan_advanced);
 }
 
-bool index_complete(struct index *index)
+static const struct chunk *existing_chunk(const struct event_index *index, size_t number)
+{
+	return number < index->chunks->len && !operation_is_cancelled()
+		       ? index->chunks->pdata[number]
+		       : NULL;
+}
+
+const struct chunk *index_chunk(struct event_index *index, size_t number)
+{
+	if (index->is_complete)
+		return existing_chunk(index, number);
+
+	LOCK_SCOPE(&index->lock);
+
+	while (number >= index->chunks->len && !index->is_complete && !operation_is_cancelled())
+		advance_scan(index);
+	return existing_chunk(index, number);
+}
+
+bool index_complete(struct event_index *index)
 {
 	index_chunk(index, SIZE_MAX);
 	return index->is_complete;
 }
 
-void index_reopen(struct index *index)
+nanos index_first_time(struct event_index *index)
 {
-	problems_start_round(index->problems);
-	index->is_complete = false;
-	if (index->scan)
-		scan_reopen(index->scan);
-}
+	/* A caller could not tell a cancelled scan from a trace that has no time. */
+	CANCELLATION_SCOPE(NULL);
 
-nanos index_first_time(struct index *index)
-{
 	index_chunk(index, 0);
 	LOCK_SCOPE(&index->lock);
 	return index->first_time;
 }
 
-struct track index_track(const struct index *index, size_t track)
+void index_set_time_limit(struct event_index *index, nanos limit)
 {
-	if (track < index->tracks->len)
-		return g_array_index(index->tracks, struct track, track);
-	return (struct track){.span = SPAN_EMPTY};
+	index->time_limit = limit;
 }
 
-void index_save(struct index *index, struct buffer *out)
+void index_reopen(struct event_index *index)
 {
-	varint_put(out, index->first_time);
-	varint_put(out, index->chunks->len);
-	FOR_EACH (const struct chunk, chunk, index->chunks)
-		chunk_save(chunk, out);
-	varint_put(out, index->tracks->len);
-	for (size_t i = 0; i < index->tracks->len; i++) {
-		struct track track = index_track(index, i);
-
-		varint_put(out, track.events);
-		if (!track.events)
-			continue;
-		varint_put(out, track.bytes);
-		varint_put(out, track.span.first);
-		varint_put(out, track.span.last - track.span.first);
-	}
-	varint_put(out, index->catalog->packets->len);
-	FOR_EACH (const struct packet, packet, index->catalog->packets) {
-		varint_put(out, (int128)packet->events * PACKET_STATUS_COUNT + packet->scan_status);
-		if (!packet->sets_clock)
-			varint_put(out, packet->entry_clock);
-	}
-	problems_save(index->problems, out);
+	problems_start_round(index->problems);
+	index->is_complete = false;
+	if (!index->scan)
+		return;
+	index_update_streams(index);
+	scan_reopen(index->scan);
 }
 
-static void load_chunks(struct index *index, struct varint_reader *in)
+size_t index_chunk_count(const struct event_index *index)
 {
-	uint64_t events = 0;
-
-	for (uint64_t left = varint_get_below(in, UINT32_MAX); left && !in->broken; left--) {
-		struct chunk *chunk = chunk_load(in, events);
-
-		if (chunk) {
-			g_ptr_array_add(index->chunks, chunk);
-			events += chunk->events;
-		}
-	}
+	return index->chunks->len;
 }
 
-static void load_tracks(struct index *index, struct varint_reader *in)
+struct index_counter index_size_counter(const struct event_index *index, size_t counter)
 {
-	for (uint64_t left = varint_get_below(in, UINT32_MAX); left && !in->broken; left--) {
-		struct track track = {SPAN_EMPTY, varint_get_below(in, UINT64_MAX), 0};
-
-		if (track.events) {
-			track.bytes = varint_get_below(in, INT64_MAX);
-			track.span.first = varint_get(in);
-			track.span.last = track.span.first + varint_get(in);
-		}
-		g_array_append_val(index->tracks, track);
-	}
+	if (counter < index->counters->len)
+		return g_array_index(index->counters, struct index_counter, counter);
+	return (struct index_counter){.time_range = TIME_RANGE_EMPTY};
 }
 
-static void load_packets(struct index *index, struct varint_reader *in)
+struct packet_scan index_packet_scan(const struct event_index *index, const struct packet *packet)
 {
-	in->broken |= varint_get(in) != index->catalog->packets->len;
-	FOR_EACH (struct packet, packet, index->catalog->packets) {
-		uint64_t both = varint_get_below(in, UINT64_MAX);
-
-		packet->events = both / PACKET_STATUS_COUNT;
-		packet->scan_status = both % PACKET_STATUS_COUNT;
-		if (!packet->sets_clock)
-			packet->entry_clock = (uint64_t)varint_get(in);
-	}
-}
-
-bool index_load(struct index *index, struct varint_reader *in)
-{
-	g_autoptr(scoped_problems) problems = problems_new();
-	nanos first_time = varint_get(in);
-
-	load_chunks(index, in);
-	load_tracks(index, in);
-	load_packets(index, in);
-	problems_load(problems, in);
-	if (in->broken || in->at != in->end) {
-		g_ptr_array_set_size(index->chunks, 0);
-		g_array_set_size(index->tracks, 0);
-		FOR_EACH (struct packet, packet, index->catalog->packets)
-			packet->events = packet->entry_clock = packet->scan_status = 0;
-		return false;
-	}
-	problems_merge(index->problems, problems);
-	index->first_time = first_time;
-	index->is_complete = true;
-	return true;
+	if (packet->number < index->packet_scans->len)
+		return g_array_index(index->packet_scans, struct packet_scan, packet->number);
+	return (struct packet_scan){0};
 }

@@ -1,79 +1,124 @@
 /*
- * What one scan of the events learns: the chunks, the totals of each track, the problems.
+ * An event index holds what one scan of the events learns: the chunks, the totals of each counter,
+ * the number of events in each packet, and the problems that only decoding finds.
  *
- * An index is built on demand, a chunk at a time, by whoever first asks for a chunk that is not
- * there; so all who need the scan share it, and `ctffs cat` prints while it runs.
+ * The index is built on demand, one chunk at a time, by whichever thread first asks for a chunk
+ * that does not exist yet. All readers therefore share one scan, and `ctffs cat` prints while it
+ * runs. A thread that may wait for the scan must not be running a job of the thread pool.
+ *
+ * The index owns its chunks and its problems, and borrows the trace set, the pool and the sizer.
+ * Until the index is complete, `lock` guards `chunks`, `first_time` and `is_scanning`, and the
+ * thread that set `is_scanning` has the scan and all other results to itself. That thread does not
+ * hold the lock while it scans, and no other lock is taken under it. A complete index is read with
+ * no lock.
  */
 #pragma once
 
 #include "core/index/chunk.h"
+#include "core/index/record_sizer.h"
 #include "core/util/thread_pool.h"
 
-/* Lets the scan size lines of text without knowing what they look like. */
-struct ruler {
-	/* The length of the cursor's event, if its delta is a usual one. `state` starts zeroed. */
-	size_t (*measure)(const struct ruler *ruler, void *state, struct cursor *cursor);
-	size_t state_size;
-	void (*clear_state)(void *state);
-	/* What a delta of at least `usual_delta`, either way, adds to that. */
-	size_t (*delta_excess)(const struct ruler *ruler, nanos delta);
-	uint64_t usual_delta;
-	bool counts_cycles; /* deltas are between cycles, not times */
-};
-
-struct track {
-	struct span span;
+/* The totals of one counter over the whole index. */
+struct index_counter {
+	struct time_range time_range;
 	uint64_t events, bytes;
 };
 
-struct index {
-	struct catalog *catalog;
-	struct pool *pool;
-	const struct ruler *ruler; /* with none, all sizes are 0 */
-	GPtrArray *row;		   /* the packets that it covers; NULL for all streams */
-	struct problems *problems;
-
-	/* Until it is complete, these need the lock. */
-	GPtrArray *chunks;
-	GArray *tracks;
-	nanos first_time; /* NANOS_MAX while no event has had one */
-
-	atomic_bool is_complete;
-	atomic_uint_fast64_t scanned_bytes;
-	pthread_mutex_t lock;
-	struct scan *scan;
-	/* Called with the lock held, when a scan has reached the end. */
-	void (*on_complete)(struct index *index, void *data);
-	void *on_complete_data;
+/* What decoding the events of one packet found. */
+struct packet_scan {
+	uint64_t events;
+	/* `status` is PACKET_OK unless decoding left the packet early. */
+	enum packet_status status;
 };
 
-/* Takes `row`, a list of packets to read in that order, or NULL. */
-struct index *index_new(struct catalog *catalog, struct pool *pool, const struct ruler *ruler,
-			GPtrArray *row);
-void index_free(struct index *index);
+/* The packets whose numbers are at least `first` and less than `end`. */
+struct packet_range {
+	uint32_t first, end;
+};
 
-/* Scans as far as needed. NULL past the last chunk, or once the catalog is closing. */
-const struct chunk *index_chunk(struct index *index, size_t number);
-/* Scans to the end. False if the catalog is closing. */
-bool index_complete(struct index *index);
-/* Has the scan go on, after the catalog has been refreshed. Needs the index alone. */
-void index_reopen(struct index *index);
-/* The time of the first event, which takes no more than one chunk to learn. */
-nanos index_first_time(struct index *index);
+enum index_scope {
+	INDEX_OF_ALL, /* The index covers every stream. */
+	/* `INDEX_OF_PART` covers a range of packets, from any number of streams. */
+	INDEX_OF_PART,
+	/* `INDEX_OF_PACKETS` covers one list of packets, and has only SIZE_COUNTER_ALL. */
+	INDEX_OF_PACKETS,
+};
 
-/* These need a complete index. */
-struct track index_track(const struct index *index, size_t track);
-void index_save(struct index *index, struct buffer *out);
-/* Completes a new index from what was saved. If that fails, the index is as it was. */
-bool index_load(struct index *index, struct varint_reader *in);
+struct event_index {
+	struct trace_set *trace_set;
+	struct thread_pool *pool;
+	const struct record_sizer *sizer; /* If it is NULL, every size in bytes is 0. */
+	struct problems *problems;
+	atomic_bool is_complete;
+	atomic_uint_fast64_t scanned_bytes; /* This shows the progress of the scan. */
+	/*
+	 * The scanning thread calls this at the end of the scan, just before the index is complete.
+	 */
+	void (*on_complete)(struct event_index *index, void *data);
+	void *on_complete_data;
 
-static inline size_t index_row_count(const struct index *index)
-{
-	return index->row ? 1 : index->catalog->streams->len;
-}
+	/* The rest is private to core/index. */
+	enum index_scope scope;
+	struct event_index *whole; /* This is the index of all, for an index of another scope. */
+	GPtrArray *streams;	   /* Each is a GPtrArray of packets, in the order of reading. */
+	struct shared_windows *windows; /* `windows` is NULL unless there are many streams. */
+	GPtrArray *chunks;
+	GArray *counters;
+	/* Only an index of all fills these two, by packet number. */
+	GArray *packet_scans, *entry_clocks;
+	nanos first_time, time_limit;
+	atomic_size_t rare_event_bytes; /* The chunks' tables of rare events take this much. */
 
-static inline const GPtrArray *index_row(const struct index *index, size_t row)
-{
-	return index->row ? index->row
-			  : ((struct stream *)index->catalog->streams->pdata[row])->packets;
-}
+	pthread_mutex_t lock;
+	pthread_cond_t scan_advanced;
+	bool is_scanning;
+	struct scan *scan;
+};
+
+/* Returns an index of all streams. The trace set need not have been loaded yet. */
+struct event_index *index_new(struct trace_set *trace_set, struct thread_pool *pool,
+			      const struct record_sizer *sizer);
+/*
+ * Returns an index of the packets in a list, which it takes over, in the order of the list. It
+ * scans `whole` too if the first packet's times depend on earlier packets.
+ */
+struct event_index *index_new_for_packets(struct event_index *whole,
+					  const struct record_sizer *sizer, GPtrArray *packets);
+/* Returns an index of a range of packets. It scans `whole` under the same condition. */
+struct event_index *index_new_part(struct event_index *whole, const struct record_sizer *sizer,
+				   struct packet_range range);
+void index_free(struct event_index *index);
+
+/*
+ * Divides the packets into `count` ranges of about equal bytes, and returns the range `number`,
+ * which counts from 1. The ranges are disjoint and hold every packet. A range may be empty.
+ */
+struct packet_range index_part_range(const struct trace_set *trace_set, uint64_t number,
+				     uint64_t count);
+
+/* Scans as far as needed. Returns NULL past the last chunk, or if the operation is cancelled. */
+const struct chunk *index_chunk(struct event_index *index, size_t number);
+/* Scans to the end. Returns false if the operation is cancelled first. */
+bool index_complete(struct event_index *index);
+/* Returns the time of the first event, or NANOS_MAX if it has none. It scans at most one chunk. */
+nanos index_first_time(struct event_index *index);
+/*
+ * Makes the scan take in only the events that are earlier than `limit`, and be complete once it has
+ * them. NANOS_MAX, the default, holds nothing back. The limit must not fall once the scan has
+ * begun. No other thread may be using the index, and index_reopen() must follow if the index is
+ * complete.
+ */
+void index_set_time_limit(struct event_index *index, nanos limit);
+/* Lets the scan continue after the trace set has grown. No other thread may be using the index. */
+void index_reopen(struct event_index *index);
+
+/* The next four functions need a complete index. */
+size_t index_chunk_count(const struct event_index *index);
+struct index_counter index_size_counter(const struct event_index *index, size_t counter);
+/* Only an index of all has results for packets. */
+struct packet_scan index_packet_scan(const struct event_index *index, const struct packet *packet);
+/* Appends an index of all, in the form that the disk cache keeps. */
+void index_save(struct event_index *index, struct buffer *out);
+
+/* Completes a new index of all from what was saved. If that fails, the index is still new. */
+bool index_load(struct event_index *index, struct varint_reader *in);

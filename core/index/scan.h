@@ -1,46 +1,32 @@
 /*
- * The scan that builds an index. Each stream is decoded and measured on the pool, a batch of
- * events ahead (lane.c); one thread merges the batches and cuts chunks (scan.c). No event is
- * rendered, and the merge sees only a small sample of each.
+ * The scan builds an index, one chunk at a time. It renders no event.
+ *
+ *	scan_stream.c	decodes one stream, on the pool, into batches of small summaries.
+ *	scan_queue.c	keeps a queue of batches for each stream, and keeps the pool busy.
+ *	scan_cut.c	finds a time at which to end the next chunk.
+ *	scan_totals.c	adds up the events before that time, for each counter.
+ *
+ * Events are ordered by their keys, and then by the ranks of their streams. An event's key is the
+ * greatest time of its stream so far, so a stream keeps its own order even if its time runs
+ * backwards. A chunk holds the events up to some key. The scan therefore needs no merge: it only
+ * counts, in each stream, the events before that key.
+ *
+ * The index owns the scan. One thread at a time calls these functions, and they hold no lock while
+ * they wait for the pool.
  */
 #pragma once
 
 #include "core/index/event_index.h"
 
-struct sample {
-	uint64_t cycles, position;
-	uint32_t packet;
-	uint32_t name;
-	uint32_t length; /* of its line */
-	uint32_t weight;
+enum scan_status {
+	SCAN_ADDED_CHUNK,
+	SCAN_ENDED,
+	SCAN_CANCELLED, /* Nothing is lost, and the next call continues the scan. */
 };
 
-/* The cursors that batches take turns with, so that there need not be one for each stream. */
-struct readers {
-	pthread_mutex_t lock;
-	GSList *idle;
-};
-
-/* Decodes one row of packets in batches. Only its job, or who waited for it, touches it. */
-struct lane {
-	struct job job;
-	struct index *index;
-	struct readers *readers;
-	const GPtrArray *packets;
-	struct place place;
-	nanos previous_time;
-	bool is_drained;
-
-	struct sample *batch;
-	size_t batch_length, batch_capacity;
-};
-
-void lane_init(struct lane *lane, struct index *index, struct readers *readers,
-	       const GPtrArray *packets);
-void readers_clear(struct readers *readers, const struct ruler *ruler);
-
-struct scan *scan_new(struct index *index);
+struct scan *scan_new(struct event_index *index);
 void scan_free(struct scan *scan);
-/* Adds a chunk to the index, unless no event is left. */
-bool scan_chunk(struct scan *scan);
+
+enum scan_status scan_next_chunk(struct scan *scan);
+/* Lets the scan continue with the streams and packets that the index has gained. */
 void scan_reopen(struct scan *scan);

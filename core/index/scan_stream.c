@@ -1,179 +1,342 @@
+#include "core/index/scan_stream.h"
+
+#include "core/index/cursor_internal.h"
+#include "core/index/index_internal.h"
+#include "core/index/shared_windows.h"
 #include "core/util/number_format.h"
-#include "core/index/scan.h"
 
-#define MOST_READ_BYTES (128 * KIB)
-/* A guess, to size the reads of short batches. */
-#define BYTES_PER_EVENT 48
+/* A batch ends after this much damage, so that the job stays short. */
+#define MAX_DAMAGE_PER_BATCH 256
 
-struct reader {
-	struct cursor cursor;
-	void *ruler_state;
+/* The batch that is being filled, and all that filling it needs. */
+struct filling {
+	struct stream_scanner *scanner;
+	struct event_index *index;
+	struct stream_cursor *cursor;
+	struct event_batch *batch;
 };
 
-static struct reader *borrow_reader(struct readers *readers, const struct ruler *ruler)
+void stream_scanner_init(struct stream_scanner *scanner, const struct event_index *index,
+			 uint32_t stream)
 {
-	LOCK_SCOPE(&readers->lock);
-	struct reader *reader = readers->idle ? readers->idle->data : g_new0(struct reader, 1);
+	const GPtrArray *packets = index_stream_packets(index, stream);
+	const struct packet *first = packets->len ? packets->pdata[0] : NULL;
 
-	readers->idle = g_slist_delete_link(readers->idle, readers->idle);
-	if (ruler && !reader->ruler_state)
-		reader->ruler_state = g_malloc0(ruler->state_size);
-	return reader;
+	*scanner = (struct stream_scanner){.packets = packets,
+					   .stream = stream,
+					   .previous_time = NANOS_MIN,
+					   .late_packet = NO_INDEX,
+					   .event_bytes = TYPICAL_EVENT_BYTES};
+	if (index->scope != INDEX_OF_ALL && first && !first->sets_clock)
+		scanner->position.clock =
+			g_array_index(index->whole->entry_clocks, uint64_t, first->number);
 }
 
-static void return_reader(struct readers *readers, struct reader *reader)
+void stream_scanner_clear(struct stream_scanner *scanner)
 {
-	cursor_rest(&reader->cursor);
-	LOCK_SCOPE(&readers->lock);
-	readers->idle = g_slist_prepend(readers->idle, reader);
+	buffer_clear(&scanner->saved_packet);
 }
 
-void readers_clear(struct readers *readers, const struct ruler *ruler)
+void scan_reader_free(void *data)
 {
-	while (readers->idle) {
-		struct reader *reader = borrow_reader(readers, NULL);
+	struct scan_reader *reader = data;
 
-		cursor_clear(&reader->cursor);
-		if (ruler)
-			ruler->clear_state(reader->ruler_state);
-		g_free(reader->ruler_state);
-		g_free(reader);
-	}
+	cursor_clear(&reader->cursor);
+	if (reader->sizer)
+		reader->sizer->clear_state(reader->sizer_state);
+	g_free(reader->sizer_state);
+	g_free(reader);
 }
 
-static void report_event(struct lane *lane, const struct cursor *cursor, enum problem_kind kind,
-			 const char *what)
+/* Reports a problem at a bit position of the cursor's packet. */
+static void report(const struct filling *filling, enum problem_kind kind, uint64_t position,
+		   const char *what)
 {
-	const struct packet *packet = cursor->packet;
-	uint64_t byte = cursor->event_position / 8;
+	const struct packet *packet = filling->cursor->packet;
+	uint64_t byte = position / 8;
 
-	/* Unpacked content has no place in the file. */
-	problems_add(lane->index->problems, kind, packet->file->name,
-		     packet->offset + (cursor->is_transformed ? 0 : byte),
+	/* Unpacked content has no place in the file, so the place is the start of the packet. */
+	problems_add(filling->index->problems, kind, packet->file->name,
+		     packet->offset + (filling->cursor->is_transformed ? 0 : byte),
 		     "packet %" PRIu32 ", byte %" PRIu64 ": %s", packet->number, byte, what);
 }
 
-static COLD void report_damage(struct lane *lane, struct cursor *cursor)
+static struct packet_scan *scan_of(const struct event_index *index, const struct packet *packet)
 {
-	bool is_event = cursor->damage == PACKET_BAD_EVENT;
-
-	if (!lane->index->row)
-		cursor->packet->scan_status = cursor->damage;
-	buffer_puts(&cursor->why, cursor->event_position || is_event
-					  ? "; the rest of the packet is skipped"
-					  : "; its events are left out");
-	report_event(lane, cursor,
-		     is_event				 ? PROBLEM_EVENT
-		     : cursor->damage == PACKET_IO_ERROR ? PROBLEM_IO
-							 : PROBLEM_SCHEME,
-		     buffer_string(&cursor->why));
+	return &g_array_index(index->packet_scans, struct packet_scan, packet->number);
 }
 
-static COLD void report_wait(struct lane *lane, const struct cursor *cursor)
+static enum problem_kind kind_of_damage(enum packet_status damage)
 {
+	switch (damage) {
+	case PACKET_OK:
+		return PROBLEM_SPEC_VIOLATION;
+	case PACKET_BAD_EVENT:
+		return PROBLEM_EVENT;
+	case PACKET_IO_ERROR:
+		return PROBLEM_IO;
+	default:
+		return PROBLEM_SCHEME;
+	}
+}
+
+static COLD void report_damage(const struct filling *filling)
+{
+	struct stream_cursor *cursor = filling->cursor;
+
+	if (filling->index->scope == INDEX_OF_ALL)
+		scan_of(filling->index, cursor->packet)->status = cursor->damage;
+	if (cursor->damage != PACKET_OK)
+		buffer_puts(&cursor->why,
+			    cursor->event_position || cursor->damage == PACKET_BAD_EVENT
+				    ? "; the rest of the packet is skipped"
+				    : "; its events are left out");
+	report(filling, kind_of_damage(cursor->damage), cursor->damage_position,
+	       buffer_string(&cursor->why));
+}
+
+static COLD void report_wait(const struct filling *filling)
+{
+	const struct stream_cursor *cursor = filling->cursor;
+
 	if (cursor->decoder.fault.kind != FAULT_UNKNOWN_ID)
 		return;
 
 	g_autofree char *what = g_strdup_printf(
 		"waited here for the metadata to declare event id %" PRIu64, cursor->decoder.id);
 
-	report_event(lane, cursor, PROBLEM_DOUBT, what);
+	report(filling, PROBLEM_DOUBT, cursor->event_position, what);
 }
 
-static COLD void report_step_back(struct lane *lane, const struct cursor *cursor, nanos step)
+static void report_interval(const struct filling *filling, enum problem_kind kind,
+			    const char *before, nanos interval, const char *after)
 {
 	g_auto(scoped_buffer) what = {0};
 
-	buffer_puts(&what, "time runs backwards by ");
-	buffer_put_seconds(&what, step);
-	buffer_puts(&what, " s");
-	report_event(lane, cursor, PROBLEM_BACKWARDS, buffer_string(&what));
+	buffer_puts(&what, before);
+	buffer_put_seconds(&what, interval);
+	buffer_puts(&what, after);
+	report(filling, kind, filling->cursor->event_position, buffer_string(&what));
 }
 
-/* Credits each packet with its events in the batch. */
-static void count_events(const struct lane *lane)
+/* Checks the time of the cursor's event, which follows `count` events in the batch. */
+static NEVER_INLINE void check_time(const struct filling *filling, uint32_t count)
 {
-	for (size_t first = 0, end; first < lane->batch_length; first = end) {
-		uint32_t packet = lane->batch[first].packet;
+	const struct stream_cursor *cursor = filling->cursor;
+	struct stream_scanner *scanner = filling->scanner;
+	struct event_batch *batch = filling->batch;
 
-		end = lane->batch[lane->batch_length - 1].packet == packet ? lane->batch_length
-									   : first;
-		while (end < lane->batch_length && lane->batch[end].packet == packet)
-			end++;
-		((struct packet *)lane->packets->pdata[packet])->events += end - first;
+	batch->file = cursor->packet->file->number;
+	batch->clock = cursor->clock;
+	if (!cursor->clock)
+		return;
+
+	nanos time = cursor_time(cursor);
+	nanos before = count ? event_batch_time(batch, count - 1) : scanner->previous_time;
+
+	if (time < before) {
+		batch->has_step_back = true;
+		report_interval(filling, PROBLEM_BACKWARDS, "time runs backwards by ",
+				before - time, " s");
 	}
 }
 
-/* Returns false once the lane has no more to give. */
-static COLD bool handle_pause(struct lane *lane, struct cursor *cursor, enum cursor_status status)
+/* Reports the first event of each packet that is later than the packet's end time. */
+static COLD void report_late_event(const struct filling *filling)
 {
-	if (status == CURSOR_DAMAGE)
-		report_damage(lane, cursor);
-	else if (status == CURSOR_WAIT)
-		report_wait(lane, cursor);
-	return status == CURSOR_DAMAGE && !lane->index->catalog->is_closing;
+	const struct stream_cursor *cursor = filling->cursor;
+
+	filling->scanner->late_packet = cursor->packet_index;
+	if (cursor->clock)
+		report_interval(filling, PROBLEM_LATE_EVENT, "the event is ",
+				cursor_time(cursor) - clock_time(cursor->clock, cursor->stated_end),
+				" s later than the packet's end time; it is read all the same");
 }
 
-static void fill_batch(struct job *job)
+/*
+ * Fills the batch until it is full or the cursor gives something other than an event. This is
+ * compiled once with a sizer and once without.
+ */
+static ALWAYS_INLINE enum cursor_status
+summarise_events(const struct filling *filling, const struct record_sizer *sizer, void *sizer_state)
 {
-	struct lane *lane = (struct lane *)job;
-	const struct ruler *ruler = lane->index->ruler;
-	struct reader *reader = borrow_reader(lane->readers, ruler);
-	struct cursor *cursor = &reader->cursor;
-	struct sample *sample = lane->batch, *end = sample + lane->batch_capacity;
-	uint64_t previous_cycles = UINT64_MAX;
+	struct stream_cursor *cursor = filling->cursor;
+	const struct decoder *decoder = &cursor->decoder;
+	struct event_batch *batch = filling->batch;
+	struct event_summary *next = batch->events + batch->count;
+	const struct event_summary *end = batch->events + batch->capacity;
+	enum cursor_status status = CURSOR_EVENT;
 
-	cursor_start(cursor, lane->index->catalog, lane->packets, lane->place, false,
-		     MIN(lane->batch_capacity * BYTES_PER_EVENT, MOST_READ_BYTES));
-	cursor->notes_entry_clocks = !lane->index->row;
-	while (sample < end) {
-		enum cursor_status status = cursor_next(cursor);
+	for (uint64_t previous = UINT64_MAX; next < end; next++) {
+		status = cursor_next(cursor);
+		if (UNLIKELY(status != CURSOR_EVENT))
+			break;
+		if (UNLIKELY(decoder->cycles < previous || previous == UINT64_MAX))
+			check_time(filling, next - batch->events);
+		if (UNLIKELY(decoder->cycles > cursor->stated_end) &&
+		    cursor->packet_index != filling->scanner->late_packet)
+			report_late_event(filling);
+		previous = next->cycles = decoder->cycles;
+		next->position = cursor->event_position;
+		next->packet = cursor->packet_index;
+		next->name = decoder->class->name_number;
+		next->output_estimate = decoder->output_estimate + cursor->header_estimate;
+		next->length = sizer ? sizer->measure(sizer, sizer_state, cursor) : 0;
+	}
+	batch->count = next - batch->events;
+	return status;
+}
 
-		if (UNLIKELY(status != CURSOR_EVENT)) {
-			lane->is_drained = !handle_pause(lane, cursor, status);
-			if (lane->is_drained)
-				break;
+/* Returns the index after the packets that can share a batch with the packet at `first`. */
+static uint32_t find_end_of_similar(const GPtrArray *packets, uint32_t first)
+{
+	const struct packet *model = NULL;
+
+	for (uint32_t i = first; i < packets->len; i++) {
+		const struct packet *packet = packets->pdata[i];
+
+		if (packet->status == PACKET_BAD_HEADER)
 			continue;
-		}
-
-		const struct decoder *decoder = &cursor->decoder;
-
-		if (UNLIKELY(decoder->cycles < previous_cycles) && cursor->clock) {
-			nanos before = sample == lane->batch
-					       ? lane->previous_time
-					       : clock_time(cursor->clock, previous_cycles);
-
-			if (cursor_time(cursor) < before)
-				report_step_back(lane, cursor, before - cursor_time(cursor));
-		}
-		previous_cycles = decoder->cycles;
-		*sample++ = (struct sample){
-			decoder->cycles,
-			cursor->event_position,
-			cursor->packet_index,
-			decoder->class->name_number,
-			ruler ? ruler->measure(ruler, reader->ruler_state, cursor) : 0,
-			decoder->weight + cursor->head_weight};
+		if (!model)
+			model = packet;
+		if (packet->file != model->file || packet->stream_class != model->stream_class)
+			return i;
 	}
-	lane->batch_length = sample - lane->batch;
-	if (lane->batch_length && cursor->clock)
-		lane->previous_time = clock_time(cursor->clock, previous_cycles);
-	lane->place = cursor_place(cursor);
-	if (!lane->index->row)
-		count_events(lane);
-	return_reader(lane->readers, reader);
+	return packets->len;
 }
 
-void lane_init(struct lane *lane, struct index *index, struct readers *readers,
-	       const GPtrArray *packets)
+static void start_cursor(const struct filling *filling)
 {
-	const struct packet *first = packets->len ? packets->pdata[0] : NULL;
+	struct stream_scanner *scanner = filling->scanner;
+	const struct event_index *index = filling->index;
+	struct stream_cursor *cursor = filling->cursor;
 
-	*lane = (struct lane){.job.run = fill_batch,
-			      .index = index,
-			      .readers = readers,
-			      .packets = packets,
-			      .previous_time = NANOS_MIN};
-	if (index->row && first && !first->sets_clock)
-		lane->place.clock = first->entry_clock;
+	if (scanner->position.packet >= scanner->end_of_similar)
+		scanner->end_of_similar =
+			find_end_of_similar(scanner->packets, scanner->position.packet);
+	cursor_start(cursor, index->trace_set, scanner->packets, scanner->position, false,
+		     MAX_READ_BYTES);
+
+	struct saved_packet *saved = saved_packet_find(&scanner->saved_packet, index->trace_set,
+						       scanner->position.packet);
+
+	if (saved)
+		saved_packet_resume(saved, cursor, scanner->position, false);
+	cursor->end_packet = scanner->end_of_similar;
+	cursor->applies_intersection = index_applies_intersection(index);
+	if (index->scope == INDEX_OF_ALL)
+		cursor->entry_clocks = &g_array_index(index->entry_clocks, uint64_t, 0);
+}
+
+/* A stream that fits in its shared window is read only once, for the scan and all chunks. */
+static bool fits_shared_window(const struct filling *filling)
+{
+	const GPtrArray *packets = filling->scanner->packets;
+	const struct shared_windows *windows = filling->index->windows;
+
+	return windows && packets->len == 1 &&
+	       ((const struct packet *)packets->pdata[0])->content_bits / 8 < windows->read_bytes;
+}
+
+static void count_packet_events(const struct filling *filling)
+{
+	const struct event_batch *batch = filling->batch;
+
+	for (uint32_t first = 0, end; first < batch->count; first = end) {
+		uint32_t packet = batch->events[first].packet;
+
+		end = batch->events[batch->count - 1].packet == packet ? batch->count : first;
+		while (end < batch->count && batch->events[end].packet == packet)
+			end++;
+		scan_of(filling->index, filling->scanner->packets->pdata[packet])->events +=
+			end - first;
+	}
+}
+
+/* Moves the scanner to where the cursor has stopped. */
+static void advance_scanner(const struct filling *filling)
+{
+	struct stream_scanner *scanner = filling->scanner;
+	const struct event_batch *batch = filling->batch;
+	struct stream_position from = scanner->position, to = cursor_position(filling->cursor);
+	uint64_t read = to.position / 8, passed = to.position / 8;
+
+	for (uint32_t i = from.packet; i < to.packet; i++) {
+		read += cursor_packet_bytes(scanner->packets->pdata[i]);
+		passed += ((const struct packet *)scanner->packets->pdata[i])->size;
+	}
+	atomic_fetch_add_explicit(&filling->index->scanned_bytes,
+				  passed - MIN(from.position / 8, passed), memory_order_relaxed);
+	scanner->position = to;
+	if (!batch->count)
+		return;
+	scanner->event_bytes = MIN((read - MIN(from.position / 8, read)) / batch->count + 1, MIB);
+	if (batch->clock)
+		scanner->previous_time = event_batch_time(batch, batch->count - 1);
+}
+
+/* Returns the status that ended the batch, which is CURSOR_EVENT if the batch is full. */
+static enum cursor_status fill_batch(const struct filling *filling, void *sizer_state)
+{
+	const struct record_sizer *sizer = filling->index->sizer;
+
+	for (unsigned damage = 1;; damage++) {
+		enum cursor_status status = sizer ? summarise_events(filling, sizer, sizer_state)
+						  : summarise_events(filling, NULL, NULL);
+
+		if (status == CURSOR_WAIT)
+			report_wait(filling);
+		if (status == CURSOR_DAMAGE)
+			report_damage(filling);
+		if (status != CURSOR_DAMAGE || damage == MAX_DAMAGE_PER_BATCH)
+			return status;
+	}
+}
+
+static enum cursor_status fill_through_shared_window(const struct filling *filling,
+						     void *sizer_state)
+{
+	struct shared_windows *windows = filling->index->windows;
+	uint32_t stream = filling->scanner->stream;
+	LOCK_SCOPE(&windows->of[stream].lock);
+
+	shared_windows_borrow(windows, stream, filling->cursor);
+
+	enum cursor_status status = fill_batch(filling, sizer_state);
+
+	shared_windows_return(windows, stream, filling->cursor);
+	return status;
+}
+
+void stream_scanner_fill(struct stream_scanner *scanner, struct event_index *index,
+			 struct scan_reader *reader, struct event_batch *batch)
+{
+	struct stream_cursor *cursor = &reader->cursor;
+	const struct filling filling = {scanner, index, cursor, batch};
+
+	*batch = (struct event_batch){.capacity = batch->capacity};
+	if (index->sizer && !reader->sizer) {
+		reader->sizer = index->sizer;
+		reader->sizer_state = g_malloc0(index->sizer->state_size);
+	}
+	start_cursor(&filling);
+	cursor->expected_bytes = (uint64_t)batch->capacity * scanner->event_bytes;
+
+	enum cursor_status status =
+		fits_shared_window(&filling)
+			? fill_through_shared_window(&filling, reader->sizer_state)
+			: fill_batch(&filling, reader->sizer_state);
+
+	/*
+	 * A cursor that ends inside a packet has reached the end of a file that is still growing.
+	 */
+	scanner->is_drained =
+		status == CURSOR_WAIT ||
+		(status == CURSOR_END &&
+		 (cursor->is_inside || cursor->packet_index >= scanner->packets->len));
+	advance_scanner(&filling);
+	if (index->scope == INDEX_OF_ALL)
+		count_packet_events(&filling);
+	saved_packet_update(&scanner->saved_packet, cursor);
+	cursor_rest(cursor);
 }

@@ -1,49 +1,66 @@
-#include "core/index/stream_cursor.h"
-
-#include <errno.h>
-
+/*
+ * Moves a cursor from packet to packet, and loads the bytes that the decoder needs.
+ */
+#include "core/index/cursor_internal.h"
 #include "core/trace/packet_content_cache.h"
 
-/* So many zero bytes at the start of an event, with its time, are taken for a hole. */
-#define ZERO_RUN_BYTES 32
-/* Ids are handed out in order, so one far past the last is damage and no class yet to come. */
-#define IDS_AWAITED 4096
-/* How soon after an event a fault must come to cast doubt on it. */
-#define EVENTS_SCOUTED 4
-/* Past this much padding, a read stops at the end of the content. */
-#define PADDING_WORTH_SKIPPING (8 * KIB)
+/* If a packet has more padding than this, a read stops at the end of the content. */
+#define MAX_PADDING_TO_READ (8 * KIB)
+/* One read takes both the header and the events that start within this many bytes of it. */
+#define NEAR_HEADER_BYTES (4 * KIB)
+/* A read takes this much beyond the expected bytes, since it may start again at a cut event. */
+#define READ_MARGIN 256
 
-/* Makes cursor_next() take the slow way. */
-static void leave_window(struct cursor *cursor)
+void cursor_start(struct stream_cursor *cursor, const struct trace_set *trace_set,
+		  const GPtrArray *packets, struct stream_position start, bool at_event,
+		  size_t read_bytes)
 {
-	cursor->decoder.available = 0;
-}
-
-void cursor_start(struct cursor *cursor, const struct catalog *catalog, const GPtrArray *packets,
-		  struct place place, bool at_event, size_t read_bytes)
-{
-	cursor->catalog = catalog;
+	cursor->trace_set = trace_set;
+	cursor->generation = trace_set->generation;
 	cursor->packets = packets;
-	cursor->packet_index = place.packet;
+	cursor->packet_index = start.packet;
 	cursor->packet = NULL;
 	cursor->is_inside = false;
-	cursor->resume_position = place.position;
+	cursor->resume_position = start.position;
 	cursor->read_bytes = read_bytes;
-	cursor->window.file = NULL;
-	cursor->decoder.clock = cursor->decoder.pinned_clock = place.clock;
-	cursor->decoder.clock_is_pinned = at_event;
-	leave_window(cursor);
+	cursor->read_behind = 0;
+	cursor->end_packet = packets->len;
+	cursor->expected_bytes = UINT64_MAX;
+	cursor->applies_intersection = false;
+	cursor->entry_clocks = NULL;
+	cursor->window.file = cursor->header_window.file = NULL;
+	cursor->decoder.clock = cursor->decoder.known_time = start.clock;
+	cursor->decoder.has_known_time = at_event;
+	cursor_force_slow_path(cursor);
 }
 
-struct place cursor_place(const struct cursor *cursor)
+enum cursor_status cursor_read_at(struct stream_cursor *cursor, const struct trace_set *trace_set,
+				  const GPtrArray *packets, struct stream_position at,
+				  size_t read_bytes)
 {
-	return (struct place){cursor->packet_index,
-			      cursor->is_inside ? cursor->decoder.position
-						: cursor->resume_position,
-			      cursor->decoder.clock};
+	struct decoder *decoder = &cursor->decoder;
+
+	if (cursor->is_inside && cursor->packets == packets && cursor->packet_index == at.packet &&
+	    cursor->generation == trace_set->generation) {
+		decoder->position = at.position;
+		decoder->clock = decoder->known_time = at.clock;
+		decoder->has_known_time = true;
+	} else {
+		cursor_start(cursor, trace_set, packets, at, true, read_bytes);
+	}
+	cursor->read_behind = read_bytes / 4;
+	return cursor_next_slow_path(cursor, false, false);
 }
 
-static void leave_packet(struct cursor *cursor)
+struct stream_position cursor_position(const struct stream_cursor *cursor)
+{
+	return (struct stream_position){cursor->packet_index,
+					cursor->is_inside ? cursor->decoder.position
+							  : cursor->resume_position,
+					cursor->decoder.clock};
+}
+
+void cursor_leave_packet(struct stream_cursor *cursor)
 {
 	const struct packet *packet = cursor->packet;
 
@@ -51,285 +68,259 @@ static void leave_packet(struct cursor *cursor)
 		cursor->decoder.clock = MAX(cursor->decoder.clock, packet->end);
 	cursor->is_inside = false;
 	cursor->resume_position = 0;
-	cursor->decoder.clock_is_pinned = false;
+	cursor->decoder.has_known_time = false;
 	cursor->packet_index++;
-	leave_window(cursor);
+	cursor_force_slow_path(cursor);
 }
 
-static enum cursor_status give_up_packet(struct cursor *cursor, enum packet_status damage,
+enum cursor_status cursor_abandon_packet(struct stream_cursor *cursor, enum packet_status damage,
 					 const char *why)
 {
 	cursor->damage = damage;
+	cursor->damage_position = why ? cursor->event_position : cursor->decoder.fault.decoded_end;
 	cursor->why.length = 0;
 	if (why)
 		buffer_puts(&cursor->why, why);
 	else
 		decoder_explain(&cursor->decoder, &cursor->why);
-	leave_packet(cursor);
+	cursor_leave_packet(cursor);
 	return CURSOR_DAMAGE;
 }
 
-/* Gets `size` bytes from the position on into memory, or as many as the content has. */
-static bool load(struct cursor *cursor, size_t size, GError **error)
+bool cursor_explain_change(struct stream_cursor *cursor, enum cursor_status status, GError **error)
+{
+	if (!cursor->packet)
+		return error_set(error, ERROR_IO, "a stream has changed since it was scanned");
+	return error_set(error, ERROR_IO, "%s:%" PRIu64 ": %s", cursor->packet->file->name,
+			 cursor->packet->offset,
+			 status == CURSOR_DAMAGE ? buffer_string(&cursor->why)
+						 : "the file has changed since it was scanned");
+}
+
+static uint64_t stored_content_bytes(const struct packet *packet)
+{
+	return MIN(bytes_for_bits(packet->content_bits), packet->size);
+}
+
+uint64_t cursor_packet_bytes(const struct packet *packet)
+{
+	uint64_t content = stored_content_bytes(packet);
+
+	return packet->size - content > MAX_PADDING_TO_READ ? content : packet->size;
+}
+
+/* Returns how many bytes a read that starts at byte `start` of the packet should take. */
+static size_t bytes_to_read(const struct stream_cursor *cursor, uint64_t start)
+{
+	const struct packet *packet = cursor->packet;
+	uint64_t content = stored_content_bytes(packet);
+	/* A caller that expected too little must not be left with tiny reads. */
+	uint64_t expected =
+		cursor->expected_bytes ? cursor->expected_bytes : cursor->read_bytes / 8;
+	size_t wanted = MIN(saturating_add(expected, READ_MARGIN), cursor->read_bytes);
+
+	if (packet->size - content > MAX_PADDING_TO_READ || start + wanted <= packet->size ||
+	    cursor->packet_index + 1 == cursor->packets->len)
+		return MIN(wanted, content - MIN(start, content));
+	return wanted;
+}
+
+static void count_read(struct stream_cursor *cursor)
+{
+	cursor->expected_bytes -= MIN(cursor->expected_bytes, cursor->window.bytes.length);
+}
+
+static bool window_holds(const struct stream_window *window, const struct packet *packet,
+			 uint64_t start, size_t size)
+{
+	return window->file == packet->file && packet->offset + start >= window->offset &&
+	       packet->offset + start + size <= stream_window_end(window);
+}
+
+bool cursor_load(struct stream_cursor *cursor, size_t size, GError **error)
 {
 	struct decoder *decoder = &cursor->decoder;
 	const struct packet *packet = cursor->packet;
-	uint64_t start = decoder->position / 8, content = bytes_for_bits(decoder->end);
-	size_t wanted = MAX(size, cursor->read_bytes);
+	uint64_t start = decoder->position / 8;
 
 	if (cursor->unpacked) {
 		decoder->event.origin = (uintptr_t)g_bytes_get_data(cursor->unpacked, NULL);
 		decoder->available = decoder->end;
 		return true;
 	}
-	if (packet->size - content > PADDING_WORTH_SKIPPING)
-		wanted = MIN(wanted, content - start);
-	if (!window_load(&cursor->window, cursor->catalog, packet->file, packet->offset + start,
-			 MIN(size, content - start), wanted, error)) {
-		g_prefix_error(error, "the file ");
-		return false;
+	size = MIN(size, bytes_for_bits(decoder->end) - start);
+	if (!window_holds(&cursor->window, packet, start, size)) {
+		uint64_t behind = MIN(cursor->read_behind, start);
+
+		if (!stream_window_load(&cursor->window, packet->file,
+					packet->offset + start - behind, behind + size,
+					bytes_to_read(cursor, start - behind), error)) {
+			g_prefix_error(error, "the file ");
+			return false;
+		}
+		count_read(cursor);
 	}
 	decoder->event.origin =
-		(uintptr_t)window_at(&cursor->window, packet->offset + start) - start;
-	decoder->available = MIN(decoder->end, 8 * (window_end(&cursor->window) - packet->offset));
+		(uintptr_t)stream_window_at(&cursor->window, packet->offset + start) - start;
+	decoder->available =
+		MIN(decoder->end, 8 * (stream_window_end(&cursor->window) - packet->offset));
 	return true;
 }
 
-static bool unpack(struct cursor *cursor, GError **error)
+static enum header_status read_header(struct stream_cursor *cursor)
 {
-	struct schemes schemes = head_schemes(&cursor->head, &cursor->decoder);
+	const struct packet *packet = cursor->packet;
+	uint64_t resume = cursor->resume_position / 8;
+	bool is_loaded = window_holds(&cursor->window, packet, 0, 1);
+	bool is_near = resume < MIN(cursor->read_bytes / 2, NEAR_HEADER_BYTES) &&
+		       !window_holds(&cursor->window, packet, resume, 1);
+
+	if (!is_loaded && !is_near)
+		return packet_header_read(&cursor->header, &cursor->decoder, &cursor->header_window,
+					  packet->file, packet->offset, 0);
+
+	uint64_t offset_before = cursor->window.offset;
+
+	if (!is_loaded)
+		cursor->expected_bytes = saturating_add(cursor->expected_bytes, resume);
+
+	enum header_status status =
+		packet_header_read(&cursor->header, &cursor->decoder, &cursor->window, packet->file,
+				   packet->offset, bytes_to_read(cursor, 0));
+
+	if (!is_loaded || cursor->window.offset != offset_before)
+		count_read(cursor);
+	return status;
+}
+
+static bool unpack(struct stream_cursor *cursor)
+{
+	struct schemes schemes = packet_header_schemes(&cursor->header, &cursor->decoder);
+	g_autoptr(GError) error = NULL;
 
 	if (!schemes_apply(&schemes))
 		return true;
-	cursor->unpacked = packet_unpack(cursor->catalog, cursor->packet, &schemes,
-					 bytes_for_bits(cursor->head.bits), error);
-	if (cursor->unpacked && (schemes.compression || schemes.encryption)) {
-		cursor->decoder.end = 8 * (uint64_t)g_bytes_get_size(cursor->unpacked);
-		cursor->has_loose_end = cursor->is_transformed = true;
+	cursor->unpacked = packet_content_unpack(cursor->trace_set, cursor->packet, &schemes,
+						 bytes_for_bits(cursor->header.bits), &error);
+	if (!cursor->unpacked) {
+		cursor_abandon_packet(cursor,
+				      error->code < ERROR_UNKNOWN_SCHEME
+					      ? PACKET_IO_ERROR
+					      : PACKET_UNKNOWN_SCHEME + error->code -
+							ERROR_UNKNOWN_SCHEME,
+				      error->message);
+		cursor->damage_position = cursor->header.bits;
+		return false;
 	}
-	return cursor->unpacked;
+	if (schemes.compression || schemes.encryption) {
+		cursor->decoder.end = 8 * (uint64_t)g_bytes_get_size(cursor->unpacked);
+		cursor->may_end_in_padding = cursor->is_transformed = true;
+	}
+	return true;
 }
 
-enum cursor_status cursor_enter(struct cursor *cursor)
+int128 cursor_last_cycles_before(const struct clock_class *clock, nanos time)
+{
+	int128 low = -1, high = UINT64_MAX;
+
+	if (!clock)
+		return NANOS_MAX < time ? high : low;
+	if (clock->frequency == NANOS_PER_SECOND)
+		return CLAMP(time - clock->offset - 1, low, high);
+	/* Other clocks round their times, so only a search gives the exact answer. */
+	while (low < high) {
+		int128 middle = high - (high - low) / 2;
+
+		if (clock_time(clock, (uint64_t)middle) < time)
+			low = middle;
+		else
+			high = middle - 1;
+	}
+	return low;
+}
+
+static uint64_t last_kept_time(const struct stream_cursor *cursor)
+{
+	if (!cursor->applies_intersection || !cursor->clock)
+		return UINT64_MAX;
+
+	nanos last = cursor->packet->file->stream->intersection.last;
+	int128 cycles =
+		last == NANOS_MAX ? UINT64_MAX : cursor_last_cycles_before(cursor->clock, last + 1);
+
+	return MAX(cycles, 0);
+}
+
+static void stop_borrowing(struct stream_cursor *cursor)
+{
+	if (cursor->borrows_packet_data)
+		cursor->decoder.packet = cursor->own_packet_data;
+	cursor->borrows_packet_data = false;
+}
+
+bool cursor_enter_packet(struct stream_cursor *cursor)
 {
 	struct packet *packet = cursor->packet = cursor->packets->pdata[cursor->packet_index];
 	struct decoder *decoder = &cursor->decoder;
 	uint64_t clock = decoder->clock;
-	g_autoptr(GError) error = NULL;
 
 	g_clear_pointer(&cursor->unpacked, g_bytes_unref);
-	cursor->has_memo = cursor->is_transformed = false;
+	stop_borrowing(cursor);
+	cursor->has_packet_memo = cursor->is_transformed = false;
 	cursor->event_position = 0;
-	if (cursor->notes_entry_clocks && !cursor->resume_position && !packet->sets_clock &&
-	    !packet->events)
-		packet->entry_clock = clock;
+	if (cursor->entry_clocks && !cursor->resume_position)
+		cursor->entry_clocks[packet->number] = clock;
 
-	bool is_near = cursor->resume_position / 8 < MIN(cursor->read_bytes, 4 * KIB);
-	enum head_status status =
-		head_read(&cursor->head, decoder, &cursor->window, cursor->catalog, packet->file,
-			  packet->offset, is_near ? cursor->read_bytes : 0);
+	enum header_status status = read_header(cursor);
 
-	if (status != HEAD_SOUND) {
+	if (status != HEADER_VALID) {
 		decoder->clock = clock;
-		return give_up_packet(
+		cursor_abandon_packet(
 			cursor, PACKET_IO_ERROR,
-			status == HEAD_UNREADABLE
-				? buffer_string(&cursor->head.why)
+			status == HEADER_UNREADABLE
+				? buffer_string(&cursor->header.why)
 				: "the file has changed since its packets were found");
+		return false;
 	}
+
+	const struct header_fast_path *fast_path = decoder->stream_class->header_program->fast_path;
+
+	cursor->fast_path = fast_path && fast_path->packed.id_count && !decoder->marks_unreached
+				    ? fast_path
+				    : NULL;
 	cursor->clock = decoder->stream_class->clock;
 	cursor->stated_end = packet->has_end ? packet->end : UINT64_MAX;
-	cursor->head_weight = decoder->weight;
-	cursor->has_loose_end = decoder->stream_class->schema->sizes_in_bytes;
+	cursor->last_kept_time = last_kept_time(cursor);
+	cursor->header_estimate = decoder->output_estimate;
+	cursor->may_end_in_padding = decoder->stream_class->schema->sizes_in_bytes;
 	decoder->end = MIN(packet->content_bits, 8 * packet->size);
 	if (cursor->resume_position) {
 		decoder->position = cursor->resume_position;
 		decoder->clock = clock;
 	}
-	if (!unpack(cursor, &error))
-		return give_up_packet(cursor,
-				      error->code == EIO ? PACKET_IO_ERROR
-							 : PACKET_UNKNOWN_SCHEME + error->code -
-								   SCHEME_UNKNOWN,
-				      error->message);
-	cursor->is_inside = true;
-	leave_window(cursor);
-	return CURSOR_EVENT;
+	cursor_force_slow_path(cursor);
+	cursor->is_inside = unpack(cursor);
+	return cursor->is_inside;
 }
 
-static void rewind_event(struct cursor *cursor)
+void cursor_rest(struct stream_cursor *cursor)
 {
-	cursor->decoder.position = cursor->event_position;
-	cursor->decoder.clock = cursor->clock_before;
-}
-
-static bool is_growing(const struct cursor *cursor)
-{
-	return cursor->catalog->options.follow && cursor->packet->is_open_ended;
-}
-
-static bool awaits_metadata(const struct cursor *cursor)
-{
-	const GPtrArray *classes = cursor->decoder.stream_class->events;
-	uint64_t last =
-		classes->len ? ((struct event_class *)classes->pdata[classes->len - 1])->id : 0;
-
-	return cursor->catalog->options.follow && cursor->decoder.fault.kind == FAULT_UNKNOWN_ID &&
-	       cursor->decoder.id <= saturating_add(last, IDS_AWAITED);
-}
-
-/* After an event that decoded: whether it and at least one more are nothing but zeros. */
-static bool is_in_zeros(struct cursor *cursor)
-{
-	uint64_t start = bytes_for_bits(cursor->event_position);
-	uint64_t size = MAX(2 * (bytes_for_bits(cursor->decoder.position) - start), ZERO_RUN_BYTES);
-	const uint8_t *bytes = record_byte(&cursor->decoder.event, 8 * start);
-	uint64_t in_memory = MIN(size, cursor->decoder.available / 8 -
-					       MIN(start, cursor->decoder.available / 8));
-
-	for (size_t i = 0; i < in_memory; i++)
-		if (bytes[i])
-			return false;
-	if (8 * (start + size) > cursor->decoder.end)
-		return false;
-	/* If the rest is not in memory, ask for it as the decoder would. */
-	cursor->decoder.fault = (struct fault){in_memory < size ? FAULT_OVERRUN : FAULT_ZEROS, NULL,
-					       cursor->event_position, (int128)8 * (start + size)};
-	cursor->decoder.class = NULL;
-	return true;
-}
-
-/* After a fault. CURSOR_EVENT means to try again, with at least `*size` bytes in memory. */
-static enum cursor_status handle_fault(struct cursor *cursor, size_t *size)
-{
-	struct decoder *decoder = &cursor->decoder;
-	uint64_t had = (decoder->available - cursor->event_position) / 8;
-
-	rewind_event(cursor);
-	if (decoder_needs_bytes(decoder) && had < LIMIT_EVENT_BYTES) {
-		*size = MIN(2 * had + 256, LIMIT_EVENT_BYTES + 8);
-		return CURSOR_EVENT;
-	}
-	if (decoder_needs_bytes(decoder))
-		decoder->fault.kind = FAULT_TOO_HEAVY;
-	if (awaits_metadata(cursor) || (is_growing(cursor) && decoder_ran_out(decoder)))
-		return CURSOR_WAIT;
-	if (cursor->has_loose_end && decoder->end - decoder->position < 8) {
-		decoder->position = decoder->end;
-		return CURSOR_EVENT;
-	}
-	return give_up_packet(cursor, PACKET_BAD_EVENT, NULL);
-}
-
-/* CURSOR_EVENT means that the position is at an event. */
-static enum cursor_status find_event(struct cursor *cursor)
-{
-	while (!cursor->is_inside || cursor->decoder.position >= cursor->decoder.end) {
-		if (cursor->is_inside && is_growing(cursor))
-			return CURSOR_END;
-		if (cursor->is_inside)
-			leave_packet(cursor);
-		if (cursor->packet_index >= cursor->packets->len)
-			return CURSOR_END;
-
-		const struct packet *packet = cursor->packets->pdata[cursor->packet_index];
-
-		if (packet->status == PACKET_BAD_HEADER)
-			cursor->packet_index++;
-		else if (cursor_enter(cursor) == CURSOR_DAMAGE)
-			return CURSOR_DAMAGE;
-	}
-	return CURSOR_EVENT;
-}
-
-static bool damage_follows(const struct cursor *cursor)
-{
-	struct cursor scout = {.is_scout = true};
-	enum cursor_status status = CURSOR_EVENT;
-
-	cursor_start(&scout, cursor->catalog, cursor->packets, cursor_place(cursor), false,
-		     4 * KIB);
-	for (int i = 0; i < EVENTS_SCOUTED && status == CURSOR_EVENT; i++)
-		status = cursor_next(&scout);
-
-	bool follows = status == CURSOR_DAMAGE && scout.damage == PACKET_BAD_EVENT &&
-		       scout.packet == cursor->packet;
-
-	cursor_clear(&scout);
-	return follows;
-}
-
-/*
- * Damage can decode as events that never were, and a time far ahead would hold back the whole
- * stream in the merge. Tracers do write events outside a packet's times, so that alone is no fault.
- */
-static enum cursor_status vet_event(struct cursor *cursor)
-{
-	const struct packet *packet = cursor->packet;
-	bool is_late = cursor->decoder.cycles > cursor->stated_end;
-	bool is_unfit;
-
-	if (packet->lacks_bytes) {
-		leave_window(cursor);
-		is_unfit = packet->has_end &&
-			   (is_late || cursor->decoder.cycles < cursor->clock_before);
-	} else {
-		is_unfit = is_late && cursor->clock_before <= cursor->stated_end &&
-			   packet->status == PACKET_OK && !cursor->is_scout &&
-			   damage_follows(cursor);
-	}
-	if (!is_unfit || cursor->decoder.clock_is_pinned) {
-		cursor->decoder.clock_is_pinned = false;
-		return CURSOR_EVENT;
-	}
-	rewind_event(cursor);
-	return give_up_packet(
-		cursor, PACKET_BAD_EVENT,
-		packet->lacks_bytes ? "the event's time does not fit the packet, which lacks bytes"
-				    : "the event's time is past the packet's end, and what follows "
-				      "it does not decode");
-}
-
-enum cursor_status cursor_next_slowly(struct cursor *cursor, bool has_tried, bool has_decoded)
-{
-	struct decoder *decoder = &cursor->decoder;
-
-	for (;; has_tried = true) {
-		enum cursor_status status = CURSOR_EVENT;
-		g_autoptr(GError) error = NULL;
-		size_t size = 1;
-
-		if (has_decoded && (decoder->clock_is_pinned || !cursor_may_be_in_zeros(cursor) ||
-				    !is_in_zeros(cursor)))
-			return vet_event(cursor);
-		if (has_tried)
-			status = handle_fault(cursor, &size);
-		if (status == CURSOR_EVENT)
-			status = find_event(cursor);
-		if (status != CURSOR_EVENT)
-			return status;
-		cursor->event_position = decoder->position;
-		cursor->clock_before = decoder->clock;
-		if (!load(cursor, size, &error))
-			return give_up_packet(cursor, PACKET_IO_ERROR, error->message);
-		has_decoded = decode_event(decoder);
-	}
-}
-
-void cursor_rest(struct cursor *cursor)
-{
+	cursor->is_inside = false;
 	g_clear_pointer(&cursor->unpacked, g_bytes_unref);
-	if (cursor->window.bytes.capacity > MIB || cursor->decoder.event.frame_capacity > MIB)
+	if (cursor->window.bytes.capacity > MIB || cursor->header.bytes.capacity > MIB ||
+	    cursor->decoder.event.frame_capacity > MIB)
 		cursor_clear(cursor);
 }
 
-void cursor_clear(struct cursor *cursor)
+void cursor_clear(struct stream_cursor *cursor)
 {
+	stop_borrowing(cursor);
 	decoder_clear(&cursor->decoder);
-	head_clear(&cursor->head);
+	packet_header_clear(&cursor->header);
 	buffer_clear(&cursor->window.bytes);
-	buffer_clear(&cursor->memo);
+	buffer_clear(&cursor->header_window.bytes);
+	buffer_clear(&cursor->packet_memo);
 	buffer_clear(&cursor->why);
 	g_bytes_unref(cursor->unpacked);
-	*cursor = (struct cursor){0};
+	*cursor = (struct stream_cursor){0};
 }

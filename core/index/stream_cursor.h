@@ -1,103 +1,191 @@
 /*
- * Reads the events of a row of packets, one after another, through a bounded window. Whatever
- * reads events does so with a cursor, so all agree on what a damaged packet holds.
+ * A cursor reads the events of a list of packets, one after another, through a bounded window.
+ * All code that reads events uses a cursor, so all of it agrees on what a damaged packet holds.
+ *
+ * A cursor belongs to one thread at a time and has no lock. A zeroed cursor is ready for
+ * cursor_start(). It may be started again, and keeps its buffers until cursor_clear().
  */
 #pragma once
 
 #include "core/trace/packet_header.h"
 
-/* Where to take up reading. */
-struct place {
-	uint32_t packet;   /* in the row */
-	uint64_t position; /* in bits; 0 is before the packet's head */
-	uint64_t clock;
+/* A place in a list of packets at which reading can resume. */
+struct stream_position {
+	uint32_t packet;   /* This is an index into the list. */
+	uint64_t position; /* This counts bits in the packet. 0 is before the packet's header. */
+	uint64_t clock;	   /* This is the value of the stream's clock, in cycles. */
 };
 
 enum cursor_status {
 	CURSOR_EVENT,
 	CURSOR_END,
-	CURSOR_DAMAGE, /* the rest of a packet is lost; reading goes on with the next */
-	CURSOR_WAIT,   /* for the tracer to write more */
+	CURSOR_DAMAGE, /* The rest of a packet is lost. Reading continues with the next packet. */
+	CURSOR_WAIT, /* The next event needs bytes or metadata that the tracer has yet to write. */
 };
 
-/* A zeroed cursor is ready for cursor_start(), and may be started again; its buffers last. */
-struct cursor {
+struct stream_cursor {
 	struct decoder decoder;
-	/* The last event's place, and its packet. */
+	/* These say where the last event starts, and what the clock read before its header. */
 	uint64_t event_position, clock_before;
 	struct packet *packet;
 	uint32_t packet_index;
-	bool is_inside; /* of that packet */
-	const struct clock_class *clock;
-	uint64_t stated_end; /* in cycles */
-	uint64_t head_weight;
-	/* What a renderer made of this packet's context; entering a packet empties it. */
-	struct buffer memo;
-	bool has_memo;
+	bool is_inside;			 /* The cursor has entered `packet` and not left it. */
+	bool is_transformed;		 /* The packet's content is compressed or encrypted. */
+	const struct clock_class *clock; /* `clock` is NULL if the packet's events have no time. */
+	/* This is the packet's end time in cycles, or UINT64_MAX if the packet states none. */
+	uint64_t stated_end;
+	/* The packet's header and context add this to the output estimate of each event. */
+	uint64_t header_estimate;
+	/* A renderer may keep here what it made of the packet. A new packet clears the flag. */
+	struct buffer packet_memo;
+	bool has_packet_memo;
 
-	const struct catalog *catalog;
+	/* cursor_start() resets these four, and the caller may then change them. */
+	uint32_t end_packet; /* Reading ends before the packet that has this index. */
+	/*
+	 * The caller expects to read about this many more bytes, so reads of the file stop there.
+	 */
+	uint64_t expected_bytes;
+	bool applies_intersection; /* The events outside the stream's intersection are left out. */
+	/* If this is set, it receives the clock at the start of each packet, by packet number. */
+	uint64_t *entry_clocks;
+
+	/*
+	 * These describe the last CURSOR_DAMAGE. The damage is PACKET_OK at the end of the valid
+	 * events of an unclosed packet. The position counts bits in the packet.
+	 */
+	enum packet_status damage;
+	uint64_t damage_position;
+	struct buffer why;
+
+	/* The rest is private to core/index. */
+	/* `fast_path` is NULL if no event can be packed. */
+	const struct header_fast_path *fast_path;
+	uint64_t time_limit;	 /* An event with at least this many cycles takes the slow path. */
+	uint64_t last_kept_time; /* The stream's intersection ends at this many cycles. */
+	const struct trace_set *trace_set;
+	uint64_t generation;
 	const GPtrArray *packets;
 	uint64_t resume_position;
-	size_t read_bytes;
-	bool has_loose_end;	 /* its size is in bytes, so the last bits may be padding */
-	bool is_transformed;	 /* its content is not as stored */
-	bool notes_entry_clocks; /* in the packets; only the scan of all events may */
-	bool is_scout;		 /* it looks ahead for another */
-	struct head head;
-	struct window window;
+	size_t read_bytes, read_behind;
+	/* The content is sized in bytes, so its last bits may be unused. */
+	bool may_end_in_padding;
+	bool is_lookahead; /* The cursor checks what follows the event of another cursor. */
+	struct packet_header header;
+	/* The second window holds the packet's header when that is far from the position. */
+	struct stream_window window, header_window;
 	GBytes *unpacked;
-
-	/* After CURSOR_DAMAGE. */
-	enum packet_status damage;
-	struct buffer why;
+	/* While the decoder reads a saved packet's fields, its own slots are kept here. */
+	bool borrows_packet_data;
+	struct decoded_data own_packet_data;
 };
 
 /*
- * With `at_event`, the place is that of an event, and its clock that event's time. Each read of a
- * file takes up to `read_bytes`.
+ * Prepares to read from `start`. If `at_event` is set, an event starts there, and the clock of
+ * `start` is the time of that event. Each read of a file takes up to `read_bytes`.
  */
-void cursor_start(struct cursor *cursor, const struct catalog *catalog, const GPtrArray *packets,
-		  struct place place, bool at_event, size_t read_bytes);
-/* Where to start to get the events that this one has not given yet. */
-struct place cursor_place(const struct cursor *cursor);
-/* Reads the head of the packet at the place, and unpacks it. CURSOR_EVENT if that went well. */
-enum cursor_status cursor_enter(struct cursor *cursor);
-enum cursor_status cursor_next_slowly(struct cursor *cursor, bool has_tried, bool has_decoded);
-/* Lets go of what is large, and not worth keeping for the next start. */
-void cursor_rest(struct cursor *cursor);
-void cursor_clear(struct cursor *cursor);
+void cursor_start(struct stream_cursor *cursor, const struct trace_set *trace_set,
+		  const GPtrArray *packets, struct stream_position start, bool at_event,
+		  size_t read_bytes);
+/*
+ * Decodes the event at `at`, whose clock is the time of the event. If the cursor is already in that
+ * packet and holds those bytes, it reads nothing from the file.
+ */
+enum cursor_status cursor_read_at(struct stream_cursor *cursor, const struct trace_set *trace_set,
+				  const GPtrArray *packets, struct stream_position at,
+				  size_t read_bytes);
+/* Returns the place from which cursor_start() would give the events that are still unread. */
+struct stream_position cursor_position(const struct stream_cursor *cursor);
+/*
+ * Frees the large buffers of a cursor that is set aside. It must be started before it reads again.
+ */
+void cursor_rest(struct stream_cursor *cursor);
+void cursor_clear(struct stream_cursor *cursor);
 
-/* The time of an all-zero event has zeros for its low bits; that is rare enough to look closer. */
-static inline bool cursor_may_be_in_zeros(const struct cursor *cursor)
+/*
+ * Continues cursor_next(). The two flags say whether that has tried to decode an event, and whether
+ * it succeeded.
+ */
+enum cursor_status cursor_next_slow_path(struct stream_cursor *cursor, bool has_tried,
+					 bool has_decoded);
+
+/* In a run of zero bytes, the low bits of an event's time are zeros. That is otherwise rare. */
+static inline bool cursor_time_suggests_zeros(uint64_t clock_before, uint64_t cycles)
 {
-	return !(uint16_t)cursor->decoder.cycles && cursor->decoder.cycles != cursor->clock_before;
+	return !(uint16_t)cycles && cycles != clock_before;
 }
 
-/* Whether this event's time may be the first past the packet's end. */
-static inline bool cursor_may_be_late(const struct cursor *cursor)
+/* Returns whether an event's time gives no reason to check the event on the slow path. */
+static ALWAYS_INLINE bool cursor_time_is_usual(uint64_t clock_before, uint64_t cycles,
+					       uint64_t time_limit)
 {
-	return cursor->decoder.cycles - cursor->clock_before >
-	       cursor->stated_end - cursor->clock_before;
+	return LIKELY(cycles >= clock_before) && LIKELY(cycles < time_limit) &&
+	       LIKELY(!cursor_time_suggests_zeros(clock_before, cycles));
 }
 
-static ALWAYS_INLINE enum cursor_status cursor_next(struct cursor *cursor)
+/* Decodes the next event. It stays valid until the cursor moves. */
+static ALWAYS_INLINE enum cursor_status cursor_next(struct stream_cursor *cursor)
+{
+	struct decoder *decoder = &cursor->decoder;
+	uint64_t position = decoder->position, clock = decoder->clock;
+
+	if (UNLIKELY(position >= decoder->available))
+		return cursor_next_slow_path(cursor, false, false);
+	cursor->event_position = position;
+	cursor->clock_before = clock;
+
+	bool has_decoded = LIKELY(cursor->fast_path && position % 8 == 0 &&
+				  decoder_read_packed_event(decoder, cursor->fast_path)) ||
+			   decoder_read_event(decoder);
+
+	if (LIKELY(has_decoded && cursor_time_is_usual(clock, decoder->cycles, cursor->time_limit)))
+		return CURSOR_EVENT;
+	return cursor_next_slow_path(cursor, true, has_decoded);
+}
+
+/*
+ * Passes up to `limit` events by their sizes alone, and returns how many it passed. It stops early
+ * at an event whose class `is_unwanted` rejects, and at any event that needs the decoder. The time
+ * of the last event passed is then in `decoder.clock`.
+ */
+static ALWAYS_INLINE uint32_t cursor_skip(struct stream_cursor *cursor, uint32_t limit,
+					  bool (*is_unwanted)(const void *context,
+							      const struct event_class *class),
+					  const void *context)
 {
 	struct decoder *decoder = &cursor->decoder;
 
-	if (UNLIKELY(decoder->position >= decoder->available))
-		return cursor_next_slowly(cursor, false, false);
-	cursor->event_position = decoder->position;
-	cursor->clock_before = decoder->clock;
+	if (!cursor->fast_path || decoder->position >= decoder->available || decoder->position % 8)
+		return 0;
 
-	bool has_decoded = decode_event(decoder);
+	const struct packed_events packed = cursor->fast_path->packed;
+	const uint8_t *start = decoded_byte(&decoder->event, decoder->position), *at = start;
+	const uint8_t *end = decoded_byte(&decoder->event, decoder->available);
+	uint64_t clock = decoder->clock, time_limit = cursor->time_limit, id;
+	uint32_t count = 0;
 
-	if (LIKELY(has_decoded && !cursor_may_be_in_zeros(cursor) && !cursor_may_be_late(cursor)))
-		return CURSOR_EVENT;
-	return cursor_next_slowly(cursor, true, has_decoded);
+	/*
+	 * The id of an event at `end` lies in the slack, and the event then fails the size check.
+	 */
+	for (; count < limit; count++) {
+		size_t size = packed_event_size(&packed, at, &id);
+		uint64_t cycles = clock_widen_counter(clock, packed_integer_read(&packed.clock, at),
+						      packed.clock.mask);
+
+		if (size - 1 >= (size_t)(end - at) ||
+		    !is_unwanted(context, packed.by_id[id].class) ||
+		    !cursor_time_is_usual(clock, cycles, time_limit))
+			break;
+		clock = cycles;
+		at += size;
+	}
+	decoder->position += 8 * (uint64_t)(at - start);
+	decoder->clock = clock;
+	return count;
 }
 
-/* NANOS_MAX for an event with no time. */
-static inline nanos cursor_time(const struct cursor *cursor)
+/* Returns the time of the last event, or NANOS_MAX if it has none. */
+static inline nanos cursor_time(const struct stream_cursor *cursor)
 {
 	return LIKELY(cursor->clock) ? clock_time(cursor->clock, cursor->decoder.cycles)
 				     : NANOS_MAX;

@@ -1,11 +1,32 @@
 #include "core/io/packet_scheme.h"
 
+#include <errno.h>
 #include <openssl/evp.h>
+#include <stdio.h>
 #include <zlib.h>
 
 #include "core/io/packet_decompress.h"
+#include "core/util/shared_library.h"
 
 #define AES_BLOCK_BYTES 16
+#define BYTE_ORDER_MARK 0xFEFF
+#define MAX_KEY_FILE_BYTES 4096
+
+/* clang-format off */
+#define LIBCRYPTO_FUNCTIONS(F) \
+	F(EVP_CIPHER_CTX_free) \
+	F(EVP_CIPHER_CTX_new) \
+	F(EVP_DecryptFinal_ex) \
+	F(EVP_DecryptInit_ex) \
+	F(EVP_DecryptUpdate) \
+	F(EVP_aes_128_cbc) \
+	F(EVP_aes_192_cbc) \
+	F(EVP_aes_256_cbc)
+/* clang-format on */
+
+SHARED_LIBRARY_DECLARE(libcrypto, LIBCRYPTO_FUNCTIONS);
+SHARED_LIBRARY_DEFINE(libcrypto, "libcrypto.so." G_STRINGIFY(OPENSSL_SHLIB_VERSION),
+		      LIBCRYPTO_FUNCTIONS);
 
 enum {
 	CHECKSUM_MD5 = 1,
@@ -23,23 +44,55 @@ static const struct {
 	       [CHECKSUM_SHA1] = {"SHA-1", 20},
 	       [CHECKSUM_CRC32] = {"CRC-32", 4}};
 
-bool key_load(struct key *key, const char *path, GError **error)
+/* White space may be anywhere, because `xxd -p` wraps its lines and `od` separates the bytes. */
+static bool parse_key(struct scheme_key *key, const char *text, size_t size, GError **error)
 {
-	g_autofree char *text = NULL;
-	size_t digits = 0;
+	size_t digits = 0, line = 1;
 
-	if (!g_file_get_contents(path, &text, NULL, error))
-		return false;
+	if (!g_utf8_validate_len(text, size, NULL))
+		return error_invalid(error, "the file must be UTF-8, not UTF-16, and hold the key "
+					    "as hexadecimal digits");
+	if (g_utf8_get_char(text) == BYTE_ORDER_MARK)
+		text = g_utf8_next_char(text);
+	for (; *text; text++) {
+		line += *text == '\n';
+		if (g_ascii_isspace(*text))
+			continue;
+		if (!g_ascii_isxdigit(*text))
+			return error_invalid(
+				error, "line %zu holds something other than hexadecimal digits",
+				line);
 
-	const char *hex = g_strstrip(text);
+		uint8_t *byte = &key->bytes[digits++ / 2 % sizeof(key->bytes)];
 
-	for (; digits < 2 * sizeof(key->bytes) && g_ascii_isxdigit(hex[digits]); digits++)
-		key->bytes[digits / 2] =
-			key->bytes[digits / 2] << 4 | g_ascii_xdigit_value(hex[digits]);
-	if (hex[digits] || (digits != 32 && digits != 48 && digits != 64))
-		return fail(error, "%s: expected a key of 32, 48 or 64 hexadecimal digits", path);
+		*byte = *byte << 4 | g_ascii_xdigit_value(*text);
+	}
+	if (digits != 32 && digits != 48 && digits != 64)
+		return error_invalid(error,
+				     "expected a key of 32, 48 or 64 hexadecimal digits, found %zu",
+				     digits);
 	key->size = digits / 2;
 	return true;
+}
+
+bool scheme_key_load(struct scheme_key *key, const char *path, GError **error)
+{
+	char text[MAX_KEY_FILE_BYTES + 2] = "";
+	FILE *file = fopen(path, "rbe");
+	size_t size = file ? fread(text, 1, MAX_KEY_FILE_BYTES + 1, file) : 0;
+	bool is_loaded = false;
+
+	if (!file || ferror(file))
+		error_invalid(error, "%s", g_strerror(errno));
+	else if (size > MAX_KEY_FILE_BYTES)
+		error_invalid(error, "a key file passes the limit of %d bytes", MAX_KEY_FILE_BYTES);
+	else
+		is_loaded = parse_key(key, text, size, error);
+	if (file)
+		fclose(file);
+	if (!is_loaded)
+		g_prefix_error(error, "%s: ", path);
+	return is_loaded;
 }
 
 void schemes_set_digest(struct schemes *schemes, uint64_t value, uint64_t bits)
@@ -51,7 +104,7 @@ void schemes_set_digest(struct schemes *schemes, uint64_t value, uint64_t bits)
 		schemes->digest[i] = (uint8_t)value;
 }
 
-static void take_digest(uint64_t scheme, const uint8_t *data, size_t size, uint8_t *digest)
+static void compute_digest(uint64_t scheme, const uint8_t *data, size_t size, uint8_t *digest)
 {
 	if (scheme == CHECKSUM_CRC32) {
 		uint32_t crc = GUINT32_TO_BE(crc32_z(0, data, size));
@@ -73,64 +126,69 @@ static bool verify(const struct schemes *schemes, const uint8_t *data, size_t si
 	uint8_t digest[sizeof(schemes->digest)];
 
 	if (schemes->checksum >= G_N_ELEMENTS(digests))
-		return fail_as(error, SCHEME_UNKNOWN, "unknown checksum scheme %" PRIu64,
-			       schemes->checksum);
+		return error_set(error, ERROR_UNKNOWN_SCHEME, "unknown checksum scheme %" PRIu64,
+				 schemes->checksum);
 
 	const char *name = digests[schemes->checksum].name;
 	size_t compared = MIN(schemes->digest_size, digests[schemes->checksum].size);
 
 	if (!compared)
-		return fail_as(error, SCHEME_BAD_CHECKSUM,
-			       "the packet names a %s checksum, but has no checksum field", name);
-	take_digest(schemes->checksum, data, size, digest);
+		return error_set(error, ERROR_BAD_CHECKSUM,
+				 "the packet names a %s checksum, but has no checksum field", name);
+	compute_digest(schemes->checksum, data, size, digest);
 	if (!memcmp(digest, schemes->digest, compared))
 		return true;
 	buffer_put_hex(&found, digest, compared);
 	buffer_put_hex(&stated, schemes->digest, compared);
-	return fail_as(error, SCHEME_BAD_CHECKSUM,
-		       "the %s checksum fails: the content gives %s, the packet says %s", name,
-		       buffer_string(&found), buffer_string(&stated));
+	return error_set(error, ERROR_BAD_CHECKSUM,
+			 "the %s checksum fails: the content gives %s, the packet says %s", name,
+			 buffer_string(&found), buffer_string(&stated));
 }
 
-static bool decrypt(const struct key *key, const uint8_t *data, size_t size, struct buffer *out,
-		    GError **error)
+static bool decrypt(const struct scheme_key *key, const uint8_t *data, size_t size,
+		    struct buffer *out, GError **error)
 {
 	if (!key->size)
-		return fail_as(error, SCHEME_NO_KEY,
-			       "the packet is encrypted, and there is no key: use -o keyfile=FILE");
+		return error_set(
+			error, ERROR_NO_KEY,
+			"the packet is encrypted, and there is no key: use -o keyfile=FILE");
 	if (size / AES_BLOCK_BYTES < 2 || size % AES_BLOCK_BYTES || size > INT_MAX)
-		return fail_as(error, SCHEME_CORRUPT,
-			       "%zu bytes of AES content are not an IV and whole blocks", size);
+		return error_set(error, ERROR_CORRUPT,
+				 "%zu bytes of AES content are not an IV and whole blocks", size);
+	if (!shared_library_load(&libcrypto.library, error))
+		return false;
 
-	const EVP_CIPHER *cipher = key->size == 16   ? EVP_aes_128_cbc()
-				   : key->size == 24 ? EVP_aes_192_cbc()
-						     : EVP_aes_256_cbc();
-	EVP_CIPHER_CTX *context = EVP_CIPHER_CTX_new();
+	const EVP_CIPHER *cipher = key->size == 16   ? libcrypto.EVP_aes_128_cbc()
+				   : key->size == 24 ? libcrypto.EVP_aes_192_cbc()
+						     : libcrypto.EVP_aes_256_cbc();
+	EVP_CIPHER_CTX *context = libcrypto.EVP_CIPHER_CTX_new();
 	uint8_t *plain = (uint8_t *)buffer_reserve(out, size);
 	int body = 0, tail = 0;
-	bool done = context && EVP_DecryptInit_ex(context, cipher, NULL, key->bytes, data) &&
-		    EVP_DecryptUpdate(context, plain, &body, data + AES_BLOCK_BYTES,
-				      (int)size - AES_BLOCK_BYTES) &&
-		    EVP_DecryptFinal_ex(context, plain + body, &tail);
+	bool done = context &&
+		    libcrypto.EVP_DecryptInit_ex(context, cipher, NULL, key->bytes, data) &&
+		    libcrypto.EVP_DecryptUpdate(context, plain, &body, data + AES_BLOCK_BYTES,
+						(int)size - AES_BLOCK_BYTES) &&
+		    libcrypto.EVP_DecryptFinal_ex(context, plain + body, &tail);
 
-	EVP_CIPHER_CTX_free(context);
+	libcrypto.EVP_CIPHER_CTX_free(context);
 	if (!done)
-		return fail_as(error, SCHEME_WRONG_KEY,
-			       "wrong key: the decrypted packet has no valid padding");
+		return error_set(error, ERROR_WRONG_KEY,
+				 "wrong key: the decrypted packet has no valid padding");
 	out->length += (size_t)body + tail;
 	return true;
 }
 
-bool scheme_unpack(const struct schemes *schemes, const struct key *key, const uint8_t *stored,
-		   size_t size, size_t limit, struct buffer *out, GError **error)
+bool scheme_unpack(const struct schemes *schemes, const struct scheme_key *key,
+		   const uint8_t *stored, size_t size, size_t limit, struct buffer *out,
+		   GError **error)
 {
 	g_auto(scoped_buffer) plain = {0};
 
 	if (schemes->checksum && !verify(schemes, stored, size, error))
 		return false;
 	if (schemes->encryption > ENCRYPTION_AES)
-		return fail_as(error, SCHEME_UNKNOWN, "unknown encryption scheme %" PRIu64,
-			       schemes->encryption);
+		return error_set(error, ERROR_UNKNOWN_SCHEME, "unknown encryption scheme %" PRIu64,
+				 schemes->encryption);
 	if (schemes->encryption) {
 		if (!decrypt(key, stored, size, &plain, error))
 			return false;
@@ -141,9 +199,9 @@ bool scheme_unpack(const struct schemes *schemes, const struct key *key, const u
 		buffer_append(out, stored, size);
 		return true;
 	}
-	if (decompress(schemes->compression, stored, size, limit, out, error))
+	if (packet_decompress(schemes->compression, stored, size, limit, out, error))
 		return true;
-	if (schemes->encryption && error && (*error)->code == SCHEME_CORRUPT)
+	if (schemes->encryption && error && (*error)->code == ERROR_CORRUPT)
 		g_prefix_error(error, "wrong key, or ");
 	return false;
 }

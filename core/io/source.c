@@ -1,150 +1,160 @@
 #include "core/io/source.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/resource.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
-#define MOST_OPEN_FILES 4096
+#include "core/io/archive_source.h"
+#include "core/io/directory_source.h"
+#include "core/io/live_source.h"
 
-struct open_files {
-	pthread_mutex_t lock;
-	GQueue idle; /* open and not being read, longest idle first */
-	size_t most_idle;
+/* The first type that accepts a location opens it. */
+static const struct source_type *const source_types[] = {
+	&live_source_type,
+	&piped_archive_source_type,
+	&directory_source_type,
+	&archive_source_type,
 };
 
-struct open_files *open_files_new(void)
+static const struct source_type *find_type(const char *location)
 {
-	struct open_files *files = g_new0(struct open_files, 1);
-	struct rlimit limit = {0};
-
-	getrlimit(RLIMIT_NOFILE, &limit);
-	files->most_idle = MIN(limit.rlim_cur / 2, MOST_OPEN_FILES);
-	pthread_mutex_init(&files->lock, NULL);
-	return files;
+	for (size_t i = 0; i < G_N_ELEMENTS(source_types); i++)
+		if (source_types[i]->accepts(location))
+			return source_types[i];
+	return NULL;
 }
 
-static void close_idle(struct open_files *files, struct stream_file *file)
+struct source *source_open_as(const struct source_type *type, const char *location,
+			      const struct source_options *options, GError **error)
 {
-	g_queue_unlink(&files->idle, &file->open_link);
-	close(file->descriptor);
-	file->descriptor = -1;
+	struct source *source = type->open(location, options, error);
+
+	if (source) {
+		source->type = type;
+		source->location = g_strdup(location);
+	}
+	return source;
 }
 
-void open_files_free(struct open_files *files)
+struct source *source_open(const char *location, const struct source_options *options,
+			   GError **error)
 {
-	while (files->idle.length)
-		close_idle(files, files->idle.head->data);
-	pthread_mutex_destroy(&files->lock);
-	g_free(files);
-}
-
-void file_retire(const struct catalog *catalog, struct stream_file *file)
-{
-	LOCK_SCOPE(&catalog->open_files->lock);
-
-	file->is_retired = true;
-	if (file->descriptor >= 0)
-		close_idle(catalog->open_files, file);
-}
-
-static int open_same_file(const struct stream_file *file, GError **error)
-{
-	int descriptor = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	const struct source_type *type = find_type(location);
 	struct stat state;
 
-	if (descriptor < 0) {
-		fail_as(error, EIO, "cannot be opened: %s", g_strerror(errno));
-		return -1;
-	}
-	if (file->is_retired || fstat(descriptor, &state) || state.st_ino != file->state.st_ino) {
-		fail_as(error, EIO, "has been replaced by another file");
-		close(descriptor);
-		return -1;
-	}
-	return descriptor;
+	if (type)
+		return source_open_as(type, location, options, error);
+	if (stat(location, &state) || access(location, R_OK))
+		error_invalid(error, "%s", g_strerror(errno));
+	else
+		error_set(error, ERROR_NOT_DIRECTORY, "it is neither a directory nor an archive");
+	return NULL;
 }
 
-/* Takes an open file off the idle list. `opened` is a descriptor to use if it has none, or -1. */
-static int claim(struct open_files *files, struct stream_file *file, int opened)
+void source_free(struct source *source)
 {
-	LOCK_SCOPE(&files->lock);
-
-	if (file->descriptor < 0) {
-		file->descriptor = opened;
-		file->readers = opened >= 0;
-		return opened;
-	}
-	if (opened >= 0)
-		close(opened);
-	if (!file->readers++)
-		g_queue_unlink(&files->idle, &file->open_link);
-	return file->descriptor;
-}
-
-static void release(struct open_files *files, struct stream_file *file)
-{
-	LOCK_SCOPE(&files->lock);
-
-	if (--file->readers)
+	if (!source)
 		return;
-	file->open_link = (GList){.data = file};
-	g_queue_push_tail_link(&files->idle, &file->open_link);
-	if (files->idle.length > files->most_idle)
-		close_idle(files, files->idle.head->data);
+
+	char *location = source->location;
+
+	source->type->free(source);
+	g_free(location);
 }
 
-/* Reads at least `size` bytes, and up to `*got`. */
-static bool read_some(const struct catalog *catalog, struct stream_file *file, uint64_t offset,
-		      char *data, size_t size, size_t *got, GError **error)
+struct source_entry *source_entry_new(const char *name)
 {
-	int descriptor = claim(catalog->open_files, file, -1);
-	size_t wanted = *got;
-	ssize_t count = 1;
+	size_t size = strlen(name) + 1;
+	struct source_entry *entry = g_malloc0(sizeof(*entry) + size);
 
-	if (descriptor < 0) {
-		descriptor = open_same_file(file, error);
-		if (descriptor < 0)
-			return false;
-		descriptor = claim(catalog->open_files, file, descriptor);
-	}
-	for (*got = 0; *got < size && count;) {
-		count = pread(descriptor, data + *got, wanted - *got, (off_t)(offset + *got));
-		if (count < 0 && errno != EINTR)
-			break;
-		*got += MAX(count, 0);
-	}
+	memcpy(entry->name, name, size);
+	return entry;
+}
+
+static int compare_entries(const void *a, const void *b)
+{
+	return strcmp((*(struct source_entry *const *)a)->name,
+		      (*(struct source_entry *const *)b)->name);
+}
+
+GPtrArray *source_list(struct source *source, const char *name, GError **error)
+{
+	g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(g_free);
+
+	if (!source->type->list(source, name, entries, error))
+		return NULL;
+	g_ptr_array_sort(entries, compare_entries);
+	return g_steal_pointer(&entries);
+}
+
+bool source_stat(struct source *source, const char *name, struct stat *state, GError **error)
+{
+	return source->type->stat(source, name, state, error);
+}
+
+dev_t source_new_device(void)
+{
+	static atomic_uint count;
+
+	/* The kernel's device numbers have 32 bits. */
+	return (dev_t)-1 - count++;
+}
+
+void source_file_open(struct source_file *file, struct source *source, const char *name,
+		      const struct stat *state)
+{
+	*file = (struct source_file){source, g_strdup(name), *state};
+}
+
+ssize_t source_file_read(const struct source_file *file, uint64_t offset, void *data, size_t size,
+			 size_t capacity, GError **error)
+{
+	size_t done = 0;
+	ssize_t count;
+
+	do {
+		count = file->source->type->read(file, offset + done, (char *)data + done,
+						 capacity - done, error);
+		if (count < 0)
+			return -1;
+		done += count;
+	} while (count && done < size);
+	if (done >= size)
+		return (ssize_t)done;
+	error_set(error, ERROR_IO,
+		  "has shrunk: it had %" PRIu64 " bytes, and now has none at %" PRIu64,
+		  (uint64_t)file->state.st_size, offset + done);
+	return -1;
+}
+
+bool source_file_is_unchanged(const struct source_file *file)
+{
+	struct stat state;
+
+	return source_stat(file->source, file->name, &state, NULL) &&
+	       source_states_equal(&state, &file->state);
+}
+
+void source_file_close(struct source_file *file)
+{
+	if (file->source->type->close)
+		file->source->type->close(file);
+	g_clear_pointer(&file->name, g_free);
+}
+
+void source_file_discard(struct source_file *file)
+{
+	if (file->source->type->discard)
+		file->source->type->discard(file);
+	source_file_close(file);
+}
+
+ssize_t source_read_descriptor(int descriptor, uint64_t offset, void *data, size_t size,
+			       GError **error)
+{
+	ssize_t count = TEMP_FAILURE_RETRY(pread(descriptor, data, size, (off_t)offset));
+
 	if (count < 0)
-		fail_as(error, EIO, "cannot be read: %s", g_strerror(errno));
-	else if (*got < size)
-		fail_as(error, EIO,
-			"has shrunk: it had %" PRIu64 " bytes, and now has none at %" PRIu64,
-			file_size(file), offset + *got);
-	release(catalog->open_files, file);
-	return *got >= size;
-}
-
-bool file_read(const struct catalog *catalog, struct stream_file *file, uint64_t offset, void *data,
-	       size_t size, GError **error)
-{
-	return read_some(catalog, file, offset, data, size, &(size_t){size}, error);
-}
-
-bool window_load(struct window *window, const struct catalog *catalog, struct stream_file *file,
-		 uint64_t offset, size_t size, size_t wanted, GError **error)
-{
-	if (window->file == file && offset >= window->offset && offset + size <= window_end(window))
-		return true;
-
-	size_t got = MAX(size, MIN(wanted, file_size(file) - MIN(offset, file_size(file))));
-
-	window->file = NULL;
-	window->bytes.length = 0;
-	if (!read_some(catalog, file, offset, buffer_reserve(&window->bytes, got), size, &got,
-		       error))
-		return false;
-	window->file = file;
-	window->offset = offset;
-	window->bytes.length = got;
-	return true;
+		error_set(error, ERROR_IO, "cannot be read: %s", g_strerror(errno));
+	return count;
 }

@@ -1,129 +1,131 @@
 #include "core/query/event_counts.h"
 
-struct sighting {
+/* This is all that the counts need of one event. */
+struct counted_event {
 	nanos time;
 	uint32_t name, stream;
 };
 
-struct survey {
-	struct index *index;
-	const struct filter *filter;
-	void (*note)(struct survey *survey, const struct sighting *sighting);
-	struct name_count *counts; /* by name */
+struct count_pass {
+	struct record_source *source;
+	void (*count)(struct count_pass *pass, const struct counted_event *event);
+	struct name_count *counts; /* The index is the number of a name. */
 	struct histogram *histogram;
-	uint32_t *rows; /* of the histogram, by name; 0 for none */
+	uint32_t *rows; /* This is the row of each name in the histogram, or 0 if it has none. */
 };
 
-static void sight(void *context, struct cursor *cursor)
+static void collect_event(void *context, const struct record *record)
 {
-	struct sighting sighting = {cursor_time(cursor), cursor->decoder.class->name_number,
-				    cursor->packet->file->stream->number};
+	struct stream_cursor *cursor = record->cursor;
+	struct counted_event event = {cursor_time(cursor), cursor->decoder.class->name_number,
+				      cursor->packet->file->stream->number};
 
-	buffer_append(context, &sighting, sizeof(sighting));
+	buffer_append(context, &event, sizeof(event));
 }
 
 static void read_chunk(void *context, struct chunk_task *task)
 {
-	const struct survey *survey = context;
+	const struct count_pass *pass = context;
 
-	chunk_read(survey->index, task->chunk, survey->filter, sight, &task->out, &task->error);
+	record_source_read(pass->source, task->chunk, collect_event, &task->out, &task->error);
 }
 
-static bool note_chunk(void *context, struct chunk_task *task, G_GNUC_UNUSED GError **error)
+static bool count_chunk(void *context, struct chunk_task *task, G_GNUC_UNUSED GError **error)
 {
-	struct survey *survey = context;
-	const struct sighting *sightings = (const void *)task->out.data;
+	struct count_pass *pass = context;
+	const struct counted_event *events = (const void *)task->out.data;
 
-	for (size_t i = 0; i < task->out.length / sizeof(*sightings); i++)
-		survey->note(survey, &sightings[i]);
+	for (size_t i = 0; i < task->out.length / sizeof(*events); i++)
+		pass->count(pass, &events[i]);
 	return true;
 }
 
-static bool run_survey(struct survey *survey, struct filter *filter, GError **error)
+static bool run_pass(struct count_pass *pass, GError **error)
 {
-	static const struct chunk_work work = {sizeof(struct chunk_task), read_chunk, note_chunk};
+	static const struct chunk_work work = {sizeof(struct chunk_task), read_chunk, count_chunk};
 
-	survey->filter = filter;
-	return chunks_run(survey->index, filter, &(size_t){0}, &work, survey, error);
+	return record_source_run(pass->source, &(size_t){0}, &work, pass, error);
 }
 
-static void count_name(struct survey *survey, const struct sighting *sighting)
+static void count_name(struct count_pass *pass, const struct counted_event *event)
 {
-	struct name_count *count = &survey->counts[sighting->name];
+	struct name_count *count = &pass->counts[event->name];
 
 	count->events++;
-	if (sighting->time != NANOS_MAX)
-		span_add(&count->span, sighting->time);
+	if (event->time != NANOS_MAX)
+		time_range_add(&count->time_range, event->time);
 }
 
-static int by_frequency(const void *first, const void *second, void *catalog)
+static int by_frequency(const void *first, const void *second, void *trace_set)
 {
 	const struct name_count *a = first, *b = second;
 
 	if (a->events != b->events)
 		return COMPARE(b->events, a->events);
-	return strcmp(catalog_name(catalog, a->name), catalog_name(catalog, b->name));
+	return strcmp(trace_set_name(trace_set, a->name), trace_set_name(trace_set, b->name));
 }
 
-bool census_take(struct census *census, struct index *index, struct filter *filter, GError **error)
+bool event_counts_from_source(struct event_counts *event_counts, struct record_source *source,
+			      GError **error)
 {
-	size_t names = index->catalog->names->len;
+	size_t names = source->index->trace_set->names->len;
 	g_autofree struct name_count *counts = g_new(struct name_count, names);
+	struct count_pass pass = {.source = source, .count = count_name, .counts = counts};
 
-	*census = (struct census){g_array_new(false, false, sizeof(struct name_count)), 0,
-				  SPAN_EMPTY};
-	if (!filter && !index_complete(index))
-		return fail_stopping(error);
+	*event_counts = (struct event_counts){g_array_new(false, false, sizeof(struct name_count)),
+					      0, TIME_RANGE_EMPTY};
+	if (!record_source_prepare(source, error))
+		return false;
+	/* With no filter, the scan has done the counting. */
+	if (!source->filter && !index_complete(source->index))
+		return error_cancelled(error);
 	for (uint32_t name = 0; name < names; name++) {
-		struct track track = filter ? (struct track){.span = SPAN_EMPTY}
-					    : index_track(index, TRACK_OF_NAME(name));
+		struct index_counter counter =
+			source->filter
+				? (struct index_counter){.time_range = TIME_RANGE_EMPTY}
+				: index_size_counter(source->index, SIZE_COUNTER_OF_NAME(name));
 
-		counts[name] = (struct name_count){name, track.events, track.span};
+		counts[name] = (struct name_count){name, counter.events, counter.time_range};
 	}
-	if (filter &&
-	    !run_survey(&(struct survey){.index = index, .note = count_name, .counts = counts},
-			filter, error))
+	if (source->filter && !run_pass(&pass, error))
 		return false;
 	for (size_t name = 0; name < names; name++) {
 		if (counts[name].events)
-			g_array_append_val(census->names, counts[name]);
-		census->events += counts[name].events;
-		span_join(&census->span, counts[name].span);
+			g_array_append_val(event_counts->names, counts[name]);
+		event_counts->events += counts[name].events;
+		time_range_join(&event_counts->time_range, counts[name].time_range);
 	}
-	g_array_sort_with_data(census->names, by_frequency, index->catalog);
+	g_array_sort_with_data(event_counts->names, by_frequency, source->index->trace_set);
 	return true;
 }
 
-void census_clear(struct census *census)
+void event_counts_clear(struct event_counts *event_counts)
 {
-	g_clear_pointer(&census->names, g_array_unref);
+	g_clear_pointer(&event_counts->names, g_array_unref);
 }
 
-static void count_in_bin(struct survey *survey, const struct sighting *sighting)
+static void count_in_bin(struct count_pass *pass, const struct counted_event *event)
 {
-	const struct histogram *histogram = survey->histogram;
-	nanos bin = (sighting->time - histogram->start) / histogram->width;
+	const struct histogram *histogram = pass->histogram;
+	nanos bin = (event->time - histogram->start) / histogram->width;
 
-	if (bin < 0 || bin >= histogram->bins || sighting->time == NANOS_MAX)
+	if (bin < 0 || bin >= histogram->bins || event->time == NANOS_MAX)
 		return;
-	histogram->counts[sighting->stream * histogram->bins + (size_t)bin]++;
-	if (survey->rows[sighting->name])
-		histogram->counts[survey->rows[sighting->name] * histogram->bins + (size_t)bin]++;
+	histogram->counts[event->stream * histogram->bins + (size_t)bin]++;
+	if (pass->rows[event->name])
+		histogram->counts[pass->rows[event->name] * histogram->bins + (size_t)bin]++;
 }
 
-bool histogram_fill(struct histogram *histogram, const struct census *census, struct index *index,
-		    struct filter *filter, GError **error)
+bool histogram_from_source(struct histogram *histogram, const struct event_counts *event_counts,
+			   struct record_source *source, GError **error)
 {
-	g_autofree uint32_t *rows = g_new0(uint32_t, index->catalog->names->len);
+	g_autofree uint32_t *rows = g_new0(uint32_t, source->index->trace_set->names->len);
+	struct count_pass pass = {source, count_in_bin, .histogram = histogram, .rows = rows};
 
 	histogram->counts = g_new0(uint64_t, (histogram->stream_count + histogram->name_count) *
 						     histogram->bins);
 	for (size_t i = 0; i < histogram->name_count; i++)
-		rows[g_array_index(census->names, struct name_count, i).name] =
+		rows[g_array_index(event_counts->names, struct name_count, i).name] =
 			histogram->stream_count + i;
-	return !histogram->bins || run_survey(&(struct survey){.index = index,
-							       .note = count_in_bin,
-							       .histogram = histogram,
-							       .rows = rows},
-					      filter, error);
+	return !histogram->bins || run_pass(&pass, error);
 }

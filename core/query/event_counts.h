@@ -1,37 +1,39 @@
 /*
- * Counts the events of a selection: by name, and over time.
+ * Counts the events of a selection by name and over time, for `classes.tsv` and the timeline. The
+ * caller owns the results. There is no lock.
  */
 #pragma once
 
-#include "core/index/chunk_reader.h"
+#include "core/query/record_source.h"
 
 struct name_count {
 	uint32_t name;
 	uint64_t events;
-	struct span span;
+	struct time_range time_range;
 };
 
-struct census {
-	GArray *names; /* of those that occur, most frequent first */
+struct event_counts {
+	GArray *names; /* Each name that occurs has a struct name_count, most frequent first. */
 	uint64_t events;
-	struct span span;
+	struct time_range time_range;
 };
 
-/* Events by time, in bins of equal width, for each stream and for the most frequent names. */
+/* This counts events in bins of equal time, for each stream and for the most frequent names. */
 struct histogram {
 	nanos start, width;
 	size_t bins;
 	size_t stream_count, name_count;
-	uint64_t *counts; /* the streams' rows, then those of the census's first names */
+	uint64_t *counts; /* The rows of the streams come first, and then the rows of the names. */
 };
 
-/* `filter` may be NULL. */
-bool census_take(struct census *census, struct index *index, struct filter *filter, GError **error);
-void census_clear(struct census *census);
+/* Prepares a source of events, and counts them. */
+bool event_counts_from_source(struct event_counts *event_counts, struct record_source *source,
+			      GError **error);
+void event_counts_clear(struct event_counts *event_counts);
 
-typedef struct census scoped_census;
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(scoped_census, census_clear)
+typedef struct event_counts scoped_event_counts;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(scoped_event_counts, event_counts_clear)
 
-/* Takes the shape from `histogram`, and sets its counts, which the caller frees. */
-bool histogram_fill(struct histogram *histogram, const struct census *census, struct index *index,
-		    struct filter *filter, GError **error);
+/* The caller sets the start, width and sizes of `histogram`, and later frees its counts. */
+bool histogram_from_source(struct histogram *histogram, const struct event_counts *event_counts,
+			   struct record_source *source, GError **error);

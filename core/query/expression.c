@@ -1,13 +1,13 @@
 #include "core/query/expression.h"
 
-#include <math.h>
+#include "core/query/derived_field.h"
 
-#include "core/util/buffer.h"
+/* A file name holds only 255 bytes. This limit bounds the parser's recursion for `ctffs cat`. */
+#define MAX_EXPRESSION_BYTES 4096
 
-/* Far more than a file name holds; it bounds the parser's recursion for `ctffs cat` too. */
-#define LONGEST_EXPRESSION 4096
-/* Past every 64-bit value, and clear of overflow. */
-#define HUGE_INTEGER ((int128)1 << 100)
+/* Each of these bytes ends a field or a value that is not in quotes. */
+#define FIELD_ENDS " \t=!<>(),&|"
+#define VALUE_ENDS " \t(),&|"
 
 struct parser {
 	struct expression *expression;
@@ -15,7 +15,7 @@ struct parser {
 	GError **error;
 };
 
-bool fail_at(GError **error, const char *source, size_t column, const char *format, ...)
+bool expression_error_at(GError **error, const char *source, size_t column, const char *format, ...)
 {
 	g_auto(scoped_buffer) shown = {0};
 	g_autofree char *before = g_strndup(source, column);
@@ -32,7 +32,7 @@ bool fail_at(GError **error, const char *source, size_t column, const char *form
 	buffer_put_printable(&shown, source + column);
 	buffer_printf(&shown, "\n%*s^\ncolumn %zu: ", indent, "", column + 1);
 	buffer_put_printable(&shown, what);
-	return fail(error, "%s", buffer_string(&shown));
+	return error_invalid(error, "%s", buffer_string(&shown));
 }
 
 static size_t column_of(const struct parser *parser)
@@ -42,7 +42,8 @@ static size_t column_of(const struct parser *parser)
 
 static void *expected(const struct parser *parser, const char *what)
 {
-	fail_at(parser->error, parser->expression->source, column_of(parser), "expected %s", what);
+	expression_error_at(parser->error, parser->expression->source, column_of(parser),
+			    "expected %s", what);
 	return NULL;
 }
 
@@ -55,7 +56,7 @@ static bool accept(struct parser *parser, const char *token)
 	return true;
 }
 
-/* Appends one byte of a word; `%2F` stands for what a file name cannot hold. */
+/* Appends one byte of a word. An escape such as `%2F` stands for what a file name cannot hold. */
 static void take_byte(struct parser *parser, struct buffer *word)
 {
 	const char *at = parser->at;
@@ -67,7 +68,7 @@ static void take_byte(struct parser *parser, struct buffer *word)
 	parser->at += byte ? 3 : 1;
 }
 
-/* A word in quotes, or one that runs up to any of `ends`. NULL after an error. */
+/* Reads a word in quotes, or one that runs up to any of `ends`. Returns NULL after an error. */
 static const char *read_word(struct parser *parser, const char *ends, const char *what,
 			     bool *is_quoted)
 {
@@ -91,39 +92,25 @@ static const char *read_word(struct parser *parser, const char *ends, const char
 	return arena_strdup(&parser->expression->arena, buffer_string(&word));
 }
 
-static const char *read_digits(const char *at, int base, int128 *value)
+/* Reads one end of a range, or a whole value, as a number. */
+static bool read_number(struct term *term, const char *text, struct number *number)
 {
-	for (*value = 0; g_ascii_isxdigit(*at) && g_ascii_xdigit_value(*at) < base; at++)
-		*value = MIN(*value * base + g_ascii_xdigit_value(*at), HUGE_INTEGER);
-	return at;
-}
+	const char *at_sign = strchr(term->field, '@');
+	const struct derived_field *derived =
+		at_sign ? derived_field_find(at_sign, strlen(at_sign)) : NULL;
+	int128 integer;
 
-static bool parse_number(const char *text, struct number *number)
-{
-	bool is_negative = *text == '-';
-	const char *digits = text + (is_negative || *text == '+');
-	const char *prefix =
-		digits[0] == '0' && digits[1] ? strchr("xob", g_ascii_tolower(digits[1])) : NULL;
-	int base = !prefix ? 10 : *prefix == 'x' ? 16 : *prefix == 'o' ? 8 : 2;
-	const char *start = prefix ? digits + 2 : digits;
-	const char *end = read_digits(start, base, &number->floor);
-	char *real_end;
-
-	number->real = prefix ? (double)(is_negative ? -number->floor : number->floor)
-			      : g_ascii_strtod(text, &real_end);
-	if (!prefix && *end == '.' && !end[1 + strspn(end + 1, "0123456789")] &&
-	    (end > start || end[1])) {
-		number->has_fraction = end[1 + strspn(end + 1, "0")];
-	} else if (*end || end == start) {
-		if (prefix || *real_end || real_end == text || isnan(number->real))
-			return false;
-		number->floor = (int128)floor(CLAMP(number->real, -0x1p100, 0x1p100));
-		number->has_fraction = floor(number->real) != number->real;
+	if (number_parse(text, number))
+		return true;
+	if (derived && derived->parse_word && derived->parse_word(text, &integer)) {
+		*number = number_of_integer(integer);
 		return true;
 	}
-	if (is_negative)
-		number->floor = -number->floor - number->has_fraction;
-	return true;
+	term->may_be_label = *text != '-';
+	/* In `size>1m` the user means a million, so only a derived field takes minutes. */
+	if (!at_sign && g_str_has_suffix(text, "m"))
+		return false;
+	return number_parse_duration(text, number) || number_parse_error_name(text, number);
 }
 
 static bool read_numbers(struct parser *parser, struct term *term)
@@ -131,54 +118,20 @@ static bool read_numbers(struct parser *parser, struct term *term)
 	const char *dots = strstr(term->text, "..");
 	g_autofree char *low = dots ? g_strndup(term->text, dots - term->text) : NULL;
 
-	term->is_range =
-		dots && parse_number(low, &term->low) && parse_number(dots + 2, &term->high);
-	term->is_numeric = term->is_range || (!dots && parse_number(term->text, &term->low));
+	term->is_range = dots && read_number(term, low, &term->low) &&
+			 read_number(term, dots + 2, &term->high);
+	term->is_numeric = term->is_range || (!dots && read_number(term, term->text, &term->low));
 	if (!term->is_range)
 		term->high = term->low;
 	else if (term->operation > OP_NOT_EQUAL)
-		return fail_at(parser->error, parser->expression->source, term->value_column,
-			       "a range goes only with = or !=, as in fd=3..9");
+		return expression_error_at(parser->error, parser->expression->source,
+					   term->value_column,
+					   "a range goes only with = or !=, as in fd=3..9");
 	else if (term->low.floor > term->high.floor || term->low.real > term->high.real)
-		return fail_at(parser->error, parser->expression->source, term->value_column,
-			       "the range is empty; put the lower end first, as in fd=3..9");
+		return expression_error_at(
+			parser->error, parser->expression->source, term->value_column,
+			"the range is empty; put the lower end first, as in fd=3..9");
 	return true;
-}
-
-static const struct term *parse_comparison(struct parser *parser)
-{
-	static const struct {
-		const char *token;
-		enum operation operation;
-	} operators[] = {{"==", OP_EQUAL},	{"=", OP_EQUAL},	  {"!=", OP_NOT_EQUAL},
-			 {"<=", OP_LESS_EQUAL}, {">=", OP_GREATER_EQUAL}, {"<", OP_LESS},
-			 {">", OP_GREATER}};
-	struct term *term = arena_new(&parser->expression->arena, struct term, 1);
-	size_t found = 0;
-	bool is_quoted;
-
-	term->field_column = column_of(parser);
-	term->field = read_word(parser, " \t=!<>(),&|", "a field, as in tid=42", &is_quoted);
-	if (!term->field)
-		return NULL;
-	while (found < G_N_ELEMENTS(operators) && !accept(parser, operators[found].token))
-		found++;
-	if (found == G_N_ELEMENTS(operators))
-		return expected(parser, "one of = == != < <= > >= after the field, as in tid=42");
-	term->operation = operators[found].operation;
-	accept(parser, "");
-	term->value_column = column_of(parser);
-	if (*parser->at && strchr("=<>", *parser->at))
-		return expected(parser, "a value; one that starts like an operator needs quotes");
-	term->text =
-		read_word(parser, " \t(),&|", "a value, as in tid=42 or comm=\"a b\"", &is_quoted);
-	if (!term->text || (!is_quoted && !read_numbers(parser, term)))
-		return NULL;
-	term->text_length = strlen(term->text);
-	term->is_glob = strpbrk(term->text, "*?[\\");
-	term->index = parser->expression->comparisons->len;
-	g_ptr_array_add(parser->expression->comparisons, term);
-	return term;
 }
 
 static const struct term *join(struct parser *parser, enum operation operation,
@@ -187,6 +140,95 @@ static const struct term *join(struct parser *parser, enum operation operation,
 	struct term term = {.operation = operation, .left = left, .right = right};
 
 	return right ? arena_copy(&parser->expression->arena, &term, sizeof(term)) : NULL;
+}
+
+/*
+ * Parses a value that runs up to any of `ends`, and returns a copy of `head` that compares with it.
+ */
+static const struct term *parse_value(struct parser *parser, const struct term *head,
+				      const char *ends)
+{
+	struct term *term = arena_copy(&parser->expression->arena, head, sizeof(*head));
+	bool is_quoted;
+
+	accept(parser, "");
+	term->value_column = column_of(parser);
+	if (*parser->at && strchr("=<>", *parser->at))
+		return expected(parser, "a value; one that starts like an operator needs quotes");
+	term->text = read_word(parser, ends, "a value, as in tid=42 or comm=\"a b\"", &is_quoted);
+	if (!term->text || (!is_quoted && !read_numbers(parser, term)))
+		return NULL;
+	if (term->operation == OP_MASK && (!term->is_numeric || term->low.has_fraction)) {
+		parser->at = parser->expression->source + term->value_column;
+		return expected(parser, "a mask, as in flags&0x40; `and` is written && or ,");
+	}
+	term->text_length = strlen(term->text);
+	term->is_glob = strpbrk(term->text, "*?[\\");
+	term->index = parser->expression->comparisons->len;
+	g_ptr_array_add(parser->expression->comparisons, term);
+	return term;
+}
+
+static bool accept_operator(struct parser *parser, enum operation *operation)
+{
+	static const struct {
+		const char *token;
+		enum operation operation;
+	} operators[] = {{"==", OP_EQUAL},	   {"=", OP_EQUAL},
+			 {"!=", OP_NOT_EQUAL},	   {"<=", OP_LESS_EQUAL},
+			 {">=", OP_GREATER_EQUAL}, {"<", OP_LESS},
+			 {">", OP_GREATER},	   {"&", OP_MASK}};
+
+	accept(parser, "");
+	for (size_t i = 0; i < G_N_ELEMENTS(operators) && !g_str_has_prefix(parser->at, "&&");
+	     i++) {
+		*operation = operators[i].operation;
+		if (accept(parser, operators[i].token))
+			return true;
+	}
+	return false;
+}
+
+/* In `fd=3,5,ret<0`, a word after a comma belongs to the set unless an operator follows it. */
+static bool accept_comma_of_set(struct parser *parser)
+{
+	struct parser ahead = {parser->expression, parser->at, NULL};
+	enum operation operation;
+	bool is_quoted;
+
+	return accept(&ahead, ",") && accept(&ahead, "") &&
+	       read_word(&ahead, FIELD_ENDS, "", &is_quoted) &&
+	       !accept_operator(&ahead, &operation) && accept(parser, ",");
+}
+
+/* A set becomes one comparison for each member: any may hold for =, and all must hold for !=. */
+static const struct term *parse_set(struct parser *parser, const struct term *head)
+{
+	bool has_braces = strchr(parser->at, '}') && accept(parser, "{");
+	const char *ends = has_braces ? VALUE_ENDS "}" : VALUE_ENDS;
+	const struct term *term = parse_value(parser, head, ends);
+
+	while (term && (has_braces ? accept(parser, ",") : accept_comma_of_set(parser)))
+		term = join(parser, head->operation == OP_EQUAL ? OP_OR : OP_AND, term,
+			    parse_value(parser, head, ends));
+	if (term && has_braces && !accept(parser, "}"))
+		return expected(parser, "`,` or `}`, as in fd={3,5,9}");
+	return term;
+}
+
+static const struct term *parse_comparison(struct parser *parser)
+{
+	struct term head = {.field_column = column_of(parser)};
+	bool is_quoted;
+
+	head.field = read_word(parser, FIELD_ENDS, "a field, as in tid=42", &is_quoted);
+	if (!head.field)
+		return NULL;
+	if (!accept_operator(parser, &head.operation))
+		return expected(parser, "one of = == != < <= > >= & after the field, as in tid=42");
+	if (head.operation <= OP_NOT_EQUAL)
+		return parse_set(parser, &head);
+	return parse_value(parser, &head, VALUE_ENDS);
 }
 
 static const struct term *parse_or(struct parser *parser);
@@ -223,8 +265,9 @@ static const struct term *parse_or(struct parser *parser)
 
 struct expression *expression_parse(const char *source, GError **error)
 {
-	if (strlen(source) > LONGEST_EXPRESSION) {
-		fail(error, "the expression passes the limit of %d bytes", LONGEST_EXPRESSION);
+	if (strlen(source) > MAX_EXPRESSION_BYTES) {
+		error_invalid(error, "the expression passes the limit of %d bytes",
+			      MAX_EXPRESSION_BYTES);
 		return NULL;
 	}
 

@@ -1,32 +1,28 @@
 /*
- * An expression, applied to a catalog. It is bound to each class on first use, and then tests
- * decoded events before anything of them is rendered.
+ * A predicate is an expression that is applied to a trace set. It tests records before they are
+ * rendered, and works out once for each event class what the class alone decides.
+ *
+ * A predicate is good until the trace set is refreshed, and its expression must outlive it. Testing
+ * is thread-safe and takes no lock.
  */
 #pragma once
 
-#include "core/index/stream_cursor.h"
 #include "core/query/expression.h"
+#include "core/query/record_source.h"
 
 struct predicate;
 
-/* Good until the catalog is refreshed. The expression must outlive it. */
-struct predicate *predicate_new(const struct expression *expression, const struct catalog *catalog);
+/* The expression must have passed expression_check(). */
+struct predicate *predicate_new(const struct expression *expression,
+				const struct query_context *context, bool is_of_spans);
 void predicate_free(struct predicate *predicate);
 
-/* These are thread-safe. */
-bool predicate_holds(struct predicate *predicate, const struct cursor *cursor);
-bool predicate_may_hold(struct predicate *predicate, struct event_class *class);
+/* Returns the bits of enum record_needs that testing a record needs. */
+unsigned predicate_needs(const struct predicate *predicate);
+bool predicate_holds(struct predicate *predicate, const struct record *record);
 
-/* Fails if no class has one of the fields, or has it in a form that the value could match. */
-bool expression_check(const struct expression *expression, const struct catalog *catalog,
-		      GError **error);
-
-static inline bool term_tests_name(const struct term *term)
-{
-	return !strcmp(term->field, "name");
-}
-
-static inline bool term_tests_stream(const struct term *term)
-{
-	return !strcmp(term->field, "stream");
-}
+/*
+ * Returns a predicate of events as a condition for a filter, and the condition then owns it. If the
+ * predicate needs threads, which a filter does not have, the condition tests only the class.
+ */
+struct event_condition *predicate_as_condition(struct predicate *predicate);

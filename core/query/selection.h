@@ -1,56 +1,86 @@
 /*
- * The directories `events/`, `by-time/FROM..TO/` and `where/EXPRESSION/`. Each narrows its parent.
- * They are made when they are first named, counted, and freed with their last reference.
- * All of this is thread-safe.
+ * A selection is a directory of records, such as `events/`, `by-time/FROM..TO/`,
+ * `where/EXPRESSION/` or `spans/syscall/`. Each selection narrows its parent, holds a reference to
+ * it, and is freed with its own last reference.
+ *
+ * Every function is thread-safe. The lock of the set guards what a selection remembers: its fault,
+ * its hint, its resolved window and the index of its part. No other lock is taken under it.
  */
 #pragma once
 
 #include "core/query/expression.h"
-#include "core/index/filter.h"
+#include "core/query/record_source.h"
 #include "core/query/time_expression.h"
-#include "render/value/time_format.h"
 
-#define SELECTION_NUMBER_BITS 27
-
-enum narrowing {
+enum selector {
 	NARROW_BY_TIME,
-	NARROW_WHERE
+	NARROW_WHERE,
+	NARROW_TO_PART,	 /* The text is `K-of-N`. */
+	NARROW_TO_SPANS, /* The text names a kind, and the parent is the selection of all events. */
+};
+
+/* This is a text that was worked out for one generation of the trace set. */
+struct remembered_text {
+	bool is_known;
+	uint64_t generation;
+	char *text;
 };
 
 struct selection {
-	uint32_t number;	  /* 0 for everything */
-	struct selection *parent; /* NULL for everything */
-	enum narrowing narrowing;
+	struct selection *parent; /* `parent` is NULL for the selection of all events. */
+	enum selector selector;
 	char *text;
+	/* This is the kind of the spans that it holds, or NULL if it holds events. */
+	const struct span_kind *span_kind;
 
-	/* Guarded by the set. */
-	uint64_t references;
-	char *fault;
-	uint64_t checked_generation;
-	GList age_link;
-
+	/* Only selection.c uses the rest. */
+	atomic_uint_fast64_t references;
+	char *syntax_error;
 	struct expression *expression;
-	pthread_mutex_t settling;
-	struct interval interval;
+	struct packet_range packets;
+	/* The lock of the set guards these. */
+	struct remembered_text fault, hint;
+	struct time_window window;
+	struct event_index *part_index;
 };
 
-struct selections *selections_new(struct index *index, struct style style);
+struct selections *selections_new(struct event_index *index, struct time_notation notation);
 void selections_free(struct selections *set);
+/* Returns what the selections share. The analysis attaches itself there, before any is used. */
+struct query_context *selections_context(struct selections *set);
 
-/* One that somebody holds a reference to, or everything. */
-struct selection *selection_by_number(struct selections *set, uint32_t number);
-/* Returns a reference. Text that makes no sense gives a selection with a fault. */
+/* Returns the selection of all events. It lives as long as the set, and needs no reference. */
+struct selection *selections_everything(struct selections *set);
+
+/* Returns a new selection with one reference. Text that makes no sense gives it a fault. */
 struct selection *selection_narrow(struct selections *set, struct selection *parent,
-				   enum narrowing narrowing, const char *text);
+				   enum selector selector, const char *text);
 void selection_ref(struct selections *set, struct selection *selection);
 void selection_unref(struct selections *set, struct selection *selection, uint64_t count);
 
-/* What is wrong with it, to be freed; or NULL. */
+/* Returns what is wrong with the selection's own text, or NULL. The caller frees it. */
 char *selection_fault(struct selections *set, struct selection *selection);
-/* May take the scan, to learn what a time means. */
-struct filter *selection_filter(struct selections *set, struct selection *selection);
-/* Its path below `events/`, last step first. */
-void selection_describe(const struct selection *selection, struct buffer *out);
+/*
+ * Returns lines that say why the selection, or one that it narrows, is empty or is not what it
+ * seems; or NULL. The caller frees it. The first call can take the scan.
+ */
+char *selection_hint(struct selections *set, struct selection *selection);
+/* Fails, with the reason, if no record of the selection can have a field. It reads no event. */
+bool selection_check_field(struct selections *set, const struct selection *selection,
+			   const char *name, GError **error);
 
-/* A reference to the one longest unused, if more than `kept` are in use; it then counts as not. */
-struct selection *selections_take_oldest(struct selections *set, size_t kept);
+/*
+ * Returns a new source of the records of a selection that has no fault. The caller frees it before
+ * the selection. `needs` holds bits of enum record_needs. Resolving a relative time can take the
+ * scan.
+ */
+struct record_source *selection_source(struct selections *set, struct selection *selection,
+				       unsigned needs);
+/* Does the same for the spans of one kind whose end events are in a selection of events. */
+struct record_source *selection_source_of_ending_spans(struct selections *set,
+						       struct selection *selection,
+						       const struct span_kind *kind,
+						       unsigned needs);
+
+/* Appends the steps of the selection's path, with the last step first. */
+void selection_describe(const struct selection *selection, struct buffer *out);

@@ -5,15 +5,9 @@
 #include "core/query/expression.h"
 
 #define SECONDS(count) ((nanos)(count)*NANOS_PER_SECOND)
-#define FRACTION_DIGITS 18
 #define FORMS \
 	"19:34:38.123, 2024-04-05T19:34:38Z, 1712345678.123, 1712345678123456789ns, " \
-	"+1.5s after the first event or -200ms before the last (ns us ms s m h)"
-
-/* Digits with an optional fraction. */
-struct decimal {
-	int128 whole, fraction, scale;
-};
+	"+1.5s after the first event or -200ms before the last (" DURATION_UNITS ")"
 
 static bool skip(const char **at, char byte)
 {
@@ -23,45 +17,16 @@ static bool skip(const char **at, char byte)
 	return is_there;
 }
 
-static bool read_decimal(const char **at, struct decimal *decimal)
-{
-	const char *start = *at;
-
-	*decimal = (struct decimal){.scale = 1};
-	for (; g_ascii_isdigit(**at); ++*at)
-		decimal->whole = MIN(decimal->whole * 10 + (**at - '0'), NANOS_MAX);
-	if (*at == start)
-		return false;
-	if (!skip(at, '.'))
-		return true;
-	for (start = *at; g_ascii_isdigit(**at); ++*at) {
-		if (*at - start < FRACTION_DIGITS) {
-			decimal->fraction = decimal->fraction * 10 + (**at - '0');
-			decimal->scale *= 10;
-		}
-	}
-	return *at > start;
-}
-
-/* Rounded up: an event at a whole nanosecond is then on the right side of either end. */
-static nanos in_units(const struct decimal *decimal, nanos unit)
-{
-	if (decimal->whole >= NANOS_MAX / unit)
-		return NANOS_MAX;
-	return decimal->whole * unit +
-	       (decimal->fraction * unit + decimal->scale - 1) / decimal->scale;
-}
-
-static bool read_field(const char **at, int fewest, int most, int limit, int *value)
+static bool read_field(const char **at, int min, int max, int limit, int *value)
 {
 	int digits = 0;
 
-	for (*value = 0; digits < most && g_ascii_isdigit(**at); digits++)
+	for (*value = 0; digits < max && g_ascii_isdigit(**at); digits++)
 		*value = *value * 10 + *(*at)++ - '0';
-	return digits >= fewest && *value <= limit;
+	return digits >= min && *value <= limit;
 }
 
-/* HH:MM, HH:MM:SS or HH:MM:SS.FFF */
+/* Reads a time of the form HH:MM, HH:MM:SS or HH:MM:SS.FFF. */
 static bool read_time_of_day(const char **at, nanos *time)
 {
 	struct decimal seconds = {.scale = 1};
@@ -69,9 +34,9 @@ static bool read_time_of_day(const char **at, nanos *time)
 
 	if (!read_field(at, 1, 2, 23, &hours) || !skip(at, ':') ||
 	    !read_field(at, 2, 2, 59, &minutes) ||
-	    (skip(at, ':') && (!read_decimal(at, &seconds) || seconds.whole > 60)))
+	    (skip(at, ':') && (!decimal_read(at, &seconds) || seconds.whole > 60)))
 		return false;
-	*time = SECONDS((hours * 60 + minutes) * 60) + in_units(&seconds, NANOS_PER_SECOND);
+	*time = SECONDS((hours * 60 + minutes) * 60) + decimal_in_units(&seconds, NANOS_PER_SECOND);
 	return true;
 }
 
@@ -109,84 +74,98 @@ static bool parse_iso_8601(const char *at, bool is_utc, nanos *time)
 	return !*at;
 }
 
-static bool parse_quantity(const char *at, struct time_habits habits, struct moment *moment)
+/* Parses a number with an optional sign and an optional unit. */
+static bool parse_quantity(const char *at, struct time_notation notation, struct time_point *point)
 {
-	static const struct {
-		const char *name;
-		int64_t nanoseconds;
-	} units[] = {{"", NANOS_PER_SECOND},
-		     {"ns", 1},
-		     {"us", 1000},
-		     {"ms", 1000000},
-		     {"s", NANOS_PER_SECOND},
-		     {"m", 60LL * NANOS_PER_SECOND},
-		     {"h", 3600LL * NANOS_PER_SECOND}};
 	int sign = skip(&at, '+') ? 1 : -skip(&at, '-');
 	struct decimal decimal;
-	size_t unit = 0;
 
-	if (!read_decimal(&at, &decimal))
+	if (!decimal_read(&at, &decimal))
 		return false;
-	while (unit < G_N_ELEMENTS(units) && strcmp(at, units[unit].name) != 0)
-		unit++;
-	/* A bare -5.0 is how the text shows a time before the origin; a bare +5 is unclear. */
-	if (unit == G_N_ELEMENTS(units) || (!unit && (sign > 0 || (sign && decimal.scale == 1))))
+
+	bool has_unit = *at;
+	nanos unit = has_unit ? duration_unit(at) : NANOS_PER_SECOND;
+
+	/* A bare -5.0 is how the text shows a time before the origin, but a bare +5 is unclear. */
+	if (!unit || (!has_unit && (sign > 0 || (sign && decimal.scale == 1))))
 		return false;
-	if (habits.counts_cycles && !unit && !sign && decimal.scale == 1) {
-		*moment = (struct moment){MOMENT_CYCLES, MIN(decimal.whole, UINT64_MAX)};
+	if (notation.counts_cycles && !has_unit && !sign && decimal.scale == 1) {
+		*point = (struct time_point){POINT_CYCLES, .value = MIN(decimal.whole, UINT64_MAX)};
 		return true;
 	}
-	moment->value = in_units(&decimal, units[unit].nanoseconds) * (sign < 0 ? -1 : 1);
-	moment->kind = !unit || !sign ? MOMENT_ABSOLUTE
-		       : sign > 0     ? MOMENT_AFTER_FIRST
-				      : MOMENT_BEFORE_LAST;
+	point->value = decimal_in_units(&decimal, unit) * (sign < 0 ? -1 : 1);
+	point->kind = !has_unit || !sign ? POINT_ABSOLUTE
+		      : sign > 0	 ? POINT_AFTER_FIRST
+					 : POINT_BEFORE_LAST;
+	point->spelling = sign ? SPELLED_OTHERWISE : has_unit ? SPELLED_WITH_UNIT : SPELLED_BARE;
 	return true;
 }
 
-static bool parse_moment(const char *start, size_t length, struct time_habits habits,
-			 struct moment *moment)
+static bool parse_point(const char *start, size_t length, struct time_notation notation,
+			struct time_point *point)
 {
 	bool has_brackets = length > 2 && start[0] == '[' && start[length - 1] == ']';
 	g_autofree char *text = g_strndup(start + has_brackets, length - 2 * (size_t)has_brackets);
 	const char *at = text;
 
-	*moment = (struct moment){length ? MOMENT_ABSOLUTE : MOMENT_OPEN, 0};
-	if (!length || parse_iso_8601(text, habits.is_utc, &moment->value))
+	*point = (struct time_point){.kind = length ? POINT_ABSOLUTE : POINT_OPEN};
+	if (!length || parse_iso_8601(text, notation.is_utc, &point->value))
 		return true;
-	moment->kind = MOMENT_OF_DAY;
-	return (read_time_of_day(&at, &moment->value) && !*at) ||
-	       parse_quantity(text, habits, moment);
+	point->kind = POINT_OF_DAY;
+	return (read_time_of_day(&at, &point->value) && !*at) ||
+	       parse_quantity(text, notation, point);
 }
 
-bool interval_parse(struct interval *interval, const char *text, struct time_habits habits,
-		    GError **error)
+static bool parse_from_to(struct time_window *window, const char *text, size_t dots,
+			  struct time_notation notation, GError **error)
 {
-	const char *dots = strstr(text, "..");
-
-	if (!dots)
-		return fail_at(error, text, strlen(text),
-			       "expected FROM..TO, as in +1s..+2s; either may be left out. A time "
-			       "is " FORMS);
-
-	size_t second = dots + 2 - text;
-
-	interval->is_utc = habits.is_utc;
-	if (!parse_moment(text, dots - text, habits, &interval->from))
-		return fail_at(error, text, 0, "expected a time: " FORMS);
-	if (!parse_moment(dots + 2, strlen(dots + 2), habits, &interval->to))
-		return fail_at(error, text, second, "expected a time: " FORMS);
-	/* Times of day may lie on either side of midnight. */
-	if (interval->from.kind == interval->to.kind && interval->from.kind != MOMENT_OF_DAY &&
-	    interval->from.value > interval->to.value)
-		return fail_at(error, text, second,
-			       "TO is before FROM; put the earlier time first");
+	if (!parse_point(text, dots, notation, &window->from))
+		return expression_error_at(error, text, 0, "expected a time: " FORMS);
+	if (!parse_point(text + dots + 2, strlen(text + dots + 2), notation, &window->to))
+		return expression_error_at(error, text, dots + 2, "expected a time: " FORMS);
 	return true;
 }
 
-/* The first time that the clock shows this within the span, or else the nearest to the span. */
-static nanos nearest_day(nanos time_of_day, struct span span, bool is_utc)
+/* Parses FROM,LENGTH or TIME~RADIUS. Both ends are the one time, with different offsets. */
+static bool parse_around(struct time_window *window, const char *text, size_t separator,
+			 struct time_notation notation, GError **error)
 {
-	time_t seconds = (time_t)CLAMP(span.first / NANOS_PER_SECOND, -(1LL << 50), 1LL << 50);
+	const char *length_text = text + separator + 1;
+	nanos length;
+
+	if (!separator || !parse_point(text, separator, notation, &window->from))
+		return expression_error_at(error, text, 0, "expected a time: " FORMS);
+	if (!duration_parse(length_text + (*length_text == '+'), &length))
+		return expression_error_at(
+			error, text, separator + 1,
+			"expected a length with a unit, as in 1ms (" DURATION_UNITS ")");
+	window->to = window->from;
+	window->to.offset = length;
+	window->from.offset = text[separator] == '~' ? -length : 0;
+	return true;
+}
+
+bool time_window_parse(struct time_window *window, const char *text, struct time_notation notation,
+		       GError **error)
+{
+	const char *dots = strstr(text, ".."), *separator = strpbrk(text, ",~");
+
+	window->is_utc = notation.is_utc;
+	if (dots)
+		return parse_from_to(window, text, dots - text, notation, error);
+	if (separator)
+		return parse_around(window, text, separator - text, notation, error);
+	return expression_error_at(
+		error, text, strlen(text),
+		"expected FROM..TO as in +1s..+2s, where either may be left out; "
+		"FROM,LENGTH as in +1s,5ms; or TIME~RADIUS as in +1s~5ms. A time is " FORMS);
+}
+
+/* Returns the first time within the range at which a clock shows this, or else the nearest one. */
+static nanos nearest_day(nanos time_of_day, struct time_range time_range, bool is_utc)
+{
+	time_t seconds =
+		(time_t)CLAMP(time_range.first / NANOS_PER_SECOND, -(1LL << 50), 1LL << 50);
 	struct tm day = {0};
 	nanos before = NANOS_MIN, time;
 
@@ -195,59 +174,64 @@ static nanos nearest_day(nanos time_of_day, struct span span, bool is_utc)
 	else
 		localtime_r(&seconds, &day);
 	day.tm_mday--;
-	for (int tries = 0; (time = time_on(day, time_of_day, is_utc)) < span.first && tries < 3;
-	     tries++) {
+	for (int tries = 0;
+	     (time = time_on(day, time_of_day, is_utc)) < time_range.first && tries < 3; tries++) {
 		before = time;
 		day.tm_mday++;
 	}
-	return time - span.last > span.first - before ? before : time;
+	return time - time_range.last > time_range.first - before ? before : time;
 }
 
-static const struct clock_class *first_clock(const struct catalog *catalog)
+static const struct clock_class *first_clock(const struct trace_set *trace_set)
 {
-	FOR_EACH (const struct stream_file, file, catalog->files)
+	FOR_EACH (const struct stream_file, file, trace_set->files)
 		if (file->first && packet_class(file->first)->clock)
 			return packet_class(file->first)->clock;
 	return NULL;
 }
 
-static void settle(struct moment *moment, const struct interval *interval, struct index *index)
+static void resolve_point(struct time_point *point, const struct time_window *window,
+			  struct event_index *index)
 {
-	if (moment->kind <= MOMENT_ABSOLUTE)
+	if (point->kind <= POINT_ABSOLUTE)
 		return;
 
-	struct span span = {index_first_time(index), NANOS_MAX};
+	struct time_range time_range = {index_first_time(index), NANOS_MAX};
 
-	if (span.first == NANOS_MAX)
+	if (time_range.first == NANOS_MAX)
 		return;
-	if (moment->kind == MOMENT_BEFORE_LAST || moment->kind == MOMENT_OF_DAY) {
+	if (point->kind == POINT_BEFORE_LAST || point->kind == POINT_OF_DAY) {
 		if (!index_complete(index))
 			return;
-		span.last = index_track(index, TRACK_ALL).span.last;
+		time_range.last = index_size_counter(index, SIZE_COUNTER_ALL).time_range.last;
 	}
-	if (interval->from.kind == MOMENT_ABSOLUTE && moment->kind == MOMENT_OF_DAY)
-		span = (struct span){interval->from.value, MAX(span.last, interval->from.value)};
-	if (moment->kind == MOMENT_OF_DAY)
-		moment->value = nearest_day(moment->value, span, interval->is_utc);
-	else if (moment->kind == MOMENT_CYCLES)
-		moment->value = clock_time(first_clock(index->catalog), (uint64_t)moment->value);
+	if (window->from.kind == POINT_ABSOLUTE && point->kind == POINT_OF_DAY)
+		time_range = (struct time_range){window->from.value,
+						 MAX(time_range.last, window->from.value)};
+	if (point->kind == POINT_OF_DAY)
+		point->value = nearest_day(point->value, time_range, window->is_utc);
+	else if (point->kind == POINT_CYCLES)
+		point->value = clock_time(first_clock(index->trace_set), (uint64_t)point->value);
 	else
-		moment->value += moment->kind == MOMENT_AFTER_FIRST ? span.first : span.last;
-	moment->kind = MOMENT_ABSOLUTE;
+		point->value +=
+			point->kind == POINT_AFTER_FIRST ? time_range.first : time_range.last;
+	point->kind = POINT_ABSOLUTE;
 }
 
-void interval_settle(struct interval *interval, struct index *index)
+void time_window_resolve(struct time_window *window, struct event_index *index)
 {
-	settle(&interval->from, interval, index);
-	settle(&interval->to, interval, index);
+	resolve_point(&window->from, window, index);
+	resolve_point(&window->to, window, index);
 }
 
-struct span interval_span(const struct interval *interval)
+struct time_range time_window_range(const struct time_window *window)
 {
-	if (interval->from.kind > MOMENT_ABSOLUTE || interval->to.kind > MOMENT_ABSOLUTE)
-		return SPAN_EMPTY;
-	/* NANOS_MAX, the time of an event that has none, is never included. */
-	return (struct span){interval->from.kind ? interval->from.value : NANOS_MIN,
-			     MIN(interval->to.kind ? interval->to.value : NANOS_MAX, NANOS_MAX) -
-				     1};
+	if (!time_window_is_resolved(window))
+		return TIME_RANGE_EMPTY;
+
+	nanos from = window->from.kind ? window->from.value + window->from.offset : NANOS_MIN;
+	nanos to = window->to.kind ? window->to.value + window->to.offset : NANOS_MAX;
+
+	/* NANOS_MAX is the time of an event that has none, and no window includes it. */
+	return (struct time_range){from, MIN(to, NANOS_MAX) - 1};
 }

@@ -1,35 +1,60 @@
 /*
- * The FROM..TO of `by-time/`. Parsing needs no trace; what is relative to one is settled later.
+ * Parses the names under `by-time/`. Parsing needs no trace, so a time that is relative to a trace
+ * is resolved in a second step. A window is a plain value, and its owner guards it.
  */
 #pragma once
 
 #include "core/index/event_index.h"
 
-struct moment {
+struct time_point {
 	enum {
-		MOMENT_OPEN,
-		MOMENT_ABSOLUTE,
-		MOMENT_AFTER_FIRST,
-		MOMENT_BEFORE_LAST,
-		MOMENT_OF_DAY,
-		MOMENT_CYCLES,
+		POINT_OPEN,
+		POINT_ABSOLUTE,
+		POINT_AFTER_FIRST,
+		POINT_BEFORE_LAST,
+		POINT_OF_DAY,
+		POINT_CYCLES,
 	} kind;
+	/* A hint uses this to guess what was meant by a number that has no sign. */
+	enum {
+		SPELLED_OTHERWISE,
+		SPELLED_BARE,
+		SPELLED_WITH_UNIT,
+	} spelling;
 	nanos value;
+	nanos offset; /* A length or a radius is added to the value once that is absolute. */
 };
 
-struct interval {
-	struct moment from, to;
+struct time_window {
+	struct time_point from, to;
 	bool is_utc;
 };
 
-/* How the text shows times, since that is how people will write them. */
-struct time_habits {
+/* This says how the text format shows times, since people copy times from there. */
+struct time_notation {
 	bool is_utc, counts_cycles;
 };
 
-bool interval_parse(struct interval *interval, const char *text, struct time_habits habits,
-		    GError **error);
-/* Makes both ends absolute, which may take the scan. An end with nothing to refer to stays. */
-void interval_settle(struct interval *interval, struct index *index);
-/* The times that a settled interval includes. */
-struct span interval_span(const struct interval *interval);
+/* Parses FROM..TO, FROM,LENGTH or TIME~RADIUS. */
+bool time_window_parse(struct time_window *window, const char *text, struct time_notation notation,
+		       GError **error);
+/*
+ * Makes both ends absolute, which can take the scan. If no event has a time, an end stays relative.
+ */
+void time_window_resolve(struct time_window *window, struct event_index *index);
+
+static inline bool time_window_is_resolved(const struct time_window *window)
+{
+	return window->from.kind <= POINT_ABSOLUTE && window->to.kind <= POINT_ABSOLUTE;
+}
+
+/* Returns the times that a window includes. That is none while an end is still relative. */
+struct time_range time_window_range(const struct time_window *window);
+
+/*
+ * time_hint.c: If the window that `text` names is backwards, lies outside the trace or has an end
+ * that looks like a mistake, appends the trace's range and the likely meaning. It can take the
+ * scan.
+ */
+void time_window_hint(const char *text, struct time_notation notation, struct event_index *index,
+		      struct buffer *out);

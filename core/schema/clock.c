@@ -1,6 +1,6 @@
 #include "core/schema/clock.h"
 
-/* In doubles and in this order, or the last digits would differ from babeltrace2's. */
+/* The arithmetic uses doubles in this order, so that the last digits equal babeltrace2's. */
 nanos clock_scale(const struct clock_class *clock, uint64_t cycles)
 {
 	if (clock->frequency == NANOS_PER_SECOND)
@@ -19,6 +19,8 @@ void clock_set_offset(struct clock_class *clock, int128 seconds, int128 cycles)
 		rest += clock->frequency;
 	seconds += (cycles - rest) / clock->frequency;
 	seconds = CLAMP(seconds, INT64_MIN, (int128)UINT64_MAX);
+	clock->offset_seconds = seconds;
+	clock->offset_cycles = (uint64_t)rest;
 	clock->offset = seconds * NANOS_PER_SECOND + clock_scale(clock, (uint64_t)rest);
 }
 

@@ -4,7 +4,7 @@
 
 #define FOOTPRINT_PER_FIELD 256
 #define FOOTPRINT_PER_CHOICE sizeof(struct range)
-/* Sums of sizes and alignments below these cannot overflow. */
+/* Sums of sizes and alignments that are below these limits cannot overflow. */
 #define LIMIT_ALIGNMENT (UINT64_C(1) << 32)
 #define LIMIT_SCALAR_BITS (LIMIT_EVENT_BYTES * 4)
 
@@ -51,7 +51,7 @@ bool field_class_set_ieee_format(struct field_class *class)
 	return true;
 }
 
-static void absorb(struct field_class *class, const struct field_class *part)
+static void add_part(struct field_class *class, const struct field_class *part)
 {
 	if (class->is_mask || (class->kind != FIELD_VARIANT && class->kind != FIELD_OPTIONAL))
 		class->alignment = MAX(class->alignment, MAX(part->alignment, part->unit_bits));
@@ -72,30 +72,32 @@ bool field_class_seal(struct field_class *class, GError **error)
 	if (class->reference && !class->reference->anchor)
 		class->referenced_scopes = BIT(class->reference->origin);
 	if (class->length_prefix)
-		absorb(class, class->length_prefix);
+		add_part(class, class->length_prefix);
 	if (class->element)
-		absorb(class, class->element);
+		add_part(class, class->element);
 	for (size_t i = 0; i < class->member_count; i++) {
 		const struct member *member = &class->members[i];
 
-		absorb(class, member->class);
+		add_part(class, member->class);
 		class->footprint +=
 			FOOTPRINT_PER_CHOICE + (member->name ? strlen(member->name) : 0);
 	}
 	if (class->depth > LIMIT_TYPE_DEPTH)
-		return fail(error, "types are nested deeper than the limit of %d",
-			    LIMIT_TYPE_DEPTH);
+		return error_invalid(error, "types are nested deeper than the limit of %d",
+				     LIMIT_TYPE_DEPTH);
 	if (class->footprint > LIMIT_FOOTPRINT)
-		return fail(error,
-			    "with its aliases written out, the type passes the limit of %zu MiB",
-			    LIMIT_FOOTPRINT / MIB);
+		return error_invalid(
+			error, "with its aliases written out, the type passes the limit of %zu MiB",
+			LIMIT_FOOTPRINT / MIB);
 	if (class->alignment > LIMIT_ALIGNMENT)
-		return fail(error, "an alignment of %" PRIu64 " bits passes the limit of 2^32",
-			    class->alignment);
+		return error_invalid(error,
+				     "an alignment of %" PRIu64 " bits passes the limit of 2^32",
+				     class->alignment);
 	if (class->bits > LIMIT_SCALAR_BITS)
-		return fail(error,
-			    "a size of %" PRIu64 " bits passes the limit of %zu MiB for an event",
-			    class->bits, LIMIT_EVENT_BYTES / MIB);
+		return error_invalid(error,
+				     "a size of %" PRIu64
+				     " bits passes the limit of %zu MiB for an event",
+				     class->bits, LIMIT_EVENT_BYTES / MIB);
 	return true;
 }
 

@@ -1,41 +1,43 @@
 /*
- * The types of fields, whatever version of CTF declared them.
+ * A field class is the type of a field, whichever version of CTF declared it.
  *
- * A class is filled in, sealed, and never changed again, so aliases share it: the classes of a
- * schema form a graph without cycles. What depends on where a class is used, such as the field
- * that a length refers to, is settled when it is compiled (program.h).
+ * A front end fills a class in and seals it. It never changes after that, so it needs no lock and
+ * aliases can share it: the classes of a schema form a graph without cycles. The schema's arena
+ * owns them all. Whatever depends on where a class is used, such as the field that holds its
+ * length, is worked out when the class is compiled (see core/decode/program.h).
  */
 #pragma once
 
 #include "core/schema/range_map.h"
 
 enum field_kind {
-	FIELD_INTEGER, /* also enumerations, bit arrays and bit maps */
+	FIELD_INTEGER, /* This includes enumerations, bit arrays and bit maps. */
 	FIELD_BOOLEAN,
 	FIELD_FLOAT,
 	FIELD_NULL,
-	FIELD_STRING, /* ends with a zero */
-	FIELD_TEXT,   /* has a length */
+	FIELD_STRING, /* A string ends with a zero. */
+	FIELD_TEXT,   /* A text is a string with a length. */
 	FIELD_BLOB,
 	FIELD_STRUCT,
 	FIELD_UNION,
 	FIELD_ARRAY,
 	FIELD_VARIANT,
-	FIELD_OPTIONAL, /* a variant of one option, which may be absent */
+	FIELD_OPTIONAL, /* An optional is a variant whose one option may be absent. */
 };
 
 enum byte_order {
-	ORDER_NATIVE, /* the schema's */
+	ORDER_NATIVE, /* The field has the schema's byte order. */
 	ORDER_LITTLE,
 	ORDER_BIG,
 };
 
-/* The parts of a packet and of an event, in the order in which they are stored. */
+/* These are the parts of a packet and of an event, in the order in which they are stored. */
 enum scope {
 	SCOPE_PACKET_HEADER,
 	SCOPE_PACKET_CONTEXT,
 	SCOPE_EVENT_HEADER,
-	SCOPE_HEADER_TAIL, /* the end of a header, where it depends on the event's class */
+	/* This is the part of an event header that depends on the event class. */
+	SCOPE_HEADER_TAIL,
 	SCOPE_COMMON_CONTEXT,
 	SCOPE_SPECIFIC_CONTEXT,
 	SCOPE_PAYLOAD,
@@ -43,7 +45,7 @@ enum scope {
 	SCOPE_RELATIVE = SCOPE_COUNT,
 };
 
-/* What a field means to the reader. */
+/* A role says what a field means to the reader of a trace. */
 enum role {
 	ROLE_MAGIC,
 	ROLE_UUID,
@@ -67,93 +69,109 @@ enum role {
 
 #define BIT(n) (1U << (n))
 
-/* The way to the field that holds a length, or selects an option. */
+/* A reference is the path to the field that holds a length or selects an option. */
 struct reference {
 	enum scope origin;
 	const char **path;
 	size_t path_length;
-	/* For a relative one: how many structures to leave first. */
+	/* A relative path leaves this many enclosing structures before it starts. */
 	size_t levels_up;
-	/* Whether a first name that is not there is sought in the structures further out. */
+	/* If this is set, the path's first name is also sought in the structures further out. */
 	bool searches_outward;
-	/* Whether a path through a variant names the option. */
+	/* If this is set, a path that leads through a variant names the option. */
 	bool names_options;
-	/* If not 0, the serial of the member that the first name means. */
+	/* If this is not 0, it is the serial of the member that the path's first name means. */
 	uint32_t anchor;
-	/* For messages: the line, and whatever else locates it in the metadata. */
+	/* These two locate the reference in the metadata, for messages. `place` may be NULL. */
 	uint64_t line;
 	const char *place;
 };
 
-/* A member of a structure or union, or an option of a variant. */
+/* This is a member of a structure or union, or an option of a variant. */
 struct member {
-	const char *name;	   /* as shown; an option may have none */
-	const char *declared_name; /* as references and labels spell it, if that differs */
+	/* This is the name that is shown. Options and padding may have none. */
+	const char *name;
+	/* References and labels use this spelling, if it is not NULL. */
+	const char *declared_name;
 	const struct field_class *class;
 	uint32_t serial;
 };
 
 struct field_class {
 	enum field_kind kind;
-	uint64_t alignment; /* in bits; sealing raises it to what the contents need */
-	uint32_t roles;	    /* BIT(role) */
+	/* The alignment is in bits. Sealing raises it to what the contents need. */
+	uint64_t alignment;
+	uint32_t roles; /* This has BIT(role) set for each role. */
 
-	/* Integers, booleans and floats. */
-	uint64_t bits; /* 0 for LEB128 */
+	/* The next group describes integers, booleans and floats. */
+	uint64_t bits; /* The size is 0 for a variable-length (LEB128) number. */
 	enum byte_order order;
 	bool is_signed;
-	bool is_mirrored;  /* its bits are stored in the other order */
-	bool is_character; /* an array of it is text */
-	bool is_bit_map;   /* its labels name bits, not values */
-	bool always_shown; /* in spite of its roles */
+	bool is_mirrored;  /* The bits are stored in reverse order. */
+	bool is_character; /* An array of this integer is text. */
+	bool is_bit_map;   /* The labels name bits and not values. */
+	bool always_shown; /* The field is shown even though it has a role. */
 	uint8_t base;
 	uint32_t exponent_bits;
-	uint32_t unit_bits; /* of a GNU/C bitfield: it never straddles a unit */
+	uint32_t unit_bits; /* A GNU/C bitfield never straddles a unit of this size. */
 	const struct labels *labels;
-	/* The clock that ROLE_CLOCK means, if not the stream's; in a compound, the first within. */
+	/*
+	 * This names the clock that ROLE_CLOCK means, or is NULL for the stream's clock. A compound
+	 * class has the name of the first clock that is used within it.
+	 */
 	const char *clock_name;
 
-	/* Strings and text: the bytes in a code unit, stored in `order`. */
+	/* A code unit of a string or text has this many bytes, stored in `order`. */
 	uint8_t unit_bytes;
 
-	/* Arrays, text and BLOBs take their length from the first of these that is set. */
-	const struct reference *reference; /* for variants and optionals, the selector */
+	/*
+	 * An array, text or BLOB takes its length from the first of the next three that is set. For
+	 * a variant or an optional, `reference` leads to the selector.
+	 */
+	const struct reference *reference;
 	const struct field_class *length_prefix;
 	uint64_t length;
 	const struct field_class *element;
 
 	const struct member *members;
 	size_t member_count;
-	/* Selector values to options. With none, labels choose by name, or a boolean by truth. */
+	/*
+	 * This maps values of the selector to options. If it is NULL, a variant takes the option
+	 * that the selector's label names, and an optional is present if its selector is true.
+	 */
 	const struct range_map *choices;
-	/* An optional that is absent when its selector is set, yet takes its bytes. */
+	/*
+	 * A mask is an optional that is null when its selector is set, yet still takes its bytes.
+	 */
 	bool is_mask;
 
-	/* Set by sealing. */
+	/* field_class_seal() sets the rest. */
 	uint32_t depth;
-	uint32_t referenced_scopes; /* BIT(origin) of each reference within */
+	/* This has BIT(origin) set for each reference within the class. */
+	uint32_t referenced_scopes;
 	uint32_t roles_within;
-	uint64_t footprint; /* about the bytes that one compiled use takes */
+	uint64_t footprint; /* One compiled use of the class takes about this many bytes. */
 };
 
-/* The most that a class may take when compiled. It stops aliases that multiply. */
+/* No class may have a larger footprint. This stops aliases that multiply each other. */
 #define LIMIT_FOOTPRINT (64 * MIB)
 
 struct field_class *field_class_new(struct arena *arena, enum field_kind kind);
 struct field_class *field_class_copy(struct arena *arena, const struct field_class *class);
-/* Takes a GArray of struct member. */
+/* Copies the members from a GArray of struct member. */
 void field_class_set_members(struct arena *arena, struct field_class *class, const GArray *members);
 void field_class_set_only_member(struct arena *arena, struct field_class *class,
 				 const struct field_class *member);
-/* Makes an IEEE 754 binary float of `class->bits`; false if no such format exists. */
+/* Makes the class the IEEE 754 binary float of `class->bits`. Returns false if there is none. */
 bool field_class_set_ieee_format(struct field_class *class);
-/* Fails if the class passes a limit. */
+/* Works out the class's depth, alignment and footprint. Fails if one of them passes a limit. */
 bool field_class_seal(struct field_class *class, GError **error);
 
-/* Whether it is an array of single bytes, or a BLOB, of a fixed length. */
+/* Returns whether the class is a fixed number of bytes: an array of bytes, a text or a BLOB. */
 bool field_class_is_bytes(const struct field_class *class);
+/* Returns words such as "an integer", for messages. */
 const char *field_kind_name(enum field_kind kind);
-/* As `layout` and `header` spell it. */
+/* Returns the name of the scope as the files `layout` and `header` spell it. */
 const char *scope_name(enum scope scope);
 
 static inline const char *member_declared_name(const struct member *member)
@@ -161,7 +179,7 @@ static inline const char *member_declared_name(const struct member *member)
 	return member->declared_name ? member->declared_name : member->name;
 }
 
-/* Whether it is what C calls a float. */
+/* Returns whether the class is a single-precision float. */
 static inline bool field_class_is_single(const struct field_class *class)
 {
 	return class->bits == 32 && class->exponent_bits == 8;

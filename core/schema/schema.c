@@ -2,9 +2,7 @@
 
 #include <stdlib.h>
 
-#include "core/decode/program.h"
-
-/* Honest metadata needs far less; what its aliases can add to that is fixed. */
+/* The limit on a schema's footprint grows with its text. Real metadata needs far less. */
 #define FOOTPRINT_PER_TEXT_BYTE 64
 
 struct schema *schema_new(const char *version, size_t text_bytes)
@@ -90,6 +88,8 @@ void schema_add_env(struct schema *schema, const char *name, const char *value, 
 	g_array_append_val(schema->env, entry);
 	if (!strcmp(name, "hostname") && !is_number)
 		schema->hostname = entry.value;
+	else if (!strcmp(name, "domain") && !is_number)
+		schema->domain = entry.value;
 	else if (!strcmp(name, "procname") && !is_number)
 		schema->procname = entry.value;
 	else if (!strcmp(name, "vpid") && is_number)
@@ -112,6 +112,23 @@ struct clock_class *schema_clock(const struct schema *schema, const char *name)
 struct stream_class *schema_stream(const struct schema *schema, uint64_t id)
 {
 	return g_hash_table_lookup(schema->streams_by_id, &id);
+}
+
+const char *event_class_log_level_name(const struct event_class *class)
+{
+	static const char *const names[MAX_LOG_LEVEL + 1] = {
+		"TRACE_EMERG",		"TRACE_ALERT",
+		"TRACE_CRIT",		"TRACE_ERR",
+		"TRACE_WARNING",	"TRACE_NOTICE",
+		"TRACE_INFO",		"TRACE_DEBUG_SYSTEM",
+		"TRACE_DEBUG_PROGRAM",	"TRACE_DEBUG_PROCESS",
+		"TRACE_DEBUG_MODULE",	"TRACE_DEBUG_UNIT",
+		"TRACE_DEBUG_FUNCTION", "TRACE_DEBUG_LINE",
+		"TRACE_DEBUG"};
+
+	if (!class->has_log_level || class->log_level < 0 || class->log_level > MAX_LOG_LEVEL)
+		return NULL;
+	return names[class->log_level];
 }
 
 bool schema_has_events(const struct schema *schema)
@@ -148,11 +165,11 @@ static void drop_repeated_ids(struct stream_class *stream, const struct reporter
 
 	FOR_EACH (struct event_class, event, stream->events) {
 		if (previous && previous->id == event->id) {
-			report(reporter, PROBLEM_BREACH, event->line,
-			       "event `%s` has id %" PRIu64 ", as `%s` on line %" PRIu64
-			       " has; events with that id are read as the latter",
-			       event_class_label(event), event->id, event_class_label(previous),
-			       previous->line);
+			reporter_add(reporter, PROBLEM_SPEC_VIOLATION, event->line,
+				     "event `%s` has id %" PRIu64 ", as `%s` on line %" PRIu64
+				     " has; events with that id are read as the latter",
+				     event_class_label(event), event->id,
+				     event_class_label(previous), previous->line);
 			continue;
 		}
 		stream->events->pdata[kept++] = previous = event;
@@ -160,108 +177,25 @@ static void drop_repeated_ids(struct stream_class *stream, const struct reporter
 	g_ptr_array_set_size(stream->events, kept);
 }
 
-static void index_events(struct stream_class *stream, const struct reporter *reporter)
+void stream_class_index_events(struct stream_class *stream, const struct reporter *reporter)
 {
 	g_ptr_array_sort(stream->events, by_id);
 	drop_repeated_ids(stream, reporter);
-	/* Sparse ids are searched for instead, so that the table stays small. */
+	/* Larger ids are found by binary search, so that the table stays small. */
 	stream->by_id_count = 4 * (size_t)stream->events->len + 256;
 	stream->by_id =
 		arena_new(&stream->schema->arena, struct event_class *, stream->by_id_count);
 	FOR_EACH (struct event_class, event, stream->events)
 		if (event->id < stream->by_id_count)
 			stream->by_id[event->id] = event;
-	if (class_has_role(stream->event_header, ROLE_EVENT_ID))
+	if (field_class_has_role(stream->event_header, ROLE_EVENT_ID))
 		return;
 	if (stream->events->len == 1)
 		stream->only_event = stream->events->pdata[0];
 	else if (stream->events->len > 1)
-		report(reporter, PROBLEM_DOUBT, stream->line,
-		       "stream class %" PRIu64 " has %u event classes, but no id in its event "
-		       "header; all events are read as id 0",
-		       stream->id, stream->events->len);
-}
-
-static void charge(struct schema *schema, const struct field_class *class)
-{
-	if (class)
-		schema->footprint = saturating_add(schema->footprint, class->footprint);
-}
-
-static bool fits_in_memory(struct stream_class *stream, const struct reporter *reporter)
-{
-	struct schema *schema = stream->schema;
-
-	charge(schema, stream->packet_context);
-	charge(schema, stream->event_header);
-	FOR_EACH (const struct event_class, event, stream->events) {
-		charge(schema, event->header_tail);
-		charge(schema, stream->common_context);
-		charge(schema, event->context);
-		charge(schema, event->payload);
-	}
-	if (schema->footprint <= schema->footprint_limit)
-		return true;
-	report(reporter, PROBLEM_METADATA, stream->line,
-	       "with their aliases written out, the classes pass the limit of %" PRIu64 " MiB",
-	       schema->footprint_limit / MIB);
-	return false;
-}
-
-static bool compiled(const struct program *program, const struct reporter *reporter)
-{
-	if (program->error)
-		report(reporter, PROBLEM_METADATA, program->error_line, "%s", program->error);
-	return !program->error;
-}
-
-static bool may_refer_to_packet(const struct field_class *class)
-{
-	return class && (class->referenced_scopes & BIT(SCOPE_PACKET_CONTEXT));
-}
-
-static bool compile_stream(struct stream_class *stream, const struct reporter *reporter)
-{
-	stream->context_program = compile_packet_context(stream);
-	if (!compiled(stream->context_program, reporter))
-		return false;
-	stream->header_program = compile_event_header(stream);
-	if (!compiled(stream->header_program, reporter))
-		return false;
-	/* A hidden field is shown if another depends on it, which must be known before use. */
-	FOR_EACH (struct event_class, event, stream->events)
-		if (may_refer_to_packet(stream->common_context) ||
-		    may_refer_to_packet(event->context) || may_refer_to_packet(event->payload))
-			event_program(event);
-	program_settle_hidden(stream->context_program);
-	return true;
-}
-
-bool schema_finish(struct schema *schema, const struct reporter *reporter)
-{
-	schema->header_program = compile_packet_header(schema);
-	if (!compiled(schema->header_program, reporter))
-		return false;
-	FOR_EACH (struct stream_class, stream, schema->streams) {
-		index_events(stream, reporter);
-		if (!fits_in_memory(stream, reporter) || !compile_stream(stream, reporter))
-			return false;
-	}
-	return true;
-}
-
-static void check_program(const struct program *program, const struct reporter *reporter)
-{
-	if (compiled(program, reporter) && program->breach)
-		report(reporter, PROBLEM_BREACH, program->error_line, "%s", program->breach);
-}
-
-void schema_check(struct schema *schema, const struct reporter *reporter)
-{
-	FOR_EACH (struct stream_class, stream, schema->streams) {
-		check_program(stream->context_program, reporter);
-		check_program(stream->header_program, reporter);
-		FOR_EACH (struct event_class, event, stream->events)
-			check_program(event_program(event), reporter);
-	}
+		reporter_add(reporter, PROBLEM_DOUBT, stream->line,
+			     "stream class %" PRIu64
+			     " has %u event classes, but no id in its event "
+			     "header; all events are read as id 0",
+			     stream->id, stream->events->len);
 }

@@ -1,8 +1,11 @@
 /*
- * What a trace's metadata says. Every version's front end builds this one schema, and nothing
- * after it asks which version that was: where versions differ, the schema has a plain setting.
+ * A schema holds what a trace's metadata says. The front end of every version of CTF builds this
+ * one structure, and no later code asks for the version: where versions differ, the schema has a
+ * plain setting.
  *
- * A finished schema does not change, but for the programs that are compiled on first use.
+ * The schema's arena owns all its classes and strings. A finished schema does not change, except
+ * that each event class is compiled on first use. `lock` guards that compilation, and no other lock
+ * is taken while it is held.
  */
 #pragma once
 
@@ -14,35 +17,43 @@
 
 #define PACKET_MAGIC 0xC1FC1FC1
 #define UUID_BYTES 16
+#define MAX_LOG_LEVEL 14
 
 struct program;
 
 struct event_class {
-	const char *name; /* may be NULL */
+	const char *name; /* The name may be NULL. */
 	uint64_t id;
 	uint64_t line;
-	const struct field_class *header_tail, *context, *payload; /* each may be NULL */
+	/* Each of these may be NULL. */
+	const struct field_class *header_tail, *context, *payload;
+	/* The levels are LTTng's, from 0 (emergency) to MAX_LOG_LEVEL, but any number is kept. */
+	bool has_log_level;
+	int64_t log_level;
+	const char *emf_uri; /* This is the address of the event's model. It may be NULL. */
 
 	struct stream_class *stream_class;
-	uint32_t name_number; /* the same for all classes of this name in a catalog */
-	uint32_t number;      /* unique in a catalog */
+	uint32_t name_number; /* All classes of one name in a trace set share this number. */
+	uint32_t number;      /* This number is unique in a trace set. */
 	_Atomic(const struct program *) program;
 };
 
 struct stream_class {
 	uint64_t id;
 	uint64_t line;
-	/* Set where files are named after their class, and packets do not say it. */
+	/*
+	 * If this is set, the class's stream files have this name and its packets have no class id.
+	 */
 	const char *file_stem;
 	const struct field_class *packet_context, *event_header, *common_context;
-	const struct clock_class *clock; /* NULL if its events have no time */
+	const struct clock_class *clock; /* `clock` is NULL if the events have no time. */
 
 	struct schema *schema;
-	uint32_t number;   /* its place among the schema's */
-	GPtrArray *events; /* by id, once the schema is finished */
+	uint32_t number;   /* This is the index of the class in the schema's `streams`. */
+	GPtrArray *events; /* The event classes are sorted by id once the schema is finished. */
 	struct event_class **by_id;
 	size_t by_id_count;
-	/* With no id in the header, the class that all events have; else NULL. */
+	/* If the event header has no id, all events have this class. Otherwise it is NULL. */
 	struct event_class *only_event;
 	const struct program *context_program, *header_program;
 };
@@ -54,36 +65,38 @@ struct env_entry {
 };
 
 struct schema {
-	const char *version; /* for people */
+	const char *version; /* This names the version of CTF, for people to read. */
 	enum byte_order order;
 	bool has_uuid;
 	uint8_t uuid[UUID_BYTES];
 	const struct field_class *packet_header;
-	GArray *env;				/* struct env_entry */
-	const char *hostname, *procname, *vpid; /* from there, if they are set */
+	/* The elements are of type struct env_entry. */
+	GArray *env;
+	/* These come from `env`, and are NULL if it lacks them. */
+	const char *hostname, *domain, *procname, *vpid;
 	GPtrArray *clocks;
 	GPtrArray *streams;
 
 	bool sizes_in_bytes;
 	bool clock_restarts_in_packet;
-	/* Whether two byte orders within a byte are a fault. */
+	/* If this is set, two fields of different byte orders must not share a byte. */
 	bool guards_byte_order;
 
 	const struct program *header_program;
 	uint64_t footprint, footprint_limit;
 	GHashTable *streams_by_id, *clocks_by_name;
-	/* Guards the arena once the schema is finished. */
+	/* The lock guards the arena and the footprint once the schema is finished. */
 	pthread_mutex_t lock;
 	struct arena arena;
 };
 
-/* Where a front end, or the compiler, says what is wrong with one metadata file. */
+/* A front end or the compiler uses a reporter to say what is wrong with one metadata file. */
 struct reporter {
 	struct problems *problems;
 	const char *file;
 };
 
-#define report(reporter, kind, line, ...) \
+#define reporter_add(reporter, kind, line, ...) \
 	problems_add((reporter)->problems, kind, (reporter)->file, line, __VA_ARGS__)
 
 struct schema *schema_new(const char *version, size_t text_bytes);
@@ -92,22 +105,22 @@ void schema_free(struct schema *schema);
 typedef struct schema scoped_schema;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(scoped_schema, schema_free)
 
-/* Each of these copies the strings that it is given, and returns NULL if the key is taken. */
+/* The schema_add functions copy their strings. These two return NULL if the key is taken. */
 struct clock_class *schema_add_clock(struct schema *schema, const char *name);
 struct stream_class *schema_add_stream(struct schema *schema, uint64_t id, uint64_t line);
-/* An id that is taken is reported when the schema is finished. */
+/* If the id is taken, stream_class_index_events() reports that later. */
 struct event_class *schema_add_event(struct stream_class *stream, const char *name, uint64_t id,
 				     uint64_t line);
 void schema_add_env(struct schema *schema, const char *name, const char *value, bool is_number);
 
-/* Indexes the classes and compiles the headers. False if the schema is of no use. */
-bool schema_finish(struct schema *schema, const struct reporter *reporter);
-/* Compiles every class, to report what use would only show later. */
-void schema_check(struct schema *schema, const struct reporter *reporter);
+/* Sorts the event classes by id, and reports ids that repeat. No class may be added after it. */
+void stream_class_index_events(struct stream_class *stream, const struct reporter *reporter);
 
 const struct env_entry *schema_env(const struct schema *schema, const char *name);
 struct clock_class *schema_clock(const struct schema *schema, const char *name);
 struct stream_class *schema_stream(const struct schema *schema, uint64_t id);
+/* Returns a name such as "TRACE_WARNING", or NULL if the class has no level from 0 to 14. */
+const char *event_class_log_level_name(const struct event_class *class);
 bool schema_has_events(const struct schema *schema);
 struct event_class *stream_class_search(const struct stream_class *stream, uint64_t id);
 
@@ -117,7 +130,7 @@ static inline struct event_class *stream_class_event(const struct stream_class *
 						: stream_class_search(stream, id);
 }
 
-static inline bool class_has_role(const struct field_class *class, enum role role)
+static inline bool field_class_has_role(const struct field_class *class, enum role role)
 {
 	return class && (class->roles_within & BIT(role));
 }

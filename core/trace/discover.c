@@ -1,20 +1,20 @@
 /*
- * Walks TRACE for directories with metadata, and for the files in them.
+ * Searches the inputs for directories with metadata, and for the files in those directories.
  */
-#include <dirent.h>
 #include <errno.h>
 
 #include "core/trace/loader.h"
-#include "core/io/source.h"
+#include "core/trace/stream_file.h"
 
-#define METADATA_NAME "metadata"
-
+/* In this file, a path is relative to the source, and a name is what the user sees. */
 struct search {
-	struct catalog *catalog;
-	GHashTable *visited; /* inodes, so that links neither loop nor count twice */
-	GQueue linked;	     /* the paths and names of directories behind links, in pairs */
-	struct stat kept_metadata;
-	bool changed;
+	struct trace_set *trace_set;
+	struct trace_input *input;
+	/* These are the inodes seen so far, so that links neither loop nor count twice. */
+	GHashTable *visited;
+	GQueue linked_directories;
+	struct stat separate_metadata; /* This is the state of options.metadata_path. */
+	bool has_changed;
 };
 
 static char *inode_key(const struct stat *state)
@@ -22,224 +22,322 @@ static char *inode_key(const struct stat *state)
 	return g_strdup_printf("%ju:%ju", (uintmax_t)state->st_dev, (uintmax_t)state->st_ino);
 }
 
-static void pass_over(const struct search *search, const char *name, const char *why)
+struct stream_file *discover_find_file(const struct trace_set *trace_set, const struct stat *state)
 {
-	problems_add(search->catalog->problems, PROBLEM_PASSED_OVER, name, 0, "passed over: %s",
-		     why);
+	g_autofree char *key = inode_key(state);
+
+	return g_hash_table_lookup(trace_set->files_by_inode, key);
 }
 
-/* Inodes are used again, so a followed file must also still start as it did. */
-static bool is_still(struct catalog *catalog, struct stream_file *file, const char *path,
-		     const struct stat *state)
+static char *name_of(const struct search *search, const char *path)
+{
+	return g_build_filename(search->input->label, path, NULL);
+}
+
+static void pass_over(const struct search *search, const char *path, const char *reason)
+{
+	g_autofree char *name = name_of(search, path);
+
+	problems_add(search->trace_set->problems, PROBLEM_PASSED_OVER, name, 0, "passed over: %s",
+		     reason);
+}
+
+static void report_unreadable(const struct search *search, const char *path, const char *what,
+			      const char *cause)
+{
+	g_autofree char *name = name_of(search, path);
+
+	problems_add(search->trace_set->problems, PROBLEM_IO, *name ? name : ".", 0, "%s: %s", what,
+		     cause);
+}
+
+/* Inode numbers are reused, so a file that has changed must also start as it did before. */
+static bool is_same_file(struct stream_file *file, const struct stat *state)
 {
 	uint8_t start[sizeof(file->fingerprint)];
 
-	if (strcmp(file->path, path) != 0) {
-		g_free(file->path);
-		file->path = g_strdup(path);
-	}
-	if (same_state(&file->state, state) || !file->first)
+	if (source_states_equal(&file->stored.state, state) || !file->first)
 		return true;
-	return state->st_size >= (off_t)file->walked &&
-	       (!file_read(catalog, file, file->first->offset, start, file->fingerprint_size,
-			   NULL) ||
+	return state->st_size >= (off_t)file->indexed_bytes &&
+	       (!stream_file_read(file, file->first->offset, start, file->fingerprint_size, NULL) ||
 		!memcmp(start, file->fingerprint, file->fingerprint_size));
 }
 
-/* A tracer that rotates files uses their names again; the old file keeps its own in the tree. */
-static char *unused_name(struct catalog *catalog, const char *name)
+/* Takes in the new place and state of a known inode. Returns false if it is now another file. */
+static bool update_file(const struct search *search, struct stream_file *file, struct trace *trace,
+			const char *path, const struct stat *state)
 {
-	char *unused = arena_strdup(&catalog->arena, name);
+	file->stored.source = search->input->source;
+	g_free(file->stored.name);
+	file->stored.name = g_strdup(path);
+	if (!is_same_file(file, state))
+		return false;
+	file->stored.state = *state;
+	/* A rotation moves the files, and leaves their last metadata in the new directory. */
+	if (trace->metadata != file->trace->metadata &&
+	    trace->clock_shift == file->trace->clock_shift &&
+	    metadata_file_extends(trace->metadata, file->trace->metadata))
+		file->trace = trace;
+	return true;
+}
 
-	for (unsigned use = 2; g_hash_table_contains(catalog->files_by_name, unused); use++)
-		unused = arena_printf(&catalog->arena, "%s~%u", name, use);
-	g_hash_table_add(catalog->files_by_name, unused);
+/* A tracer that rotates files reuses their names. The older file keeps its name in the tree. */
+static char *unused_name(const struct search *search, const char *path)
+{
+	struct trace_set *trace_set = search->trace_set;
+	g_autofree char *name = name_of(search, path);
+	char *unused = arena_strdup(&trace_set->arena, name);
+
+	for (unsigned use = 2; g_hash_table_contains(trace_set->files_by_name, unused); use++)
+		unused = arena_printf(&trace_set->arena, "%s~%u", name, use);
+	g_hash_table_add(trace_set->files_by_name, unused);
 	return unused;
 }
 
-static void add_file(struct search *search, struct trace *trace, const char *path, const char *name,
+static void add_file(struct search *search, struct trace *trace, const char *path,
 		     const struct stat *state)
 {
-	struct catalog *catalog = search->catalog;
+	struct trace_set *trace_set = search->trace_set;
 	g_autofree char *key = inode_key(state);
-	struct stream_file *file = g_hash_table_lookup(catalog->files_by_inode, key);
+	struct stream_file *file = g_hash_table_lookup(trace_set->files_by_inode, key);
 
 	if (!g_hash_table_add(search->visited, g_strdup(key))) {
-		pass_over(search, name, "it is another name of a stream that is read already");
+		pass_over(search, path, "it is another name of a stream that is read already");
 		return;
 	}
-	if (file && is_still(catalog, file, path, state)) {
-		file->state = *state;
-		/* A rotation moves files, and leaves their last metadata in the new place. */
-		if (trace->metadata != file->trace->metadata &&
-		    metadata_extends(trace->metadata, file->trace->metadata))
-			file->trace = trace;
+	if (file && update_file(search, file, trace, path, state))
 		return;
-	}
 	if (file)
-		file_retire(catalog, file);
-	file = arena_new(&catalog->arena, struct stream_file, 1);
-	file->name = unused_name(catalog, name);
-	file->path = g_strdup(path);
+		stream_file_retire(file);
+	file = arena_new(&trace_set->arena, struct stream_file, 1);
+	file->name = unused_name(search, path);
 	file->trace = trace;
-	file->state = *state;
 	file->packets = g_ptr_array_new();
-	file->descriptor = -1;
-	g_ptr_array_add(catalog->candidates, file);
-	g_hash_table_insert(catalog->files_by_inode, g_steal_pointer(&key), file);
+	source_file_open(&file->stored, search->input->source, path, state);
+	g_ptr_array_add(trace_set->candidates, file);
+	g_hash_table_insert(trace_set->files_by_inode, g_steal_pointer(&key), file);
 }
 
-static int by_name(const void *a, const void *b)
+bool discover_is_shifted(const struct trace *trace, const struct clock_shift *shift)
 {
-	return strcmp(*(char *const *)a, *(char *const *)b);
+	const char *location = trace->input->source->location;
+	g_autofree char *absolute_path = g_build_filename(location, trace->path, NULL);
+	/* A trace that is the only input has no name, so it goes by that of its directory. */
+	g_autofree char *name =
+		*trace->name ? g_strdup(trace->name) : g_path_get_basename(location);
+
+	return clock_shift_matches(shift, name, absolute_path);
 }
 
-static GPtrArray *list_directory(const char *path)
+static struct trace *find_or_add_trace(const struct search *search, const char *path,
+				       const char *metadata_name)
 {
-	DIR *directory = opendir(path);
+	struct trace_set *trace_set = search->trace_set;
+	g_autofree char *name = name_of(search, path);
+	struct trace *trace = g_hash_table_lookup(trace_set->traces_by_name, name);
 
-	if (!directory)
-		return NULL;
-
-	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-
-	for (const struct dirent *entry; (entry = readdir(directory));)
-		if (entry->d_name[0] != '.')
-			g_ptr_array_add(names, g_strdup(entry->d_name));
-	closedir(directory);
-	g_ptr_array_sort(names, by_name);
-	return names;
+	if (trace)
+		return trace;
+	trace = arena_new(&trace_set->arena, struct trace, 1);
+	trace->number = trace->group = trace_set->traces->len;
+	trace->input = search->input;
+	trace->path = arena_strdup(&trace_set->arena, path);
+	trace->name = arena_strdup(&trace_set->arena, name);
+	trace->metadata_name = arena_strdup(&trace_set->arena, metadata_name);
+	for (size_t i = 0; i < trace_set->options.shift_count; i++)
+		if (discover_is_shifted(trace, &trace_set->options.shifts[i]))
+			trace->clock_shift += trace_set->options.shifts[i].duration;
+	g_ptr_array_add(trace_set->traces, trace);
+	g_hash_table_insert(trace_set->traces_by_name, trace->name, trace);
+	return trace;
 }
 
-static struct trace *find_trace(struct search *search, const char *path, const char *name)
+static void join_group(struct trace_set *trace_set, struct trace *trace)
 {
-	const char *kept = search->catalog->options.metadata_path;
-	g_autofree char *metadata_path = g_build_filename(path, METADATA_NAME, NULL);
+	if (!trace_schema(trace)->has_uuid)
+		return;
+
+	g_autofree char *uuid = g_base64_encode(trace_schema(trace)->uuid, UUID_BYTES);
+	g_autofree char *key = g_strdup_printf("%s%+" PRId64, uuid, (int64_t)trace->clock_shift);
+	const struct trace *first = g_hash_table_lookup(trace_set->groups_by_uuid, key);
+
+	if (first)
+		trace->group = first->group;
+	else
+		g_hash_table_insert(trace_set->groups_by_uuid, g_steal_pointer(&key), trace);
+}
+
+/* Adds or updates the trace of a directory. Returns NULL while its streams cannot be read. */
+static struct trace *load_trace(struct search *search, const char *path)
+{
+	struct trace_set *trace_set = search->trace_set;
+	const char *separate = trace_set->options.metadata_path;
+	g_autofree char *metadata_path = separate ? g_path_get_basename(separate)
+						  : g_build_filename(path, METADATA_NAME, NULL);
 	g_autofree char *metadata_name =
-		kept ? g_path_get_basename(kept) : g_build_filename(name, METADATA_NAME, NULL);
-	struct stat state;
+		separate ? g_strdup(metadata_path) : name_of(search, metadata_path);
+	struct trace *trace = find_or_add_trace(search, path, metadata_name);
+	bool had_schema = trace_schema(trace);
 
-	if (kept)
-		return *name ? NULL
-			     : load_trace(search->catalog, name, kept, metadata_name,
-					  &search->changed);
-	if (lstat(metadata_path, &state) || g_file_test(metadata_path, G_FILE_TEST_IS_DIR))
+	search->input->has_trace = true;
+	search->has_changed |= metadata_file_update(
+		trace_set, trace, separate ? trace_set->metadata_source : search->input->source,
+		metadata_path);
+	if (!trace_schema(trace))
 		return NULL;
-	return load_trace(search->catalog, name, metadata_path, metadata_name, &search->changed);
+	if (!had_schema)
+		join_group(trace_set, trace);
+	/* Until a live tracer has declared an event, some of its stream classes may be missing. */
+	return !trace_set->options.follow || schema_has_events(trace_schema(trace)) ? trace : NULL;
 }
 
-static bool is_metadata(const struct search *search, const char *entry, const struct stat *state)
+static bool is_trace(const struct search *search, const char *path, const GPtrArray *entries)
 {
-	return !strcmp(entry, METADATA_NAME) || (state->st_ino == search->kept_metadata.st_ino &&
-						 state->st_dev == search->kept_metadata.st_dev);
+	if (search->trace_set->options.metadata_path)
+		return !*path;
+	FOR_EACH (const struct source_entry, entry, entries)
+		if (!strcmp(entry->name, METADATA_NAME))
+			return !S_ISDIR(entry->state.st_mode);
+	return false;
 }
 
-static void visit_directory(struct search *search, const char *path, const char *name);
-
-static void visit_entry(struct search *search, struct trace *trace, const char *path,
-			const char *name, const char *entry)
+static void visit_file(struct search *search, struct trace *trace, const char *path,
+		       const struct stat *state)
 {
+	if (state->st_ino == search->separate_metadata.st_ino &&
+	    state->st_dev == search->separate_metadata.st_dev)
+		return;
+	if (S_ISREG(state->st_mode))
+		add_file(search, trace, path, state);
+	else
+		pass_over(search, path, "it is not a regular file");
+}
+
+static void report_unknown_state(const struct search *search, const char *path,
+				 const struct source_entry *entry)
+{
+	g_autofree char *name = name_of(search, path);
+
+	if (entry->error_number != ENOENT && entry->error_number != ELOOP)
+		report_unreadable(search, path, "cannot be read", g_strerror(entry->error_number));
+	else if (entry->is_link)
+		problems_add(search->trace_set->problems, PROBLEM_MISSING_STREAM, name, 0,
+			     "the stream is missing: it is a symbolic link that leads nowhere");
+}
+
+/* Returns the entries of a directory, or NULL if it cannot be read or was listed before. */
+static GPtrArray *list_once(struct search *search, const char *path)
+{
+	g_autoptr(GError) error = NULL;
 	struct stat state;
 
-	if (!g_strcmp0(path, search->catalog->options.excluded_path))
-		return;
-	if (stat(path, &state)) {
-		bool is_dangling = errno == ENOENT || errno == ELOOP;
+	if (!source_stat(search->input->source, path, &state, NULL))
+		return NULL;
+	if (!g_hash_table_add(search->visited, inode_key(&state))) {
+		/* One input may lie within another, which has then taken its traces. */
+		search->input->has_trace |= search->trace_set->inputs->len > 1;
+		return NULL;
+	}
 
-		if (trace && !is_dangling)
-			problems_add(search->catalog->problems, PROBLEM_IO, name, 0,
-				     "cannot be read: %s", g_strerror(errno));
-		else if (trace && g_file_test(path, G_FILE_TEST_IS_SYMLINK))
-			pass_over(search, name, "it is a symbolic link that leads nowhere");
-	} else if (S_ISDIR(state.st_mode) && g_file_test(path, G_FILE_TEST_IS_SYMLINK)) {
-		g_queue_push_tail(&search->linked, g_strdup(path));
-		g_queue_push_tail(&search->linked, g_strdup(name));
-	} else if (S_ISDIR(state.st_mode)) {
-		visit_directory(search, path, name);
-	} else if (trace && !is_metadata(search, entry, &state)) {
-		if (S_ISREG(state.st_mode))
-			add_file(search, trace, path, name, &state);
-		else
-			pass_over(search, name, "it is not a regular file");
+	GPtrArray *entries = source_list(search->input->source, path, &error);
+
+	if (!entries)
+		report_unreadable(search, path, "the directory cannot be read", error->message);
+	return entries;
+}
+
+static void visit_entries(struct search *search, const char *path, const GPtrArray *entries)
+{
+	struct trace *trace = is_trace(search, path, entries) ? load_trace(search, path) : NULL;
+
+	FOR_EACH (const struct source_entry, entry, entries) {
+		g_autofree char *entry_path = g_build_filename(path, entry->name, NULL);
+
+		if (S_ISDIR(entry->state.st_mode) && entry->is_link) {
+			g_queue_push_tail(&search->linked_directories,
+					  g_steal_pointer(&entry_path));
+		} else if (S_ISDIR(entry->state.st_mode)) {
+			g_autoptr(GPtrArray) children = list_once(search, entry_path);
+
+			if (children && trace && !strcmp(entry->name, INDEX_DIRECTORY))
+				missing_streams_report(search->trace_set, trace, entries, children);
+			if (children)
+				visit_entries(search, entry_path, children);
+		} else if (trace && strcmp(entry->name, METADATA_NAME) != 0) {
+			if (entry->error_number)
+				report_unknown_state(search, entry_path, entry);
+			else
+				visit_file(search, trace, entry_path, &entry->state);
+		}
 	}
 }
 
-static void visit_directory(struct search *search, const char *path, const char *name)
+static void visit_directory(struct search *search, const char *path)
 {
-	const struct catalog_options *options = &search->catalog->options;
+	g_autoptr(GPtrArray) entries = list_once(search, path);
+
+	if (entries)
+		visit_entries(search, path, entries);
+}
+
+/* Tells the follower about a directory that is used but never listed. */
+static void announce_directory(const struct trace_set *trace_set, const struct source *source)
+{
+	const struct source_options *options = &trace_set->options.source;
+
+	if (options->on_directory)
+		options->on_directory(source->location, options->on_directory_data);
+}
+
+/* With separate metadata, a file as the input is the only stream of its trace. */
+static void visit_lone_file(struct search *search)
+{
+	const struct trace_input *input = search->input;
 	struct stat state;
 
-	if (stat(path, &state) || !g_hash_table_add(search->visited, inode_key(&state)))
+	if (!source_stat(input->source, input->file_name, &state, NULL))
 		return;
-	if (options->on_directory)
-		options->on_directory(path, options->on_directory_data);
+	announce_directory(search->trace_set, input->source);
 
-	g_autoptr(GPtrArray) entries = list_directory(path);
+	struct trace *trace = load_trace(search, "");
 
-	if (!entries) {
-		problems_add(search->catalog->problems, PROBLEM_IO, *name ? name : ".", 0,
-			     "the directory cannot be read: %s", g_strerror(errno));
-		return;
-	}
+	if (trace)
+		visit_file(search, trace, input->file_name, &state);
+}
 
-	struct trace *trace = find_trace(search, path, name);
+static void visit_input(struct search *search)
+{
+	struct source *source = search->input->source;
 
-	FOR_EACH (const char, entry, entries) {
-		g_autofree char *entry_path = g_build_filename(path, entry, NULL);
-		g_autofree char *entry_name = g_build_filename(name, entry, NULL);
+	if (source->type->refresh)
+		source->type->refresh(source, search->trace_set->problems, search->input->label);
+	if (search->input->file_name && search->trace_set->options.metadata_path)
+		visit_lone_file(search);
+	else
+		visit_directory(search, "");
+	/* Links are followed last, so that a directory that has a real name is known by it. */
+	while (search->linked_directories.length) {
+		g_autofree char *path = g_queue_pop_head(&search->linked_directories);
 
-		visit_entry(search, trace, entry_path, entry_name, entry);
+		visit_directory(search, path);
 	}
 }
 
-/* A link is followed last, so that a directory which is there too keeps its own name. */
-static void visit_linked(struct search *search)
+bool discover_traces(struct trace_set *trace_set)
 {
-	while (search->linked.length) {
-		g_autofree char *path = g_queue_pop_head(&search->linked);
-		g_autofree char *name = g_queue_pop_head(&search->linked);
-		g_autofree char *target = realpath(path, NULL);
-		g_autofree char *inside = target ? g_build_filename(target, "/", NULL) : NULL;
-
-		/* One that leads above TRACE would bring in all that lies beside it. */
-		if (target && !g_str_has_prefix(search->catalog->options.path, inside) &&
-		    g_strcmp0(target, search->catalog->options.excluded_path))
-			visit_directory(search, path, name);
-	}
-}
-
-static void visit_file(struct search *search, const char *path)
-{
-	const struct catalog_options *options = &search->catalog->options;
-	g_autofree char *directory = g_path_get_dirname(path);
-	g_autofree char *name = g_path_get_basename(path);
-
-	if (!options->metadata_path) {
-		visit_directory(search, directory, "");
-		return;
-	}
-	if (options->on_directory)
-		options->on_directory(directory, options->on_directory_data);
-	visit_entry(search, find_trace(search, directory, ""), path, name, "");
-}
-
-bool discover(struct catalog *catalog)
-{
-	const struct catalog_options *options = &catalog->options;
 	g_autoptr(GHashTable) visited =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	struct search search = {.catalog = catalog, .visited = visited};
+	struct search search = {.trace_set = trace_set, .visited = visited};
 
-	if (options->metadata_path && !stat(options->metadata_path, &search.kept_metadata) &&
-	    options->on_directory) {
-		g_autofree char *directory = g_path_get_dirname(options->metadata_path);
+	if (trace_set->metadata_source) {
+		g_autofree char *name = g_path_get_basename(trace_set->options.metadata_path);
 
-		options->on_directory(directory, options->on_directory_data);
+		if (source_stat(trace_set->metadata_source, name, &search.separate_metadata, NULL))
+			announce_directory(trace_set, trace_set->metadata_source);
 	}
-	if (g_file_test(options->path, G_FILE_TEST_IS_DIR))
-		visit_directory(&search, options->path, "");
-	else if (g_file_test(options->path, G_FILE_TEST_EXISTS))
-		visit_file(&search, options->path);
-	visit_linked(&search);
-	return search.changed;
+	FOR_EACH (struct trace_input, input, trace_set->inputs) {
+		search.input = input;
+		visit_input(&search);
+	}
+	return search.has_changed;
 }

@@ -1,29 +1,51 @@
 /*
- * The stages that fill a catalog, in their order. Each takes up where it last left off.
+ * The stages that fill a trace set, in the order in which they run. They are private to core/trace.
+ * Each stage continues from where it stopped in the previous refresh, and needs the trace set to
+ * itself. Everything that a stage creates belongs to the trace set.
  */
 #pragma once
 
 #include "core/trace/trace_set.h"
 
-/* discover.c: finds traces and their files. Returns whether any metadata changed. */
-bool discover(struct catalog *catalog);
-/* traces.c: adds or updates the trace of a directory; NULL while it cannot be read. */
-struct trace *load_trace(struct catalog *catalog, const char *name, const char *metadata_path,
-			 const char *metadata_name, bool *changed);
-bool metadata_extends(const struct metadata *longer, const struct metadata *shorter);
-void metadata_unref(struct catalog *catalog, struct metadata *metadata);
-/* packets.c: divides what is new in a file into packets. Returns whether there was anything. */
-bool walk_packets(struct catalog *catalog, struct stream_file *file);
-/* strays.c: says why files that hold no sound packet do not, and which of them are streams. */
-void judge_unsound_files(struct catalog *catalog);
-bool is_document(struct catalog *catalog, struct stream_file *file);
-/* streams.c: puts new packets into streams, and numbers them. */
-void assemble_streams(struct catalog *catalog);
-/* losses.c: reads the tracer's counters in a stream's new packets. */
-void account_losses(struct catalog *catalog, struct stream *stream);
+/* Opens a source for each path of the options. */
+bool inputs_open(struct trace_set *trace_set, GError **error);
+/* After the first refresh, this refuses an input that has no trace or is a file of none. */
+bool inputs_check(const struct trace_set *trace_set, GError **error);
+void inputs_close(struct trace_set *trace_set);
 
-static inline bool same_state(const struct stat *a, const struct stat *b)
-{
-	return a->st_ino == b->st_ino && a->st_size == b->st_size &&
-	       a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
-}
+/* Finds the traces and their files. Returns whether any metadata changed. */
+bool discover_traces(struct trace_set *trace_set);
+/* Returns the file that was found with this device and inode, or NULL. */
+struct stream_file *discover_find_file(const struct trace_set *trace_set, const struct stat *state);
+/* Returns whether a clock shift of the options applies to the trace. */
+bool discover_is_shifted(const struct trace *trace, const struct clock_shift *shift);
+
+/* LTTng keeps an index file for each stream in this subdirectory of a trace. */
+#define INDEX_DIRECTORY "index"
+
+/* Compares the entries of a trace's directory with those of its index directory. */
+void missing_streams_report(struct trace_set *trace_set, const struct trace *trace,
+			    const GPtrArray *entries, const GPtrArray *index_entries);
+
+/* Reads the trace's metadata from a file, if that has changed. Returns whether it is new. */
+bool metadata_file_update(struct trace_set *trace_set, struct trace *trace, struct source *source,
+			  const char *name);
+/* Returns whether `longer` is `shorter` with nothing changed but what was added at its end. */
+bool metadata_file_extends(const struct metadata *longer, const struct metadata *shorter);
+void metadata_file_unref(struct trace_set *trace_set, struct metadata *metadata);
+/* Returns an empty set for the trace set's `shared_metadata`. */
+GHashTable *metadata_file_new_table(void);
+
+/* Returns whether the name and the first bytes of a file show it to be a text document. */
+bool non_stream_files_is_document(struct stream_file *file);
+/* Divides the new bytes of a file into packets. Returns whether it got any further. */
+bool packet_index_extend(struct trace_set *trace_set, struct stream_file *file);
+/* Decides which files without a valid packet are damaged streams, and retires the others. */
+void non_stream_files_judge(struct trace_set *trace_set);
+
+/* Puts the new packets into streams, and numbers them. */
+void stream_assembly_run(struct trace_set *trace_set);
+/* Gives every stream its rank, and every trace its full name. There must be a stream. */
+void stream_rank_assign(struct trace_set *trace_set);
+/* Records the losses that the counters in a stream's new packets reveal. */
+void discarded_count(struct trace_set *trace_set, struct stream *stream);

@@ -1,78 +1,110 @@
 /*
- * Reads a directory's metadata, and reads it again as it grows.
+ * Reads the metadata file of a trace, and reads it again when it has grown.
  */
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
-
+#include "core/decode/compile_schema.h"
 #include "core/trace/loader.h"
 
-static bool read_whole(const char *path, const struct stat *state, struct buffer *out,
-		       GError **error)
+/* Traces share their parsed metadata if the files and the clock shifts are equal. */
+struct shared_metadata {
+	struct metadata metadata;
+	nanos clock_shift;
+};
+
+/* Metadata can be long, and two different files nearly always differ in size or near the start. */
+static guint hash_metadata(const void *key)
 {
-	size_t size = (size_t)state->st_size;
-	ssize_t count = 1;
+	const struct shared_metadata *shared = key;
+	size_t size;
+	const void *data = g_bytes_get_data(shared->metadata.stored, &size);
+	g_autoptr(GBytes) start = g_bytes_new_static(data, MIN(size, 4 * KIB));
 
-	if (!S_ISREG(state->st_mode))
-		return fail(error, "the metadata is not a regular file");
-	if (size >= LIMIT_METADATA_BYTES)
-		return fail(error, "the metadata has %zu bytes, which passes the limit of 256 MiB",
-			    size);
-
-	int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-
-	buffer_reserve(out, size);
-	while (descriptor >= 0 && out->length < size && count > 0) {
-		count = read(descriptor, out->data + out->length, size - out->length);
-		out->length += MAX(count, 0);
-	}
-	if (descriptor < 0 || count < 0)
-		fail(error, "the metadata cannot be read: %s", g_strerror(errno));
-	if (descriptor >= 0)
-		close(descriptor);
-	return descriptor >= 0 && count >= 0;
+	return g_bytes_hash(start) + size;
 }
 
-static void number_classes(struct catalog *catalog, const struct schema *schema)
+static gboolean metadata_equal(const void *first, const void *second)
+{
+	const struct shared_metadata *a = first, *b = second;
+
+	return a->clock_shift == b->clock_shift &&
+	       g_bytes_equal(a->metadata.stored, b->metadata.stored);
+}
+
+GHashTable *metadata_file_new_table(void)
+{
+	return g_hash_table_new(hash_metadata, metadata_equal);
+}
+
+static bool read_whole(struct source *source, const char *name, const struct stat *state,
+		       struct buffer *out, GError **error)
+{
+	size_t size = (size_t)state->st_size;
+	struct source_file file;
+
+	if (!S_ISREG(state->st_mode))
+		return error_invalid(error, "is not a regular file");
+	if (size >= LIMIT_METADATA_BYTES)
+		return error_invalid(error, "has %zu bytes, which passes the limit of 256 MiB",
+				     size);
+	source_file_open(&file, source, name, state);
+
+	ssize_t count = source_file_read(&file, 0, buffer_reserve(out, size), size, size, error);
+
+	source_file_close(&file);
+	out->length = MAX(count, 0);
+	return count >= 0;
+}
+
+static void number_classes(struct trace_set *trace_set, const struct schema *schema)
 {
 	FOR_EACH (const struct stream_class, stream, schema->streams) {
 		FOR_EACH (struct event_class, class, stream->events) {
 			const char *name = event_class_label(class);
 			void *number;
 
-			if (!g_hash_table_lookup_extended(catalog->name_numbers, name, NULL,
+			if (!g_hash_table_lookup_extended(trace_set->name_numbers, name, NULL,
 							  &number)) {
-				char *copy = arena_strdup(&catalog->arena, name);
+				char *copy = arena_strdup(&trace_set->arena, name);
 
-				number = GUINT_TO_POINTER(catalog->names->len);
-				g_hash_table_insert(catalog->name_numbers, copy, number);
-				g_ptr_array_add(catalog->names, copy);
+				number = GUINT_TO_POINTER(trace_set->names->len);
+				g_hash_table_insert(trace_set->name_numbers, copy, number);
+				g_ptr_array_add(trace_set->names, copy);
 			}
 			class->name_number = GPOINTER_TO_UINT(number);
-			class->number = catalog->class_count++;
+			class->number = trace_set->class_count++;
 		}
 	}
 }
 
-void metadata_unref(struct catalog *catalog, struct metadata *metadata)
+void metadata_file_unref(struct trace_set *trace_set, struct metadata *metadata)
 {
 	if (!metadata || --metadata->references)
 		return;
-	if (g_hash_table_lookup(catalog->metadata_by_stored, metadata->stored) == metadata)
-		g_hash_table_remove(catalog->metadata_by_stored, metadata->stored);
+	if (g_hash_table_lookup(trace_set->shared_metadata, metadata) == metadata)
+		g_hash_table_remove(trace_set->shared_metadata, metadata);
 	schema_free(metadata->schema);
 	g_bytes_unref(metadata->text);
 	g_bytes_unref(metadata->stored);
 	g_free(metadata);
 }
 
-/* Takes `stored`. */
-static struct metadata *parse(struct catalog *catalog, GBytes *stored,
+static bool unpack_packet(const void *key, struct metadata_schemes stated, const uint8_t *stored,
+			  size_t size, size_t limit, struct buffer *out, GError **error)
+{
+	struct schemes schemes = {stated.compression, stated.encryption, stated.checksum};
+
+	schemes_set_digest(&schemes, stated.digest, 32);
+	return scheme_unpack(&schemes, key, stored, size, limit, out, error);
+}
+
+/* Returns a new reference to the metadata with these bytes, and takes over `stored`. */
+static struct metadata *parse(struct trace_set *trace_set, GBytes *stored, nanos clock_shift,
 			      const struct reporter *reporter)
 {
-	struct metadata *metadata = g_hash_table_lookup(catalog->metadata_by_stored, stored);
-	struct metadata_request request = {.key = &catalog->options.key,
-					   .is_growing = catalog->options.follow,
+	struct shared_metadata key = {{.references = 1, .stored = stored}, clock_shift};
+	struct metadata *metadata = g_hash_table_lookup(trace_set->shared_metadata, &key);
+	struct metadata_request request = {.unpack = unpack_packet,
+					   .key = &trace_set->options.key,
+					   .is_growing = trace_set->options.follow,
 					   .reporter = *reporter};
 
 	if (metadata) {
@@ -80,20 +112,23 @@ static struct metadata *parse(struct catalog *catalog, GBytes *stored,
 		metadata->references++;
 		return metadata;
 	}
-	metadata = g_new0(struct metadata, 1);
-	metadata->references = 1;
-	metadata->stored = stored;
+	metadata = g_memdup2(&key, sizeof(key));
 	request.data = g_bytes_get_data(stored, &request.size);
-	catalog->options.read_metadata(&request, metadata);
-	catalog->has_encryption |= metadata->is_encrypted;
+	trace_set->options.metadata_parse(&request, metadata);
+	if (metadata->schema && !compile_schema(metadata->schema, reporter))
+		g_clear_pointer(&metadata->schema, schema_free);
+	trace_set->has_encryption |= metadata->is_encrypted;
 	if (metadata->schema) {
-		number_classes(catalog, metadata->schema);
-		g_hash_table_insert(catalog->metadata_by_stored, stored, metadata);
+		number_classes(trace_set, metadata->schema);
+		if (clock_shift)
+			clock_shift_apply(metadata->schema, clock_shift,
+					  trace_set->options.shifts_whole_cycles);
+		g_hash_table_add(trace_set->shared_metadata, metadata);
 	}
 	return metadata;
 }
 
-bool metadata_extends(const struct metadata *longer, const struct metadata *shorter)
+bool metadata_file_extends(const struct metadata *longer, const struct metadata *shorter)
 {
 	size_t size;
 	const void *data = g_bytes_get_data(shorter->stored, &size);
@@ -109,65 +144,39 @@ static bool supersedes(const struct metadata *new, const struct metadata *old,
 {
 	if (!old || !old->schema)
 		return true;
-	if (!new->schema || metadata_extends(old, new))
+	if (!new->schema || metadata_file_extends(old, new))
 		return false;
-	if (metadata_extends(new, old))
+	if (metadata_file_extends(new, old))
 		return true;
-	report(reporter, PROBLEM_DOUBT, 1,
-	       "the metadata was rewritten, not added to; the earlier one stays in use");
+	reporter_add(reporter, PROBLEM_DOUBT, 1,
+		     "the metadata was rewritten, not added to; the earlier one stays in use");
 	return false;
 }
 
-static struct trace *trace_named(struct catalog *catalog, const char *name,
-				 const char *metadata_name)
+bool metadata_file_update(struct trace_set *trace_set, struct trace *trace, struct source *source,
+			  const char *name)
 {
-	struct trace *trace = g_hash_table_lookup(catalog->traces_by_name, name);
-
-	if (trace)
-		return trace;
-	trace = arena_new(&catalog->arena, struct trace, 1);
-	trace->number = catalog->traces->len;
-	trace->name = arena_strdup(&catalog->arena, name);
-	trace->metadata_name = arena_strdup(&catalog->arena, metadata_name);
-	g_ptr_array_add(catalog->traces, trace);
-	g_hash_table_insert(catalog->traces_by_name, trace->name, trace);
-	return trace;
-}
-
-static bool update(struct catalog *catalog, struct trace *trace, const char *path)
-{
-	struct reporter reporter = {catalog->problems, trace->metadata_name};
+	struct reporter reporter = {trace_set->problems, trace->metadata_name};
 	g_auto(scoped_buffer) stored = {0};
 	g_autoptr(GError) error = NULL;
 	struct stat state;
 
-	if (stat(path, &state))
-		fail(&error, "the metadata cannot be read: %s", g_strerror(errno));
-	else if (same_state(&state, &trace->metadata_state))
+	if (!source_stat(source, name, &state, &error))
+		g_prefix_error(&error, "cannot be read: ");
+	else if (source_states_equal(&state, &trace->metadata_state))
 		return false;
-	if (error || !read_whole(path, &state, &stored, &error)) {
-		report(&reporter, PROBLEM_METADATA, 1, "%s", error->message);
+	if (error || !read_whole(source, name, &state, &stored, &error)) {
+		reporter_add(&reporter, PROBLEM_METADATA, 1, "the metadata %s", error->message);
 		return false;
 	}
 	trace->metadata_state = state;
 
-	struct metadata *metadata = parse(catalog, buffer_steal(&stored), &reporter);
+	struct metadata *metadata =
+		parse(trace_set, buffer_steal(&stored), trace->clock_shift, &reporter);
 	bool is_new = supersedes(metadata, trace->metadata, &reporter);
 
-	metadata_unref(catalog, is_new ? trace->metadata : metadata);
+	metadata_file_unref(trace_set, is_new ? trace->metadata : metadata);
 	if (is_new)
 		trace->metadata = metadata;
 	return is_new;
-}
-
-struct trace *load_trace(struct catalog *catalog, const char *name, const char *metadata_path,
-			 const char *metadata_name, bool *changed)
-{
-	struct trace *trace = trace_named(catalog, name, metadata_name);
-
-	*changed |= update(catalog, trace, metadata_path);
-	if (!trace_schema(trace))
-		return NULL;
-	/* Until an event is declared, the stream classes may not all be either. */
-	return !catalog->options.follow || schema_has_events(trace_schema(trace)) ? trace : NULL;
 }

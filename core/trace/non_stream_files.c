@@ -1,39 +1,39 @@
 /*
- * Tells streams from the other files that end up beside them. A stray costs a warning; a stream
- * that cannot be read is an error.
+ * Tells streams from the other files that end up beside them. A file that is no stream is only a
+ * warning, but a stream that cannot be read is an error.
  */
 #include "core/trace/loader.h"
-#include "core/io/source.h"
+#include "core/trace/stream_file.h"
 
-#define SAMPLE_BYTES 512
+#define INSPECTED_BYTES 512
 
-static bool read_sample(struct catalog *catalog, struct stream_file *file, struct buffer *sample)
+static bool read_start(struct stream_file *file, struct buffer *start)
 {
-	size_t size = MIN(file_size(file), SAMPLE_BYTES);
+	size_t size = MIN(stream_file_size(file), INSPECTED_BYTES);
 
-	if (!file_read(catalog, file, 0, buffer_reserve(sample, size), size, NULL))
+	if (!stream_file_read(file, 0, buffer_reserve(start, size), size, NULL))
 		return false;
-	sample->length = size;
+	start->length = size;
 	return true;
 }
 
-static bool holds_text(struct catalog *catalog, struct stream_file *file)
+static bool holds_text(struct stream_file *file)
 {
-	g_auto(scoped_buffer) sample = {0};
+	g_auto(scoped_buffer) start = {0};
 	const char *valid_end;
 
-	if (!file_size(file) || !read_sample(catalog, file, &sample))
+	if (!stream_file_size(file) || !read_start(file, &start))
 		return false;
-	for (size_t i = 0; i < sample.length; i++)
-		if (g_ascii_iscntrl(sample.data[i]) && !g_ascii_isspace(sample.data[i]))
+	for (size_t i = 0; i < start.length; i++)
+		if (g_ascii_iscntrl(start.data[i]) && !g_ascii_isspace(start.data[i]))
 			return false;
-	/* The sample may end within a character. */
-	return g_utf8_validate_len(sample.data, sample.length, &valid_end) ||
-	       valid_end - sample.data > SAMPLE_BYTES - 4;
+	/* The inspected bytes may end in the middle of a character. */
+	return g_utf8_validate_len(start.data, start.length, &valid_end) ||
+	       valid_end - start.data > INSPECTED_BYTES - 4;
 }
 
-/* Where packets have no magic number, anything decodes; only the name can then tell. */
-bool is_document(struct catalog *catalog, struct stream_file *file)
+/* If packets have no magic number, any bytes decode as a packet, so the name has to decide. */
+bool non_stream_files_is_document(struct stream_file *file)
 {
 	static const char *const patterns[] = {
 		"readme*", "license*", "metadata?*", "*.txt", "*.md",	"*.log",
@@ -42,15 +42,15 @@ bool is_document(struct catalog *catalog, struct stream_file *file)
 	g_autofree char *base = g_path_get_basename(file->name);
 	g_autofree char *name = g_ascii_strdown(base, -1);
 
-	if (class_has_role(file_schema(file)->packet_header, ROLE_MAGIC))
+	if (field_class_has_role(stream_file_schema(file)->packet_header, ROLE_MAGIC))
 		return false;
 	for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++)
 		if (g_pattern_match_simple(patterns[i], name))
-			return holds_text(catalog, file);
+			return holds_text(file);
 	return false;
 }
 
-/* A file's name without its numbers: `chan_0` and `chan_12` have the same. */
+/* Returns a file's name without its digits, which is the same for `chan_0` and `chan_12`. */
 static char *name_pattern(const struct stream_file *file)
 {
 	GString *pattern = g_string_new(NULL);
@@ -62,35 +62,35 @@ static char *name_pattern(const struct stream_file *file)
 	return g_string_free(pattern, false);
 }
 
-void judge_unsound_files(struct catalog *catalog)
+void non_stream_files_judge(struct trace_set *trace_set)
 {
 	g_autoptr(GHashTable) patterns =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_autoptr(GHashTable) sound_traces = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) valid_traces = g_hash_table_new(NULL, NULL);
 
-	FOR_EACH (const struct stream_file, file, catalog->candidates) {
+	FOR_EACH (const struct stream_file, file, trace_set->candidates) {
 		if (file->first) {
 			g_hash_table_add(patterns, name_pattern(file));
-			g_hash_table_add(sound_traces, file->trace);
+			g_hash_table_add(valid_traces, file->trace);
 		}
 	}
-	FOR_EACH (struct stream_file, file, catalog->candidates) {
-		if (!file->doubt)
+	FOR_EACH (struct stream_file, file, trace_set->candidates) {
+		if (!file->invalid_reason)
 			continue;
 
 		g_autofree char *pattern = name_pattern(file);
 
-		file->is_retired = !g_hash_table_contains(patterns, pattern) &&
-				   (g_hash_table_contains(sound_traces, file->trace) ||
-				    holds_text(catalog, file));
+		if (!g_hash_table_contains(patterns, pattern) &&
+		    (g_hash_table_contains(valid_traces, file->trace) || holds_text(file)))
+			stream_file_retire(file);
 		if (file->is_retired)
-			problems_add(catalog->problems, PROBLEM_PASSED_OVER, file->name, 0,
-				     "passed over, as it is no stream: %s", file->doubt);
+			problems_add(trace_set->problems, PROBLEM_PASSED_OVER, file->name, 0,
+				     "passed over, as it is no stream: %s", file->invalid_reason);
 		else
-			problems_add(catalog->problems, PROBLEM_HEADER, file->name, 0,
+			problems_add(trace_set->problems, PROBLEM_HEADER, file->name, 0,
 				     "no sound packet header: %s; all %" PRIu64
 				     " bytes are skipped",
-				     file->doubt, file_size(file));
-		g_clear_pointer(&file->doubt, g_free);
+				     file->invalid_reason, stream_file_size(file));
+		g_clear_pointer(&file->invalid_reason, g_free);
 	}
 }

@@ -1,17 +1,22 @@
 /*
- * The content of packets that have a scheme. Many chunks read from one packet, so the latest are
- * kept, and so is the failure of one that cannot be unpacked.
+ * Caches the content of packets that are compressed, encrypted or checksummed, because many chunks
+ * read from one packet. It also remembers why a packet cannot be unpacked, unless the cause
+ * may pass, as a failed read or a changed file may.
+ *
+ * The trace set owns the cache. The cache's one lock guards its entries. That lock is not held
+ * while a packet is read or unpacked, and no other lock is taken under it.
  */
 #pragma once
 
 #include "core/trace/trace_set.h"
 
-struct unpacked_packets *unpacked_packets_new(void);
-void unpacked_packets_free(struct unpacked_packets *cache);
+struct packet_content_cache *packet_content_cache_new(void);
+void packet_content_cache_free(struct packet_content_cache *cache);
 
 /*
- * The packet as the decoder should see it: its first `head_bytes` as stored, then its content.
- * An error's code is EIO, or an enum scheme_failure.
+ * Returns a new reference to the packet as the decoder should see it: the first `header_bytes` as
+ * they are stored, and then the unpacked content. The code of an error is ERROR_IO, or one from
+ * ERROR_UNKNOWN_SCHEME on.
  */
-GBytes *packet_unpack(const struct catalog *catalog, const struct packet *packet,
-		      const struct schemes *schemes, size_t head_bytes, GError **error);
+GBytes *packet_content_unpack(const struct trace_set *trace_set, const struct packet *packet,
+			      const struct schemes *schemes, size_t header_bytes, GError **error);

@@ -1,358 +1,337 @@
 /*
- * Divides a file into packets by their heads, and finds its feet again after damage. Bytes that
- * belong to no packet become one with a bad header, so that every byte can be looked at.
+ * Divides a file into packets by their headers. Bytes that belong to no packet become a packet with
+ * the status PACKET_BAD_HEADER, so that the tree can show every byte of the file.
  */
-#include "core/trace/packet_header.h"
 #include "core/trace/loader.h"
+#include "core/trace/packet_resync.h"
+#include "core/util/cancellation.h"
 
-#define SEARCH_BYTES (256 * KIB)
-/* Packets smaller than this are read many at a time. */
-#define SMALL_PACKET_BYTES (2 * KIB)
-/* Bounds the work of a file full of magic numbers, each before a long and bad head. */
-#define FALSE_HEAD_BYTES_PER_FILE_BYTE 256
-
-/* A packet takes about 100 bytes of memory, which a file of tiny ones must not multiply. */
+/* A packet takes about 80 bytes of memory, so a file of tiny packets has to be limited. */
 #define PACKETS_OF_ANY_SIZE MIB
-#define LEAST_MEAN_PACKET_BYTES 32
+#define MIN_MEAN_PACKET_BYTES 32
 
-struct walk {
-	struct catalog *catalog;
+struct indexer {
+	struct trace_set *trace_set;
 	struct stream_file *file;
-	struct head head;
-	struct decoder decoder;
-	struct window window;
-	uint64_t previous_head_bytes;
-	uint64_t false_head_bytes;
+	struct packet_finder finder;
+	uint64_t previous_header_bytes;
 };
 
-#define complain(walk, kind, offset, ...) \
-	problems_add((walk)->catalog->problems, kind, (walk)->file->name, offset, __VA_ARGS__)
+#define add_problem(indexer, kind, offset, ...) \
+	problems_add((indexer)->trace_set->problems, kind, (indexer)->file->name, offset, \
+		     __VA_ARGS__)
 
-static struct packet *previous_packet(const struct walk *walk)
+static struct packet *add_packet(struct indexer *indexer, uint64_t offset, uint64_t size)
 {
-	const GPtrArray *packets = walk->file->packets;
+	struct packet *packet = arena_new(&indexer->trace_set->arena, struct packet, 1);
 
-	return packets->len ? packets->pdata[packets->len - 1] : NULL;
-}
-
-static enum head_status read_head(struct walk *walk, uint64_t offset)
-{
-	const struct packet *previous = previous_packet(walk);
-
-	walk->decoder.clock = previous ? MAX(previous->begin, previous->end) : 0;
-	return head_read(&walk->head, &walk->decoder, &walk->window, walk->catalog, walk->file,
-			 offset,
-			 previous && previous->size < SMALL_PACKET_BYTES ? SEARCH_BYTES : 0);
-}
-
-static bool starts_packet(struct walk *walk, uint64_t offset)
-{
-	bool is_sound = read_head(walk, offset) == HEAD_SOUND;
-
-	walk->false_head_bytes += walk->head.bytes.length;
-	return is_sound && walk->head.size;
-}
-
-/* The field by which a packet can be recognised: its magic number, or else its UUID. */
-static const struct node *landmark(const struct schema *schema, uint8_t *bytes)
-{
-	const struct node *root = schema->header_program->roots[SCOPE_PACKET_HEADER];
-
-	for (size_t i = 0; root && root->class->kind == FIELD_STRUCT && i < root->child_count;
-	     i++) {
-		const struct node *node = &root->children[i];
-		uint32_t magic = node->is_big_endian ? GUINT32_TO_BE(PACKET_MAGIC)
-						     : GUINT32_TO_LE(PACKET_MAGIC);
-
-		if (!node->is_fixed || node->slot || node->offset % 8)
-			break;
-		if ((node->roles & BIT(ROLE_MAGIC)) && node->bits == 32) {
-			memcpy(bytes, &magic, sizeof(magic));
-			return node;
-		}
-		if ((node->roles & BIT(ROLE_UUID)) && schema->has_uuid) {
-			memcpy(bytes, schema->uuid, UUID_BYTES);
-			return node;
-		}
-	}
-	return NULL;
-}
-
-/* With no landmark, packets of one size can still be found where they are due. */
-static uint64_t search_by_stride(struct walk *walk, uint64_t from, uint64_t to)
-{
-	const struct packet *first = walk->file->first;
-
-	if (!first)
-		return to;
-	for (uint64_t at = from + first->size - 1 -
-			   (from + first->size - 1 - first->offset) % first->size;
-	     at < to; at += first->size)
-		if (starts_packet(walk, at) && walk->head.size == first->size)
-			return at;
-	return to;
-}
-
-/* Where the first sound packet from `from` on starts; `to` if none does before that. */
-static uint64_t search(struct walk *walk, uint64_t from, uint64_t to)
-{
-	uint8_t mark[UUID_BYTES];
-	const struct node *node = landmark(file_schema(walk->file), mark);
-
-	if (!node)
-		return search_by_stride(walk, from, to);
-
-	size_t lead = node->offset / 8, mark_size = node->bits / 8;
-	uint64_t size = file_size(walk->file);
-
-	while (from < to && from + lead + mark_size <= size &&
-	       walk->false_head_bytes / FALSE_HEAD_BYTES_PER_FILE_BYTE <= size) {
-		uint64_t at = from + lead, end = MIN(to + lead + mark_size - 1, size);
-
-		if (!window_load(&walk->window, walk->catalog, walk->file, at, mark_size,
-				 MIN(end - at, SEARCH_BYTES), NULL))
-			break;
-
-		size_t room = MIN(window_end(&walk->window), end) - at;
-		const uint8_t *start = window_at(&walk->window, at);
-		const uint8_t *found = memmem(start, room, mark, mark_size);
-
-		from += found ? (size_t)(found - start) : room - mark_size;
-		if (found && starts_packet(walk, from))
-			return from;
-		from++;
-	}
-	return to;
-}
-
-static struct packet *add_packet(struct walk *walk, uint64_t offset, uint64_t size)
-{
-	struct packet *packet = arena_new(&walk->catalog->arena, struct packet, 1);
-
-	packet->file = walk->file;
+	packet->file = indexer->file;
 	packet->offset = offset;
 	packet->size = size;
-	g_ptr_array_add(walk->file->packets, packet);
-	walk->file->walked = offset + size;
-	walk->catalog->packet_debt += LEAST_MEAN_PACKET_BYTES - (int64_t)size;
+	g_ptr_array_add(indexer->file->packets, packet);
+	indexer->file->indexed_bytes = offset + size;
+	indexer->trace_set->packet_debt += MIN_MEAN_PACKET_BYTES - (int64_t)size;
 	return packet;
 }
 
-static uint8_t counter_bits(const struct head *head, enum role role)
+static uint8_t counter_bits(const struct packet_header *header, enum role role)
 {
-	return has_role(&head->roles, role) ? MIN(head->roles.of[role].bits, 64) : 0;
+	return packet_roles_have(&header->roles, role) ? MIN(header->roles.of[role].bits, 64) : 0;
 }
 
-static void note_first(struct walk *walk, const struct packet *packet)
+static void note_first(struct indexer *indexer, const struct packet *packet)
 {
-	struct stream_file *file = walk->file;
+	struct stream_file *file = indexer->file;
 
 	file->first = packet;
-	file->has_stream_id = has_role(&walk->head.roles, ROLE_STREAM_ID);
-	file->stream_id = head_value(&walk->head, ROLE_STREAM_ID);
-	file->fingerprint_size = MIN(walk->head.bytes.length, sizeof(file->fingerprint));
-	memcpy(file->fingerprint, walk->head.bytes.data, file->fingerprint_size);
+	file->has_stream_id = packet_roles_have(&indexer->finder.header.roles, ROLE_STREAM_ID);
+	file->stream_id = packet_header_value(&indexer->finder.header, ROLE_STREAM_ID);
+	file->fingerprint_size =
+		MIN(indexer->finder.header.bytes.length, sizeof(file->fingerprint));
+	memcpy(file->fingerprint, indexer->finder.header.bytes.data, file->fingerprint_size);
 }
 
-static struct packet *add_sound_packet(struct walk *walk, uint64_t offset)
+static void read_times(struct packet *packet, const struct packet_finder *finder)
 {
-	const struct head *head = &walk->head;
-	const struct schema *schema = file_schema(walk->file);
-	uint64_t left = file_size(walk->file) - offset;
-	struct packet *packet = add_packet(walk, offset, head->size ? MIN(head->size, left) : left);
-	uint64_t significant = head_value(head, ROLE_SEQUENCE_BITS);
+	const struct packet_header *header = &finder->header;
+	uint64_t stated_end = packet_header_value(header, ROLE_END_TIME);
+	uint64_t end = clock_widen_counter(finder->decoder.clock, stated_end,
+					   low_bits(counter_bits(header, ROLE_END_TIME)));
 
-	packet->stream_class = walk->decoder.stream_class->number;
-	packet->is_open_ended = !head->size;
-	packet->content_bits = head->size ? head->content_bits : 8 * left;
-	packet->has_begin = has_role(&head->roles, ROLE_BEGIN_TIME);
-	packet->begin = packet->has_begin ? walk->decoder.clock : 0;
-	packet->sets_clock = schema->clock_restarts_in_packet ||
-			     !walk->decoder.stream_class->clock ||
-			     counter_bits(head, ROLE_BEGIN_TIME) == 64;
-	/* A packet that was never closed says 0. */
-	packet->has_end =
-		has_role(&head->roles, ROLE_END_TIME) &&
-		(head_value(head, ROLE_END_TIME) || (packet->has_begin && !packet->begin));
-	if (packet->has_end)
-		packet->end = counter_widen(walk->decoder.clock, head_value(head, ROLE_END_TIME),
-					    low_bits(counter_bits(head, ROLE_END_TIME)));
-	packet->sequence = head_value(head, ROLE_SEQUENCE);
-	packet->sequence_bits = counter_bits(head, ROLE_SEQUENCE);
-	if (significant)
-		packet->sequence_bits = MIN(packet->sequence_bits, significant);
-	packet->discarded = head_value(head, ROLE_DISCARDED);
-	packet->discarded_bits = counter_bits(head, ROLE_DISCARDED);
-	if (head_value(head, ROLE_ENCRYPTION))
-		walk->catalog->has_encryption = true;
-	if (head->has_other_uuid)
-		complain(walk, PROBLEM_UUID, offset,
-			 "the packet's UUID is not the metadata's; it is read all the same");
-	if (!walk->file->first)
-		note_first(walk, packet);
-	walk->previous_head_bytes = head->bits / 8;
+	packet->has_begin = packet_roles_have(&header->roles, ROLE_BEGIN_TIME);
+	packet->begin = packet->has_begin ? finder->decoder.clock : 0;
+	packet->sets_clock = stream_file_schema(packet->file)->clock_restarts_in_packet ||
+			     !finder->decoder.stream_class->clock ||
+			     counter_bits(header, ROLE_BEGIN_TIME) == 64;
+	/* An end time of 0 was never written, unless the packet also begins at 0. */
+	if (header->is_unclosed)
+		packet->has_end =
+			!packet_header_is_unwritten(header, ROLE_END_TIME) && end > packet->begin;
+	else if (packet_roles_have(&header->roles, ROLE_END_TIME))
+		packet->has_end = stated_end || (packet->has_begin && !packet->begin);
+	packet->end = packet->has_end ? end : 0;
+}
+
+static void read_counters(struct packet *packet, const struct packet_header *header)
+{
+	uint64_t significant_bits = packet_header_value(header, ROLE_SEQUENCE_BITS);
+
+	packet->sequence = packet_header_value(header, ROLE_SEQUENCE);
+	packet->sequence_bits = counter_bits(header, ROLE_SEQUENCE);
+	if (significant_bits)
+		packet->sequence_bits = MIN(packet->sequence_bits, significant_bits);
+	packet->discarded = packet_header_value(header, ROLE_DISCARDED);
+	if (!header->is_unclosed || !packet_header_is_unwritten(header, ROLE_DISCARDED))
+		packet->discarded_bits = counter_bits(header, ROLE_DISCARDED);
+}
+
+static struct packet *add_valid_packet(struct indexer *indexer, uint64_t offset, uint64_t size)
+{
+	const struct packet_header *header = &indexer->finder.header;
+	struct packet *packet = add_packet(indexer, offset, size);
+
+	packet->stream_class = indexer->finder.decoder.stream_class->number;
+	packet->is_unclosed = header->is_unclosed;
+	packet->is_open_ended = !header->size && !header->is_unclosed;
+	packet->content_bits =
+		header->size && !header->is_unclosed ? header->content_bits : 8 * size;
+	read_times(packet, &indexer->finder);
+	read_counters(packet, header);
+	if (packet_header_value(header, ROLE_ENCRYPTION))
+		indexer->trace_set->has_encryption = true;
+	if (header->has_other_uuid)
+		add_problem(indexer, PROBLEM_UUID, offset,
+			    "the packet's UUID is not the metadata's; it is read all the same");
+	if (!indexer->file->first)
+		note_first(indexer, packet);
+	indexer->previous_header_bytes = header->bits / 8;
 	return packet;
 }
 
-/* Ends a packet where the next was found to start, before its stated end. */
-static void cut_short(struct walk *walk, struct packet *packet, uint64_t stated, uint64_t next)
+/* Ends a packet before its stated end, at the place where the next one was found to start. */
+static void cut_short(struct indexer *indexer, struct packet *packet, uint64_t stated,
+		      uint64_t next)
 {
-	complain(walk, PROBLEM_CUT, packet->offset,
-		 "the packet says that it has %" PRIu64
-		 " bytes, but the next one starts after %" PRIu64
-		 ": bytes were lost, or the size is wrong",
-		 stated, next - packet->offset);
-	walk->file->walked = next;
-	/* One that a followed tree has shown must stay as it is. */
-	if (walk->file->packets_placed == walk->file->packets->len)
+	add_problem(indexer, PROBLEM_CUT, packet->offset,
+		    "the packet says that it has %" PRIu64
+		    " bytes, but the next one starts after %" PRIu64
+		    ": bytes were lost, or the size is wrong",
+		    stated, next - packet->offset);
+	indexer->file->indexed_bytes = next;
+	/* A packet that a followed tree has already shown must not change. */
+	if (indexer->file->packets_placed == indexer->file->packets->len)
 		return;
 	packet->size = next - packet->offset;
 	packet->status = PACKET_CUT;
 	packet->lacks_bytes = true;
 }
 
-/* A size that lies can span whole packets, which would then pass for padding. */
-static bool hides_packet(struct walk *walk, struct packet *packet)
+/* Reports a packet that has fewer bytes than it states, and really ends at `end`. */
+static void mark_cut(struct indexer *indexer, struct packet *packet, uint64_t stated, uint64_t end)
+{
+	packet->status = PACKET_CUT;
+	if (end < stream_file_size(indexer->file))
+		cut_short(indexer, packet, stated, end);
+	else
+		add_problem(indexer, PROBLEM_CUT, packet->offset,
+			    "the packet says that it has %" PRIu64
+			    " bytes, but the file ends after %" PRIu64,
+			    stated, end - packet->offset);
+}
+
+/* A wrong size can cover whole packets, which would look like padding. This cuts it short if so. */
+static bool hides_packet(struct indexer *indexer, struct packet *packet)
 {
 	uint64_t end = packet->offset + packet->size;
-	uint64_t next = search(walk, packet->offset + bytes_for_bits(packet->content_bits), end);
+	uint64_t next = packet_resync_search(
+		&indexer->finder, packet->offset + bytes_for_bits(packet->content_bits), end);
 
 	if (next < end)
-		cut_short(walk, packet, packet->size, next);
+		cut_short(indexer, packet, packet->size, next);
 	return next < end;
 }
 
-static bool is_unplaced(const struct walk *walk, const struct packet *packet)
+static bool is_unplaced(const struct indexer *indexer, const struct packet *packet)
 {
 	return packet && packet->status == PACKET_OK &&
-	       walk->file->packets_placed < walk->file->packets->len;
+	       indexer->file->packets_placed < indexer->file->packets->len;
 }
 
-/* These two return false to wait for the tracer. */
-static bool take_sound(struct walk *walk, uint64_t offset)
+/*
+ * An unclosed packet may state no total size either, so it ends where the next packet starts.
+ * Returns false to wait, because a running tracer may yet close the last packet of a file.
+ */
+static bool index_unclosed(struct indexer *indexer, uint64_t offset)
 {
-	struct packet *previous = previous_packet(walk);
-	uint64_t size = file_size(walk->file), stated = walk->head.size;
+	const struct packet_header *header = &indexer->finder.header;
+	uint64_t size = stream_file_size(indexer->file), stated = header->size;
+	uint64_t end = stated ? offset + MIN(stated, size - offset) : size;
+	uint64_t next =
+		packet_resync_search(&indexer->finder, offset + MAX(header->bits / 8, 1), end);
 
-	if (is_unplaced(walk, previous) && previous->size > stated) {
-		if (hides_packet(walk, previous))
+	if (next == size && indexer->trace_set->options.follow)
+		return false;
+	/* The search has replaced the header. If it reads otherwise now, the caller tries again. */
+	if (packet_resync_read_header(&indexer->finder, offset) != HEADER_VALID)
+		return true;
+
+	struct packet *packet = add_valid_packet(indexer, offset, next - offset);
+
+	if (packet->size < stated)
+		mark_cut(indexer, packet, stated, next);
+	return true;
+}
+
+/* Indexes the packet whose valid header was just read. Returns false to wait for the tracer. */
+static bool index_valid_header(struct indexer *indexer, uint64_t offset)
+{
+	struct packet *previous = stream_file_last_packet(indexer->file);
+	uint64_t size = stream_file_size(indexer->file), stated = indexer->finder.header.size;
+
+	if (indexer->finder.header.is_unclosed)
+		return index_unclosed(indexer, offset);
+	if (is_unplaced(indexer, previous) && previous->size > stated) {
+		if (hides_packet(indexer, previous))
 			return true;
-		read_head(walk, offset);
+		packet_resync_read_header(&indexer->finder, offset);
 	}
-	if (stated > size - offset && walk->catalog->options.follow)
+	if (stated > size - offset && indexer->trace_set->options.follow)
 		return false;
 
-	struct packet *packet = add_sound_packet(walk, offset);
+	struct packet *packet = add_valid_packet(
+		indexer, offset, stated ? MIN(stated, size - offset) : size - offset);
 
 	if (stated <= size - offset) {
-		if (walk->file->walked == size && previous && previous->size < stated)
-			hides_packet(walk, packet);
+		if (indexer->file->indexed_bytes == size && previous && previous->size < stated)
+			hides_packet(indexer, packet);
 		return true;
 	}
 
-	uint64_t next = search(walk, offset + MAX(walk->previous_head_bytes, 1), size);
+	uint64_t next = packet_resync_search(&indexer->finder,
+					     offset + MAX(indexer->previous_header_bytes, 1), size);
 
-	packet->status = PACKET_CUT;
-	if (next < size)
-		cut_short(walk, packet, stated, next);
-	else
-		complain(walk, PROBLEM_CUT, offset,
-			 "the packet says that it has %" PRIu64
-			 " bytes, but the file ends after %" PRIu64,
-			 stated, size - offset);
+	mark_cut(indexer, packet, stated, next);
 	return true;
 }
 
-/* With no packet size, a stream may be one packet, and padding up to the end of the file. */
-static bool is_padding(const struct walk *walk, const struct packet *previous)
+/* If packets state no total size, a file may be one packet followed by padding up to its end. */
+static bool is_padding(const struct indexer *indexer, const struct packet *previous)
 {
-	return previous && walk->file->packets->len == 1 &&
-	       !class_has_role(packet_class(previous)->packet_context, ROLE_PACKET_SIZE);
+	return previous && indexer->file->packets->len == 1 &&
+	       !field_class_has_role(packet_class(previous)->packet_context, ROLE_PACKET_SIZE);
 }
 
-/* Whether the head that was just read has the trace's magic number or UUID. */
-static bool bears_a_mark(const struct walk *walk)
+#define SIZE_HINT \
+	"its sizes would fit the file as bytes, but they must count bits: the tracer probably " \
+	"forgot to multiply them by 8"
+
+/* A file's first packet, at `offset`, or the header after it is invalid. This may say why. */
+static void hint_at_sizes(struct indexer *indexer, uint64_t offset)
 {
-	return head_value(&walk->head, ROLE_MAGIC) == PACKET_MAGIC ||
-	       (has_role(&walk->head.roles, ROLE_UUID) && file_schema(walk->file)->has_uuid &&
-		!walk->head.has_other_uuid);
+	if (packet_resync_size_fits_as_bytes(&indexer->finder, offset))
+		add_problem(indexer, PROBLEM_HEADER, offset, "the packet is misread: " SIZE_HINT);
 }
 
-static bool take_unsound(struct walk *walk, uint64_t offset, enum head_status status)
+static void report_skipped(struct indexer *indexer, const struct packet *skipped,
+			   enum header_status status, uint64_t fault_offset, const char *reason)
 {
-	struct packet *previous = previous_packet(walk);
-	bool follows_sound = previous && previous->status != PACKET_BAD_HEADER;
-	bool is_followed = walk->catalog->options.follow;
-	g_autofree char *why = g_strdup(buffer_string(&walk->head.why));
-	uint64_t size = file_size(walk->file);
-	bool is_foreign = status != HEAD_UNREADABLE && !bears_a_mark(walk);
+	bool reaches_end = skipped->offset + skipped->size == stream_file_size(indexer->file);
+	g_autofree char *start = fault_offset == skipped->offset
+					 ? g_strdup("")
+					 : g_strdup_printf("from %" PRIu64 " ", skipped->offset);
 
-	if (is_followed && (status == HEAD_CUT || status == HEAD_UNKNOWN_CLASS))
+	add_problem(indexer, status == HEADER_UNREADABLE ? PROBLEM_IO : PROBLEM_HEADER,
+		    fault_offset,
+		    "no sound packet header: %s; %" PRIu64 " bytes are skipped, %sup to %s", reason,
+		    skipped->size, start, reaches_end ? "the end of the file" : "the next packet");
+}
+
+/* Skips from an invalid header to the next valid one. Returns false to wait for the tracer. */
+static bool index_invalid_header(struct indexer *indexer, uint64_t offset,
+				 enum header_status status)
+{
+	struct packet *previous = stream_file_last_packet(indexer->file);
+	bool follows_valid = previous && previous->status != PACKET_BAD_HEADER;
+	bool is_followed = indexer->trace_set->options.follow;
+	g_autofree char *reason = g_strdup(buffer_string(&indexer->finder.header.why));
+	uint64_t size = stream_file_size(indexer->file);
+	bool is_foreign =
+		status != HEADER_UNREADABLE && !packet_resync_has_signature(&indexer->finder);
+	uint64_t fault_offset = offset + indexer->finder.header.fault_position / 8;
+
+	if (is_followed && (status == HEADER_TRUNCATED || status == HEADER_UNKNOWN_CLASS))
 		return false;
 
-	uint64_t next = search(walk,
-			       follows_sound ? previous->offset + MAX(walk->previous_head_bytes, 1)
-					     : offset + 1,
-			       size);
+	uint64_t next = packet_resync_search(
+		&indexer->finder,
+		follows_valid ? previous->offset + MAX(indexer->previous_header_bytes, 1)
+			      : offset + 1,
+		size);
 
 	if (next == size && is_followed)
 		return false;
-	if (follows_sound && next < offset) {
-		cut_short(walk, previous, previous->size, next);
-	} else if (next == size && follows_sound && is_padding(walk, previous)) {
+	if (follows_valid && next < offset) {
+		cut_short(indexer, previous, previous->size, next);
+	} else if (next == size && follows_valid && is_padding(indexer, previous)) {
 		previous->size = size - previous->offset;
-		walk->file->walked = size;
+		indexer->file->indexed_bytes = size;
+		if (previous->content_bits == previous->size)
+			add_problem(indexer, PROBLEM_DOUBT, previous->offset,
+				    "most of the packet is padding; " SIZE_HINT);
 	} else {
 		next = MAX(next, offset + 1);
-		add_packet(walk, offset, next - offset)->status = PACKET_BAD_HEADER;
+
+		struct packet *skipped = add_packet(indexer, offset, next - offset);
+
+		skipped->status = PACKET_BAD_HEADER;
 		if (next == size && !previous && is_foreign)
-			walk->file->doubt = g_steal_pointer(&why);
+			indexer->file->invalid_reason = g_steal_pointer(&reason);
 		else
-			complain(walk, status == HEAD_UNREADABLE ? PROBLEM_IO : PROBLEM_HEADER,
-				 offset,
-				 "no sound packet header: %s; %" PRIu64
-				 " bytes are skipped, up to %s",
-				 why, next - offset,
-				 next == size ? "the end of the file" : "the next packet");
+			report_skipped(indexer, skipped, status, MIN(fault_offset, next), reason);
+		if (!previous || previous == indexer->file->first)
+			hint_at_sizes(indexer, previous ? previous->offset : offset);
 	}
 	return true;
 }
 
-static bool passes_limit(struct walk *walk)
+static bool passes_limit(struct indexer *indexer)
 {
-	uint64_t offset = walk->file->walked, left = file_size(walk->file) - offset;
+	uint64_t offset = indexer->file->indexed_bytes;
+	uint64_t left = stream_file_size(indexer->file) - offset;
 
-	if (walk->catalog->packet_debt < (int64_t)(PACKETS_OF_ANY_SIZE * LEAST_MEAN_PACKET_BYTES))
+	if (indexer->trace_set->packet_debt <
+	    (int64_t)(PACKETS_OF_ANY_SIZE * MIN_MEAN_PACKET_BYTES))
 		return false;
-	complain(walk, PROBLEM_HEADER, offset,
-		 "the packets pass the limit of 2^20, and one more for each %d bytes; %" PRIu64
-		 " bytes are skipped",
-		 LEAST_MEAN_PACKET_BYTES, left);
-	add_packet(walk, offset, left)->status = PACKET_BAD_HEADER;
+	add_problem(indexer, PROBLEM_HEADER, offset,
+		    "the packets pass the limit of 2^20, and one more for each %d bytes; %" PRIu64
+		    " bytes are skipped",
+		    MIN_MEAN_PACKET_BYTES, left);
+	add_packet(indexer, offset, left)->status = PACKET_BAD_HEADER;
 	return true;
 }
 
-bool walk_packets(struct catalog *catalog, struct stream_file *file)
+bool packet_index_extend(struct trace_set *trace_set, struct stream_file *file)
 {
-	struct walk walk = {.catalog = catalog, .file = file};
-	struct packet *last = previous_packet(&walk);
-	uint64_t start = file->walked;
-	bool going = true;
+	struct indexer indexer = {trace_set, file, {trace_set, file}};
+	struct packet *last = stream_file_last_packet(file);
+	uint64_t start = file->indexed_bytes;
+	bool can_continue = true;
 
-	if (last && last->is_open_ended && file_size(file) > file->walked) {
-		last->size = file_size(file) - last->offset;
+	if (last && last->is_open_ended && stream_file_size(file) > file->indexed_bytes) {
+		last->size = stream_file_size(file) - last->offset;
 		last->content_bits = 8 * last->size;
-		file->walked = file_size(file);
+		file->indexed_bytes = stream_file_size(file);
 	}
-	while (going && file->walked < file_size(file) && !catalog->is_closing &&
-	       !passes_limit(&walk)) {
-		enum head_status status = read_head(&walk, file->walked);
+	while (can_continue && file->indexed_bytes < stream_file_size(file) &&
+	       !operation_is_cancelled() && !passes_limit(&indexer)) {
+		enum header_status status =
+			packet_resync_read_header(&indexer.finder, file->indexed_bytes);
 
-		going = status == HEAD_SOUND ? take_sound(&walk, file->walked)
-					     : take_unsound(&walk, file->walked, status);
+		can_continue =
+			status == HEADER_VALID
+				? index_valid_header(&indexer, file->indexed_bytes)
+				: index_invalid_header(&indexer, file->indexed_bytes, status);
 	}
-	head_clear(&walk.head);
-	decoder_clear(&walk.decoder);
-	buffer_clear(&walk.window.bytes);
-	return file->walked != start;
+	packet_resync_clear(&indexer.finder);
+	return file->indexed_bytes != start;
 }

@@ -1,206 +1,190 @@
 /*
- * All that lies under TRACE, as far as the metadata and the packet headers tell: traces, their
- * files, the packets in those, and the streams that the packets form.
+ * A trace set is everything that was found in the inputs, as far as metadata and packet headers
+ * tell: the traces, their files, the packets in those files, and the streams that the packets form.
  *
- * Any number of threads may read a catalog. It changes only in catalog_refresh(), which needs it
- * alone, and then only grows: whatever has a number keeps it.
+ * The trace set owns all of these, and has no lock. Any number of threads may read it. It changes
+ * only in trace_set_load() and trace_set_refresh(), during which no other thread may use it. Even
+ * then it only grows, and whatever has a number keeps that number.
  */
 #pragma once
 
-#include <sys/stat.h>
-
-#include "core/schema/schema.h"
 #include "core/io/packet_scheme.h"
+#include "core/io/source.h"
+#include "core/schema/metadata.h"
+#include "core/trace/clock_shift.h"
+#include "core/trace/packet.h"
 
-struct metadata_request {
-	const uint8_t *data;
-	size_t size;
-	const struct key *key;
-	/* The tracer is still writing, so an unfinished end is no fault. */
-	bool is_growing;
-	struct reporter reporter;
+/* An input is one TRACE argument. */
+struct trace_input {
+	const char *path;
+	struct source *source;
+	/* This goes in front of the names of its traces and files. It is "" for a lone input. */
+	char *label;
+	/* If the argument was a file, this is its name, and the source is its directory. */
+	char *file_name;
+	bool has_trace; /* A trace was found in it, though perhaps under an earlier input. */
 };
 
-/* Directories whose metadata files are equal share one of these. */
-struct metadata {
-	unsigned references;
-	GBytes *stored;
-	GBytes *text; /* for people to read */
-	bool is_encrypted;
-	struct schema *schema; /* NULL if it cannot be read */
-};
-
-/* Sets the text, the schema and `is_encrypted`, and reports all that is wrong. */
-typedef void metadata_reader(const struct metadata_request *request, struct metadata *metadata);
-
-/* A directory with metadata. */
+/* A trace is a directory with metadata. */
 struct trace {
 	uint32_t number;
-	char *name;	     /* its path under TRACE; "" for TRACE itself */
-	char *metadata_name; /* as problems name it */
+	/*
+	 * Directories with the same UUID and clock shift, such as the chunks of a rotated session,
+	 * form one group. This is the number of its first trace, and is fixed once there is a
+	 * schema.
+	 */
+	uint32_t group;
+	const struct trace_input *input;
+	char *path; /* This is its path in the input, which is "" for the input itself. */
+	char *name; /* This is the label of the input, and then that path. */
+	/* This is the name that babeltrace2 prints for it. It is set once it has a stream. */
+	char *full_name;
+	char *metadata_name; /* Problems in the metadata are reported under this name. */
 	struct stat metadata_state;
-	struct metadata *metadata; /* NULL if the file cannot be read */
-};
-
-enum packet_status {
-	PACKET_OK,
-	PACKET_BAD_HEADER, /* bytes where a packet should start, up to the next that does */
-	PACKET_CUT,
-	PACKET_BAD_EVENT,
-	PACKET_IO_ERROR,
-	/* In the order of enum scheme_failure. */
-	PACKET_UNKNOWN_SCHEME,
-	PACKET_BAD_CHECKSUM,
-	PACKET_NO_KEY,
-	PACKET_WRONG_KEY,
-	PACKET_CORRUPT,
-	PACKET_TOO_LARGE,
-	PACKET_STATUS_COUNT,
-};
-
-struct packet {
-	struct stream_file *file;
-	uint64_t offset, size; /* bytes of the file */
-	uint64_t content_bits; /* as stated, which in a cut packet is more than there is */
-	uint64_t begin, end;   /* cycles */
-	uint64_t sequence;
-	uint64_t discarded; /* the counter; once it is in a stream, the rise */
-	uint32_t number;
-	uint32_t stream_class;		       /* its place among the schema's */
-	uint8_t sequence_bits, discarded_bits; /* 0 for no such field */
-	uint8_t status;			       /* as far as the headers tell */
-	bool has_begin : 1, has_end : 1;
-	bool sets_clock : 1;	/* its times do not depend on the packets before it */
-	bool is_open_ended : 1; /* it states no size, and so takes the whole file */
-	bool is_duplicate : 1;
-	bool lacks_bytes : 1; /* somewhere within, since the next packet starts too soon */
-
-	/* Written by the scan of all events. */
-	uint8_t scan_status;
-	uint64_t events;
-	uint64_t entry_clock;
+	nanos clock_shift;	   /* The clocks of its schema have been moved by so much. */
+	struct metadata *metadata; /* `metadata` is NULL if the file cannot be read. */
 };
 
 struct stream_file {
 	uint32_t number;
-	char *name; /* its path under TRACE */
-	char *path;
+	char *name; /* This is its path under TRACE when it was first seen. */
+	struct source_file stored;
 	struct trace *trace;
-	struct stat state;
-	GPtrArray *packets; /* in file order */
+	/* The packets are in the order of the file. */
+	GPtrArray *packets;
 	struct stream *stream;
 	bool has_duplicates;
 
-	/* From its first sound packet. */
+	/* These describe its first valid packet. The fingerprint is the start of that packet. */
 	const struct packet *first;
 	bool has_stream_id;
 	uint64_t stream_id;
 	uint8_t fingerprint[64];
 	size_t fingerprint_size;
 
-	uint64_t walked;       /* bytes that have been divided into packets */
-	size_t packets_placed; /* in the stream, and numbered */
-	char *doubt; /* why it has no sound packet, until it is judged a stream or a stray */
-	bool is_listed, is_retired;
-
-	/* Guarded by the catalog's open files. */
-	int descriptor;
-	unsigned readers;
-	GList open_link;
+	uint64_t indexed_bytes; /* So many bytes have been divided into packets. */
+	size_t packets_placed;	/* So many packets have been put into the stream and numbered. */
+	/* This says why the file has no valid packet, until it is judged to be a stream or not. */
+	char *invalid_reason;
+	bool is_listed;	 /* The file is in the trace set's `files`. */
+	bool is_retired; /* The file is no stream, or another file has replaced it. */
 };
 
 struct stream {
 	uint32_t number;
-	uint32_t rank;		  /* who goes first in a tie */
-	struct stream_file *file; /* the first */
-	GPtrArray *packets;	  /* in the order in which to read them, each once */
+	uint32_t rank; /* Of two events with equal times, the one of lower rank goes first. */
+	struct stream_file *file; /* This is the first of its files. */
+	/* The packets are in the order of reading, without duplicates. */
+	GPtrArray *packets;
+	/* Events with a time outside this range are left out. Only `intersect` narrows it. */
+	struct time_range intersection;
 
-	/* How far its losses have been counted. */
+	/* These say how far the losses of the stream have been counted. */
 	size_t packets_accounted;
-	const struct packet *last_sound;
+	const struct packet *last_valid;
 	uint64_t discarded_counter;
 };
 
-/* What the tracer says that it lost just before or within a packet. */
+/* A loss is what the tracer says that it dropped just before a packet, or within it. */
 struct loss {
 	const struct packet *packet;
-	struct span span; /* empty if unknown */
+	struct time_range time_range; /* `time_range` is empty if the time is unknown. */
 	uint64_t events, packets;
 };
 
-struct catalog_options {
+struct trace_set_options {
+	/* An input is an absolute path, a URL, or "-" for a tar archive on standard input. */
 	const char *path;
-	const char *metadata_path; /* or NULL */
-	const char *excluded_path; /* a directory not to enter: the mount point */
-	struct key key;
+	const char *const *more_paths; /* If it is not NULL, it lists more inputs, up to a NULL. */
+	const char *metadata_path;     /* If this is not NULL, the metadata is kept in this file. */
+	struct scheme_key key;
 	bool follow;
-	metadata_reader *read_metadata;
-	/* If set, is told of each directory before it is read. */
-	void (*on_directory)(const char *path, void *data);
-	void *on_directory_data;
+	/* All the shifts that match a trace add up. */
+	const struct clock_shift *shifts;
+	size_t shift_count;
+	bool shifts_whole_cycles; /* Shifts are rounded as babeltrace2's --clock-offset-ns is. */
+	bool force_correlate;	  /* All clocks count as related, so none causes a warning. */
+	bool intersect;		  /* See core/index/stream_intersection.h. */
+	metadata_reader *metadata_parse;
+	struct source_options source;
 };
 
-struct catalog {
-	struct catalog_options options;
+struct trace_set {
+	struct trace_set_options options;
+	GPtrArray *inputs;
 	GPtrArray *traces;
-	GPtrArray *files; /* those that are streams */
+	GPtrArray *files; /* These are the files that are streams. */
 	GPtrArray *streams;
 	GPtrArray *packets;
-	GPtrArray *names; /* of event classes, each once */
+	GPtrArray *names; /* These are the distinct names of the event classes. */
 	GArray *losses;
 	struct problems *problems;
 	bool has_encryption;
 	uint32_t class_count;
-	/* Counts the refreshes that changed anything. */
-	uint64_t generation;
-	/* Set to make all long work give up. */
-	atomic_bool is_closing;
+	uint64_t generation;   /* This counts the refreshes that changed anything. */
+	GPtrArray *candidates; /* These are all the files that might be streams. */
 
-	int64_t packet_debt;   /* the bytes by which the packets fall short of their least mean size
-				*/
-	GPtrArray *candidates; /* all files that might be streams */
+	/* The rest is private to core/trace. */
+	/* `metadata_source` is the directory of options.metadata_path. */
+	struct source *metadata_source;
+	/* By so many bytes, all packets together fall short of their smallest allowed mean size. */
+	int64_t packet_debt;
 	GHashTable *files_by_inode, *files_by_name, *traces_by_name, *name_numbers, *stream_keys;
-	GHashTable *metadata_by_stored;
-	struct open_files *open_files;
-	struct unpacked_packets *unpacked;
+	GHashTable *shared_metadata, *groups_by_uuid;
+	struct packet_content_cache *content_cache;
 	struct arena arena;
 };
 
-/* The options' strings must outlive the catalog, and their paths be absolute. */
-struct catalog *catalog_new(const struct catalog_options *options);
-void catalog_free(struct catalog *catalog);
-/* Fails if nothing can be read and nothing is awaited; the problems may then say more. */
-bool catalog_load(struct catalog *catalog, GError **error);
-/* Takes in what the tracer has written since. Returns whether there was anything. */
-bool catalog_refresh(struct catalog *catalog);
+/* The strings of the options must outlive the trace set, and their paths must be absolute. */
+struct trace_set *trace_set_new(const struct trace_set_options *options);
+void trace_set_free(struct trace_set *trace_set);
+/*
+ * Opens the inputs and indexes their packets. It fails if nothing can be read, unless the inputs
+ * are followed and may yet gain a trace. The problems may then say more than the error does. If
+ * there are several inputs, the error names the one at fault; with one, the caller should name it.
+ */
+bool trace_set_load(struct trace_set *trace_set, GError **error);
+/* Takes in what the tracer has written since the last call. Returns whether there was anything. */
+bool trace_set_refresh(struct trace_set *trace_set);
 
-/* Every event class of every trace, each once. */
-GPtrArray *catalog_event_classes(const struct catalog *catalog);
-/* The first trace of each schema that can be read. */
-GPtrArray *catalog_distinct_traces(const struct catalog *catalog);
+/* Returns every event class of every trace once. The caller owns the array. */
+GPtrArray *trace_set_event_classes(const struct trace_set *trace_set);
+/* Returns the first trace of each readable schema. The caller owns the array. */
+GPtrArray *trace_set_distinct_traces(const struct trace_set *trace_set);
 
-const char *packet_status_name(const struct packet *packet);
-/* The times that a packet states, if it does. */
-bool packet_begin_time(const struct packet *packet, nanos *time);
-bool packet_end_time(const struct packet *packet, nanos *time);
+/* The next six functions, in identity.c, let a cache recognise a trace set in a later process. */
+
+/* Returns whether what is learnt from the events may be kept on disk. */
+bool trace_set_is_cacheable(const struct trace_set *trace_set);
+/* Appends the inputs and the settings, which stay the same when the files change. */
+void trace_set_describe_inputs(const struct trace_set *trace_set, struct buffer *out);
+/* Appends the inputs, the settings and the state of every file. */
+void trace_set_describe(const struct trace_set *trace_set, struct buffer *out);
+/* Returns the latest st_ctim of all files. */
+struct timespec trace_set_last_change(const struct trace_set *trace_set);
+/* Returns whether every stream file still has the state that it had when it was indexed. */
+bool trace_set_is_unchanged(const struct trace_set *trace_set);
+/* Returns whether an absolute path is an input or lies in one. */
+bool trace_set_contains_path(const struct trace_set *trace_set, const char *path);
 
 static inline struct schema *trace_schema(const struct trace *trace)
 {
 	return trace->metadata ? trace->metadata->schema : NULL;
 }
 
-static inline struct schema *file_schema(const struct stream_file *file)
+static inline struct schema *stream_file_schema(const struct stream_file *file)
 {
 	return file->trace->metadata->schema;
 }
 
-/* Not for a packet with a bad header. */
+/* The status of the packet must not be PACKET_BAD_HEADER. */
 static inline const struct stream_class *packet_class(const struct packet *packet)
 {
-	return file_schema(packet->file)->streams->pdata[packet->stream_class];
+	return stream_file_schema(packet->file)->streams->pdata[packet->stream_class];
 }
 
-static inline const char *catalog_name(const struct catalog *catalog, uint32_t number)
+/* Returns the name of the event classes that have this `name_number`. */
+static inline const char *trace_set_name(const struct trace_set *trace_set, uint32_t number)
 {
-	return catalog->names->pdata[number];
+	return trace_set->names->pdata[number];
 }

@@ -1,5 +1,6 @@
 /*
- * What every file needs: wide integers, the limits on untrusted input, errors, loops and locks.
+ * Every file needs these definitions: wide integers, the limits on untrusted input, arithmetic
+ * that cannot overflow, loops over GLib's containers, and a scoped lock. None of them holds state.
  */
 #pragma once
 
@@ -10,7 +11,9 @@
 #include <stdint.h>
 #include <string.h>
 
-/* Holds every signed and every unsigned 64-bit value, so the two compare exactly. */
+#include "core/util/error.h"
+
+/* This type holds every signed and every unsigned 64-bit value, so the two compare exactly. */
 __extension__ typedef __int128 int128;
 __extension__ typedef unsigned __int128 uint128;
 
@@ -24,23 +27,14 @@ __extension__ typedef unsigned __int128 uint128;
 #define MIB ((size_t)1 << 20)
 #define GIB ((size_t)1 << 30)
 
+/* doc/limits.md explains these limits to users. */
 #define LIMIT_METADATA_BYTES (256 * MIB)
 #define LIMIT_TYPE_DEPTH 256
 #define LIMIT_UNPACKED_BYTES GIB
 #define LIMIT_EVENT_BYTES (256 * MIB)
 
-/* Readers and writers of bytes work a word at a time, and may touch this much past the end. */
+/* Code that handles bytes a word at a time may touch this many bytes past the end of the data. */
 #define SLACK_BYTES 64
-
-#define CTFFS_ERROR (g_quark_from_static_string("ctffs"))
-
-/* Sets an error whose code is an errno value. Always returns false. */
-bool fail_as(GError **error, int code, const char *format, ...) G_GNUC_PRINTF(3, 4);
-
-/* Sets an error that blames the input. Always returns false. */
-bool fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* For long work that was given up because the process is about to end. */
-bool fail_stopping(GError **error);
 
 static inline uint64_t saturating_add(uint64_t a, uint64_t b)
 {
@@ -56,6 +50,7 @@ static inline uint64_t saturating_multiply(uint64_t a, uint64_t b)
 	return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
 }
 
+/* Returns a mask in which the lowest `count` bits are set. */
 static inline uint64_t low_bits(uint64_t count)
 {
 	return count >= 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1;
@@ -76,9 +71,13 @@ static inline const char *plural(uint64_t count)
 	return count == 1 ? "" : "s";
 }
 
+/* Returns the structure of type `type` in which `pointer` points to `member`. */
+#define CONTAINER_OF(pointer, type, member) \
+	((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-/* Loops over a GPtrArray. The outer loop only holds the index; `break` leaves both. */
+/* Loops over a GPtrArray. The body may use `ITEM_index`, `break` and `continue`. */
 #define FOR_EACH(type, item, array) \
 	for (size_t item##_index = 0, item##_once = 1; item##_once; item##_once = 0) \
 		for (type * item; \
@@ -97,7 +96,10 @@ static inline void unlock_scope(pthread_mutex_t **lock)
 	pthread_mutex_unlock(*lock);
 }
 
-/* Holds a mutex to the end of the block. Not a GMutex: ThreadSanitizer cannot see those. */
+/*
+ * Holds a mutex to the end of the block. ctffs uses POSIX mutexes because ThreadSanitizer cannot
+ * see a GMutex. doc/contributing.md gives the order in which locks are taken.
+ */
 #define LOCK_SCOPE(lock) \
 	__attribute__((cleanup(unlock_scope), unused)) pthread_mutex_t *scope_lock = \
 		(pthread_mutex_lock(lock), (lock))

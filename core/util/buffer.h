@@ -1,6 +1,9 @@
 /*
- * Growing bytes for the per-event path. Unlike a GString, a buffer lends out room, so a writer
- * checks once and then stores freely. SLACK_BYTES always follow the room. A zeroed one is empty.
+ * A buffer is a growing array of bytes that is fast enough for the path of each event. Unlike a
+ * GString it lets a writer reserve room once and then store bytes with no further checks.
+ * SLACK_BYTES of memory always follow the reserved room.
+ *
+ * A buffer owns its data, and a zeroed buffer is empty. It has no lock.
  */
 #pragma once
 
@@ -19,16 +22,16 @@ static inline char *put_hex_byte(char *at, uint8_t byte)
 	return at;
 }
 
-/* Writes a control byte as C does, in at most 4 bytes; returns their end. */
+/* Writes a control byte as a C escape of at most 4 bytes, and returns the end of the escape. */
 char *put_control_escape(char *at, uint8_t byte);
 
 void buffer_grow(struct buffer *buffer, size_t room);
 void buffer_printf(struct buffer *buffer, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* Two lower-case digits for each byte. */
+/* Appends two lower-case hexadecimal digits for each byte. */
 void buffer_put_hex(struct buffer *buffer, const uint8_t *bytes, size_t size);
-/* Escapes control bytes, so that a name from a trace keeps to its line. */
+/* Appends text with its control bytes escaped, so that a name from a trace keeps to its line. */
 void buffer_put_printable(struct buffer *buffer, const char *text);
-/* The contents with a NUL after them, good until the next change. */
+/* Returns the contents as a C string, which is valid until the buffer next changes. */
 const char *buffer_string(struct buffer *buffer);
 /* Empties the buffer, and hands its contents over with a NUL after them. */
 GBytes *buffer_steal(struct buffer *buffer);
@@ -37,7 +40,7 @@ void buffer_clear(struct buffer *buffer);
 typedef struct buffer scoped_buffer;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(scoped_buffer, buffer_clear)
 
-/* Returns where to write; buffer_commit() then says how far the writer got. */
+/* Returns room for `room` bytes. The writer passes the end of what it wrote to buffer_commit(). */
 static inline char *buffer_reserve(struct buffer *buffer, size_t room)
 {
 	if (UNLIKELY(buffer->length + room >= buffer->capacity))

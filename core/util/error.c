@@ -1,35 +1,54 @@
-#include "core/util/base.h"
+#include "core/util/error.h"
 
 #include <errno.h>
 
 G_GNUC_PRINTF(3, 0)
-static void set_error(GError **error, int code, const char *format, va_list arguments)
+static void set_formatted(GError **error, enum error_code code, const char *format,
+			  va_list arguments)
 {
 	if (error)
 		g_propagate_error(error, g_error_new_valist(CTFFS_ERROR, code, format, arguments));
 }
 
-bool fail_as(GError **error, int code, const char *format, ...)
+bool error_set(GError **error, enum error_code code, const char *format, ...)
 {
 	va_list arguments;
 
 	va_start(arguments, format);
-	set_error(error, code, format, arguments);
+	set_formatted(error, code, format, arguments);
 	va_end(arguments);
 	return false;
 }
 
-bool fail(GError **error, const char *format, ...)
+bool error_invalid(GError **error, const char *format, ...)
 {
 	va_list arguments;
 
 	va_start(arguments, format);
-	set_error(error, EINVAL, format, arguments);
+	set_formatted(error, ERROR_INVALID, format, arguments);
 	va_end(arguments);
 	return false;
 }
 
-bool fail_stopping(GError **error)
+bool error_cancelled(GError **error)
 {
-	return fail_as(error, EIO, "ctffs is stopping");
+	return error_set(error, ERROR_CANCELLED, "the operation was cancelled");
+}
+
+int error_to_errno(const GError *error)
+{
+	if (error->domain != CTFFS_ERROR)
+		return EIO;
+	switch (error->code) {
+	case ERROR_INVALID:
+		return EINVAL;
+	case ERROR_NOT_FOUND:
+		return ENOENT;
+	case ERROR_NOT_DIRECTORY:
+		return ENOTDIR;
+	case ERROR_IS_DIRECTORY:
+		return EISDIR;
+	default:
+		return EIO;
+	}
 }

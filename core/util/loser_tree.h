@@ -1,55 +1,59 @@
 /*
- * Merges rows by their next times: a tree of losers. A new time climbs it in a fixed number of
- * steps, none of them a branch, where a heap would mispredict on most events.
+ * A loser tree merges sorted inputs by their keys. A new key climbs the tree in a fixed number of
+ * steps with no branch, where a heap would mispredict a branch for most events.
  *
- * An entry is one word: a time, counted from a base, above the number of its row; so the lower row
- * wins a tie. Times too far from the base all look alike, and when one of those wins, the base
- * moves.
+ * An entry of the tree is one word. Its high bits are the key's distance from a base, and its low
+ * bits are the number of the input, so the lower input wins a tie. All keys that are too far from
+ * the base have the same distance. When one of them wins, the tree is built again with a new base.
+ *
+ * A tree belongs to one thread, which frees it with loser_tree_clear().
  */
 #pragma once
 
-#include "core/schema/clock.h"
+#include "core/util/time_range.h"
 
-/* The key of a row that has no more. */
-#define KEY_OVER ((nanos)1 << 100)
-#define NO_ROW UINT32_MAX
+/* This is the key of an input that has ended. */
+#define LOSER_TREE_END ((nanos)1 << 100)
+#define LOSER_TREE_NONE UINT32_MAX
 
-/* A zeroed one is ready for tournament_reset(). */
-struct tournament {
-	uint64_t *entries; /* losers from 1 on, then the rows' first entries */
-	nanos *keys;	   /* by row; the caller sets them, and never lowers one */
+/* A zeroed tree is ready for loser_tree_reset(). */
+struct loser_tree {
+	/* The losers are at the indexes from 1 on. The inputs' first entries follow them. */
+	uint64_t *entries;
+	nanos *keys; /* The caller sets the key of each input, and never lowers it. */
 	nanos base;
-	uint64_t far; /* from the base */
-	uint64_t row_mask;
-	unsigned row_bits;
-	size_t rows, capacity;
+	uint64_t max_distance;
+	uint64_t input_mask;
+	unsigned input_bits;
+	size_t input_count, capacity;
 };
 
-void tournament_reset(struct tournament *tournament, size_t rows);
-void tournament_clear(struct tournament *tournament);
-/* Once every row has a key, returns the row with the least, or NO_ROW if all are over. */
-uint32_t tournament_play(struct tournament *tournament);
+/* Prepares the tree for this many inputs. It keeps the keys if it has had as many inputs before. */
+void loser_tree_reset(struct loser_tree *tree, size_t input_count);
+void loser_tree_clear(struct loser_tree *tree);
+/* Builds the tree. Returns the input with the least key, or LOSER_TREE_NONE if all have ended. */
+uint32_t loser_tree_play(struct loser_tree *tree);
 
-static ALWAYS_INLINE uint64_t tournament_entry(const struct tournament *tournament, uint32_t row)
+static ALWAYS_INLINE uint64_t loser_tree_entry(const struct loser_tree *tree, uint32_t input)
 {
-	uint128 distance = tournament->keys[row] - tournament->base;
+	uint128 distance = tree->keys[input] - tree->base;
 
-	return (LIKELY(distance < tournament->far) ? (uint64_t)distance : tournament->far)
-		       << tournament->row_bits |
-	       row;
+	return (LIKELY(distance < tree->max_distance) ? (uint64_t)distance : tree->max_distance)
+		       << tree->input_bits |
+	       input;
 }
 
-/* Likewise, after the key of the last winner has changed. */
-static ALWAYS_INLINE uint32_t tournament_replay(struct tournament *tournament, uint32_t row)
+/* Returns the next winner, after the key of the last winner, `input`, has changed. */
+static ALWAYS_INLINE uint32_t loser_tree_replay(struct loser_tree *tree, uint32_t input)
 {
-	uint64_t *entries = tournament->entries, winner = tournament_entry(tournament, row);
+	uint64_t *entries = tree->entries, winner = loser_tree_entry(tree, input);
 
-	for (size_t i = (tournament->rows + row) / 2; i; i /= 2) {
+	for (size_t i = (tree->input_count + input) / 2; i; i /= 2) {
 		uint64_t other = entries[i], least = MIN(other, winner);
 
 		entries[i] = other ^ winner ^ least;
 		winner = least;
 	}
-	return LIKELY(winner < ~tournament->row_mask) ? winner & tournament->row_mask
-						      : tournament_play(tournament);
+	return LIKELY(winner < ~tree->input_mask) ? winner & tree->input_mask
+						  : loser_tree_play(tree);
 }

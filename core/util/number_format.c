@@ -31,6 +31,18 @@ static __attribute__((constructor)) void fill_four_digits(void)
 		four_digits[i] = i / 1000 | i / 100 % 10 << 8 | i / 10 % 10 << 16 | i % 10 << 24;
 }
 
+struct digit_step decimal_digit_steps[64], hex_digit_steps[64];
+
+static __attribute__((constructor)) void fill_digit_steps(void)
+{
+	for (unsigned bit = 0; bit < 64; bit++) {
+		unsigned digits = decimal_length(UINT64_C(1) << bit);
+
+		decimal_digit_steps[bit] = (struct digit_step){powers_of_ten[digits] - 1, digits};
+		hex_digit_steps[bit] = (struct digit_step){UINT64_MAX, bit / 4 + 1};
+	}
+}
+
 char *put_padded(char *at, uint64_t value, unsigned width)
 {
 	for (unsigned length = decimal_length(value); length < width; length++)

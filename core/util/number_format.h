@@ -1,7 +1,7 @@
 /*
- * Numbers as text, without printf. Each writer returns the end of what it wrote, and may store up
- * to 16 bytes of rubbish past that. Digits are made eight at a time within a register, so that
- * the length of a number costs no branch.
+ * Writes numbers as text, without printf. Each put_ function takes the place to write, returns the
+ * end of what it wrote, and may overwrite up to 16 bytes past that end. Digits are made eight at a
+ * time within a register, so that the length of a number costs no branch. Nothing here has state.
  */
 #pragma once
 
@@ -10,16 +10,27 @@
 #endif
 
 #include "core/util/buffer.h"
-#include "core/schema/clock.h"
+#include "core/util/time_range.h"
 
-/* Enough for any number or time that these write. */
+/* This many bytes are enough for any number or time. */
 #define NUMBER_ROOM 72
 
 #define EIGHT_ZEROS UINT64_C(0x3030303030303030)
 #define TEN_TO_THE_8 100000000
 
 extern const uint64_t powers_of_ten[20];
+/* Each entry holds the four digits of its index, one in each byte, the first in the lowest. */
 extern uint32_t four_digits[10000];
+
+/*
+ * The numbers that have the same highest bit take `digits` digits up to `last`, and one more above
+ * it. Each base has a table of these, by the position of that bit.
+ */
+struct digit_step {
+	uint64_t last, digits;
+};
+
+extern struct digit_step decimal_digit_steps[64], hex_digit_steps[64];
 
 static ALWAYS_INLINE void store_le64(char *at, uint64_t word)
 {
@@ -34,7 +45,7 @@ static ALWAYS_INLINE unsigned significant_bits(uint64_t value)
 
 static ALWAYS_INLINE unsigned decimal_length(uint64_t value)
 {
-	unsigned guess = significant_bits(value) * 1233 >> 12; /* 1233 / 4096 is log10(2) */
+	unsigned guess = significant_bits(value) * 1233 >> 12; /* 1233 / 4096 is about log10(2). */
 
 	return guess + ((value | 1) >= powers_of_ten[guess]);
 }
@@ -44,7 +55,15 @@ static ALWAYS_INLINE unsigned hex_length(uint64_t value)
 	return (significant_bits(value) + 3) / 4;
 }
 
-/* The digits of a value below 10^8, one a byte, the first in the lowest. */
+/* Returns the length of a number in the base of the table, with no branch on that base. */
+static ALWAYS_INLINE size_t digit_count(const struct digit_step *steps, uint64_t value)
+{
+	const struct digit_step *step = &steps[63 ^ __builtin_clzll(value | 1)];
+
+	return step->digits + (value > step->last);
+}
+
+/* Returns the digits of a value below 10^8, one in each byte, the first in the lowest. */
 static ALWAYS_INLINE uint64_t eight_digits(uint32_t value)
 {
 	return four_digits[value / 10000] | (uint64_t)four_digits[value % 10000] << 32;
@@ -110,28 +129,47 @@ static ALWAYS_INLINE uint64_t eight_hex_digits(uint32_t value)
 	return GUINT64_SWAP_LE_BE(nibbles + EIGHT_ZEROS + letters * ('A' - '9' - 1));
 }
 
-/* In upper case, in exactly `length` digits. */
-static ALWAYS_INLINE char *put_hex_digits(char *at, uint64_t value, unsigned length)
+/* This is put_hex_digits() for any processor. The tests compare the two. */
+static ALWAYS_INLINE char *put_hex_digits_portably(char *at, uint64_t value, unsigned length)
 {
 	value <<= 64 - 4 * length;
+	store_le64(at, eight_hex_digits(value >> 32));
+	store_le64(at + 8, eight_hex_digits(value));
+	return at + length;
+}
+
+/* Writes exactly `length` hex digits, from 1 to 16, in upper case. */
+static ALWAYS_INLINE char *put_hex_digits(char *at, uint64_t value, unsigned length)
+{
 #ifdef __SSE2__
+	value <<= 64 - 4 * length;
+
 	__m128i bytes = _mm_cvtsi64_si128((int64_t)GUINT64_SWAP_LE_BE(value));
 	__m128i nibbles = _mm_unpacklo_epi8(_mm_srli_epi64(bytes, 4), bytes) & _mm_set1_epi8(15);
 	__m128i letters = _mm_cmpgt_epi8(nibbles, _mm_set1_epi8(9)) & _mm_set1_epi8('A' - '9' - 1);
 
 	_mm_storeu_si128((void *)at, _mm_add_epi8(nibbles | _mm_set1_epi8('0'), letters));
-#else
-	store_le64(at, eight_hex_digits(value >> 32));
-	store_le64(at + 8, eight_hex_digits(value));
-#endif
 	return at + length;
+#else
+	return put_hex_digits_portably(at, value, length);
+#endif
 }
 
-/* With zeros in front, up to `width` digits. */
+/* Writes a number with zeros in front, so that it has at least `width` digits. */
 char *put_padded(char *at, uint64_t value, unsigned width);
 char *put_integer(char *at, int128 value);
-/* As in `-1.500000000`. */
+/* Writes nanoseconds as seconds, as in `-1.500000000`. */
 char *put_seconds(char *at, nanos time);
+
+/* Returns how many bytes put_integer() writes. */
+static ALWAYS_INLINE size_t integer_length(int128 value)
+{
+	char text[NUMBER_ROOM];
+
+	if (LIKELY(value == (int64_t)value))
+		return (value < 0) + decimal_length(magnitude_of((int64_t)value));
+	return put_integer(text, value) - text;
+}
 
 static inline void buffer_put_integer(struct buffer *out, int128 value)
 {

@@ -1,9 +1,9 @@
 #include "core/util/problems.h"
 
-/* Names from a trace can be megabytes long. */
-#define LONGEST_MESSAGE 2000
+/* Messages are cut to this length, because a name from a trace can be megabytes long. */
+#define MAX_MESSAGE_BYTES 2000
 
-/* All the problems of one kind in one file. */
+/* A group holds all the problems of one kind in one file. */
 struct group {
 	char *file;
 	enum problem_kind kind;
@@ -80,12 +80,12 @@ static struct group *group_for(struct problems *problems, enum problem_kind kind
 
 static void add_line(struct group *group, uint64_t round, uint64_t place, const char *text)
 {
-	size_t length = strnlen(text, LONGEST_MESSAGE);
+	size_t length = strnlen(text, MAX_MESSAGE_BYTES);
 
 	for (size_t i = 0; i < group->lines->len; i++) {
 		const struct line *line = group->lines->pdata[i];
 
-		if (line->place == place && !strncmp(line->text, text, LONGEST_MESSAGE))
+		if (line->place == place && !strncmp(line->text, text, MAX_MESSAGE_BYTES))
 			return;
 	}
 	if (group->count++ >= PROBLEM_LINES_KEPT)

@@ -1,6 +1,8 @@
 /*
- * The log of all that is wrong with a trace. It is thread-safe, and bounded: past
- * PROBLEM_LINES_KEPT lines of one kind in one file it only counts.
+ * A log of everything that is wrong with a trace. Its size is bounded: after PROBLEM_LINES_KEPT
+ * lines of one kind in one file, it only counts. The log copies the strings that it is given.
+ *
+ * Each log has one lock that guards all of it, and no other lock is taken under that one.
  */
 #pragma once
 
@@ -10,24 +12,26 @@
 #define PROBLEM_LINES_KEPT 20
 
 enum problem_kind {
-	/* Errors: data that could not be read. */
+	/* These are errors, because data could not be read. */
 	PROBLEM_METADATA,
 	PROBLEM_IO,
 	PROBLEM_HEADER,
 	PROBLEM_CUT,
+	PROBLEM_MISSING_STREAM,
 	PROBLEM_EVENT,
 	PROBLEM_SCHEME,
-	/* Breaches that leave the meaning clear: warnings, but errors to a strict reader. */
-	PROBLEM_BREACH,
+	/* These break the specification harmlessly. They are errors only to a strict reader. */
+	PROBLEM_SPEC_VIOLATION,
 	PROBLEM_UUID,
-	/* Likewise, but only a strict reader mentions it. */
+	/* This is an error to a strict reader, and any other reader does not mention it. */
 	PROBLEM_DRAFT,
-	/* Warnings. */
+	/* These are always warnings. */
 	PROBLEM_DISCARDED,
 	PROBLEM_MISSING,
 	PROBLEM_BACKWARDS,
 	PROBLEM_PASSED_OVER,
 	PROBLEM_DOUBT,
+	PROBLEM_LATE_EVENT,
 	PROBLEM_KIND_COUNT,
 };
 
@@ -39,20 +43,21 @@ void problems_free(struct problems *problems);
 typedef struct problems scoped_problems;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(scoped_problems, problems_free)
 
-/* `place` is a byte offset, or a line of metadata. The same line twice counts once. */
+/* `place` is a byte offset, or a line number in metadata. A repeated line counts only once. */
 void problems_add(struct problems *problems, enum problem_kind kind, const char *file,
 		  uint64_t place, const char *format, ...) G_GNUC_PRINTF(5, 6);
 void problems_merge(struct problems *into, struct problems *from);
-/* What is added from now on prints after all that is there, so a followed log only grows. */
+/* Lines that are added from now on print after all earlier ones, so a followed log only grows. */
 void problems_start_round(struct problems *problems);
 
-/* The errors in `file`, or in all files if that is NULL. */
+/* Counts the errors in `file`, or in all files if `file` is NULL. */
 uint64_t problems_count_errors(struct problems *problems, const char *file, bool strict);
 bool problems_have(struct problems *problems, enum problem_kind kind);
-/* One `FILE:PLACE: error|warning: what` a line, by file and place. */
+/* Appends lines of the form `FILE:PLACE: error|warning: what`, sorted by file and place. */
 void problems_print(struct problems *problems, bool strict, struct buffer *out);
-/* The first of those lines that is an error, without its newline; NULL if there is none. */
+/* Returns the first error as a line without its newline, or NULL. The caller frees it. */
 char *problems_first_error(struct problems *problems, const char *file);
 
+/* These two write and read the form that the disk cache keeps. Loading adds to the log. */
 void problems_save(struct problems *problems, struct buffer *out);
 void problems_load(struct problems *problems, struct varint_reader *in);

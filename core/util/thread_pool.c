@@ -2,15 +2,17 @@
 
 #include <signal.h>
 
-/* Each job in flight holds a chunk's text, so their number bounds memory. */
-#define MOST_JOBS_IN_FLIGHT 16
+#include "core/util/cancellation.h"
 
-struct pool {
+/* Each job in flight holds the output of a chunk, so this limit bounds memory. */
+#define MAX_JOBS_IN_FLIGHT 16
+
+struct thread_pool {
 	pthread_mutex_t lock;
 	pthread_cond_t has_work, job_done;
 	GQueue queue;
 	unsigned running;
-	bool closing;
+	bool is_closing;
 	unsigned thread_count;
 	pthread_t threads[];
 };
@@ -21,9 +23,14 @@ struct task {
 	void *context, *data;
 };
 
-/* Called with the lock held, which it lets go of meanwhile. */
-static void run_queued(struct pool *pool, struct job *job)
+/*
+ * Runs a job that is in the queue. The caller holds the lock, which is released while the job runs.
+ */
+static void run_queued(struct thread_pool *pool, struct job *job)
 {
+	/* The job may belong to another operation than the one that this thread is running. */
+	CANCELLATION_SCOPE(NULL);
+
 	g_queue_unlink(&pool->queue, &job->link);
 	job->state = JOB_RUNNING;
 	pool->running++;
@@ -35,7 +42,7 @@ static void run_queued(struct pool *pool, struct job *job)
 	pthread_cond_broadcast(&pool->job_done);
 }
 
-static void help_or_wait(struct pool *pool, pthread_cond_t *condition)
+static void run_or_wait(struct thread_pool *pool, pthread_cond_t *condition)
 {
 	if (pool->queue.head)
 		run_queued(pool, pool->queue.head->data);
@@ -45,15 +52,15 @@ static void help_or_wait(struct pool *pool, pthread_cond_t *condition)
 
 static void *work(void *data)
 {
-	struct pool *pool = data;
+	struct thread_pool *pool = data;
 	LOCK_SCOPE(&pool->lock);
 
-	while (!pool->closing)
-		help_or_wait(pool, &pool->has_work);
+	while (!pool->is_closing)
+		run_or_wait(pool, &pool->has_work);
 	return NULL;
 }
 
-bool start_thread(pthread_t *thread, void *(*run)(void *data), void *data)
+bool thread_start(pthread_t *thread, void *(*run)(void *data), void *data)
 {
 	sigset_t all, before;
 
@@ -66,23 +73,23 @@ bool start_thread(pthread_t *thread, void *(*run)(void *data), void *data)
 	return started;
 }
 
-struct pool *pool_new(unsigned threads)
+struct thread_pool *thread_pool_new(unsigned threads)
 {
-	struct pool *pool = g_malloc0(sizeof(*pool) + threads * sizeof(pthread_t));
+	struct thread_pool *pool = g_malloc0(sizeof(*pool) + threads * sizeof(pthread_t));
 
 	pthread_mutex_init(&pool->lock, NULL);
 	pthread_cond_init(&pool->has_work, NULL);
 	pthread_cond_init(&pool->job_done, NULL);
 	while (pool->thread_count < threads &&
-	       start_thread(&pool->threads[pool->thread_count], work, pool))
+	       thread_start(&pool->threads[pool->thread_count], work, pool))
 		pool->thread_count++;
 	return pool;
 }
 
-void pool_free(struct pool *pool)
+void thread_pool_free(struct thread_pool *pool)
 {
 	pthread_mutex_lock(&pool->lock);
-	pool->closing = true;
+	pool->is_closing = true;
 	pthread_cond_broadcast(&pool->has_work);
 	pthread_mutex_unlock(&pool->lock);
 	for (unsigned i = 0; i < pool->thread_count; i++)
@@ -93,7 +100,7 @@ void pool_free(struct pool *pool)
 	g_free(pool);
 }
 
-void pool_submit(struct pool *pool, struct job *job)
+void thread_pool_submit(struct thread_pool *pool, struct job *job)
 {
 	pthread_mutex_lock(&pool->lock);
 	job->state = JOB_QUEUED;
@@ -103,17 +110,17 @@ void pool_submit(struct pool *pool, struct job *job)
 	pthread_cond_signal(&pool->has_work);
 }
 
-void pool_wait(struct pool *pool, struct job *job)
+void thread_pool_wait(struct thread_pool *pool, struct job *job)
 {
 	LOCK_SCOPE(&pool->lock);
 
 	if (job->state == JOB_QUEUED)
 		run_queued(pool, job);
 	while (job->state != JOB_IDLE)
-		help_or_wait(pool, &pool->job_done);
+		run_or_wait(pool, &pool->job_done);
 }
 
-void pool_cancel(struct pool *pool, struct job *job)
+void thread_pool_cancel(struct thread_pool *pool, struct job *job)
 {
 	LOCK_SCOPE(&pool->lock);
 
@@ -125,57 +132,59 @@ void pool_cancel(struct pool *pool, struct job *job)
 		pthread_cond_wait(&pool->job_done, &pool->lock);
 }
 
-bool pool_is_idle(struct pool *pool, const struct job *job)
+bool thread_pool_is_idle(struct thread_pool *pool, const struct job *job)
 {
 	LOCK_SCOPE(&pool->lock);
 	return job->state == JOB_IDLE;
 }
 
-void pool_drain(struct pool *pool)
+void thread_pool_drain(struct thread_pool *pool)
 {
 	LOCK_SCOPE(&pool->lock);
 
 	while (pool->queue.head || pool->running)
-		help_or_wait(pool, &pool->job_done);
+		run_or_wait(pool, &pool->job_done);
 }
 
-unsigned pool_breadth(const struct pool *pool)
+/* Returns how many jobs are needed to keep every thread busy. */
+static unsigned max_jobs(const struct thread_pool *pool)
 {
-	return CLAMP(2 * pool->thread_count + 2, 2, MOST_JOBS_IN_FLIGHT);
+	return CLAMP(2 * pool->thread_count + 2, 2, MAX_JOBS_IN_FLIGHT);
 }
 
 static void run_task(struct job *job)
 {
-	struct task *task = (struct task *)job;
+	struct task *task = CONTAINER_OF(job, struct task, job);
 
 	task->pipeline->work(task->context, task->data);
 }
 
-bool pool_run(struct pool *pool, const struct pipeline *pipeline, void *context)
+bool thread_pool_run_pipeline(struct thread_pool *pool, const struct pipeline *pipeline,
+			      void *context)
 {
-	size_t breadth = pool_breadth(pool), started = 0, finished = 0;
-	struct task tasks[MOST_JOBS_IN_FLIGHT];
-	bool has_more = true, going = true;
+	size_t max_tasks = max_jobs(pool), started = 0, finished = 0;
+	struct task tasks[MAX_JOBS_IN_FLIGHT];
+	bool has_more = true, is_running = true;
 
-	if (pipeline->most_tasks)
-		breadth = MIN(breadth, pipeline->most_tasks);
-	for (size_t i = 0; i < breadth; i++)
+	if (pipeline->max_tasks)
+		max_tasks = MIN(max_tasks, pipeline->max_tasks);
+	for (size_t i = 0; i < max_tasks; i++)
 		tasks[i] = (struct task){
 			{.run = run_task}, pipeline, context, g_malloc0(pipeline->task_size)};
-	while (going && (has_more || finished < started)) {
-		if (has_more && started - finished < breadth) {
-			has_more = pipeline->start(context, tasks[started % breadth].data);
+	while (is_running && (has_more || finished < started)) {
+		if (has_more && started - finished < max_tasks) {
+			has_more = pipeline->start(context, tasks[started % max_tasks].data);
 			if (has_more)
-				pool_submit(pool, &tasks[started++ % breadth].job);
+				thread_pool_submit(pool, &tasks[started++ % max_tasks].job);
 		} else {
-			pool_wait(pool, &tasks[finished % breadth].job);
-			going = pipeline->finish(context, tasks[finished++ % breadth].data);
+			thread_pool_wait(pool, &tasks[finished % max_tasks].job);
+			is_running = pipeline->finish(context, tasks[finished++ % max_tasks].data);
 		}
 	}
-	for (size_t i = 0; i < breadth; i++) {
-		pool_cancel(pool, &tasks[i].job);
+	for (size_t i = 0; i < max_tasks; i++) {
+		thread_pool_cancel(pool, &tasks[i].job);
 		pipeline->clear(tasks[i].data);
 		g_free(tasks[i].data);
 	}
-	return going;
+	return is_running;
 }

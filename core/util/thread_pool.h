@@ -1,14 +1,19 @@
 /*
- * The worker threads. A job never waits for another, and whoever waits for a job runs it, or some
- * other, meanwhile. So a pool of no threads works too, and no load can deadlock one.
+ * The worker threads. A job never waits for another job. A thread that waits for a job runs that
+ * job, or some other, in the meantime. A pool with no threads therefore works too, and no load can
+ * deadlock a pool.
+ *
+ * Since a waiting thread may run any job, it must hold no lock that a job could take. The caller
+ * owns each job, and keeps it alive until it is idle. The pool's one lock guards its queue and the
+ * state of every job. No other lock is taken under it, and no job runs under it.
  */
 #pragma once
 
 #include "core/util/base.h"
 
-struct pool;
+struct thread_pool;
 
-/* To be embedded in what the job works on. A zeroed one with `run` set is idle. */
+/* A job is embedded in the object that it works on. A zeroed job with `run` set is idle. */
 struct job {
 	void (*run)(struct job *job);
 	enum {
@@ -19,33 +24,37 @@ struct job {
 	GList link;
 };
 
-/* Tasks that are started and finished in order, on the caller's thread, and worked on at once. */
+/*
+ * A pipeline starts and finishes tasks in order on the caller's thread, and works on several at
+ * once.
+ */
 struct pipeline {
-	/* A task starts zeroed, and is used again as it was left, so that its buffers last. */
+	/* A task starts zeroed. It is reused as it was left, so that its buffers are kept. */
 	size_t task_size;
-	unsigned most_tasks; /* at a time; 0 for as many as keep the threads busy */
-	bool (*start)(void *context, void *task); /* false when there are no more */
+	/* This many tasks exist at a time. 0 means enough to keep every thread busy. */
+	unsigned max_tasks;
+	bool (*start)(void *context, void *task); /* start() returns false when no task is left. */
 	void (*work)(void *context, void *task);
-	bool (*finish)(void *context, void *task); /* false to stop */
+	/* finish() returns false to stop the pipeline. */
+	bool (*finish)(void *context, void *task);
 	void (*clear)(void *task);
 };
 
-/* Starts a thread that takes no signals, which so reach the one that serves the mount. */
-bool start_thread(pthread_t *thread, void *(*run)(void *data), void *data);
+/* Starts a thread that blocks all signals, so that they reach the thread that serves the mount. */
+bool thread_start(pthread_t *thread, void *(*run)(void *data), void *data);
 
-struct pool *pool_new(unsigned threads);
-void pool_free(struct pool *pool);
+struct thread_pool *thread_pool_new(unsigned threads);
+void thread_pool_free(struct thread_pool *pool);
 
-void pool_submit(struct pool *pool, struct job *job);
-/* Returns once the job is idle. */
-void pool_wait(struct pool *pool, struct job *job);
-/* Likewise, but a job that has not started never will. */
-void pool_cancel(struct pool *pool, struct job *job);
-bool pool_is_idle(struct pool *pool, const struct job *job);
-/* Returns once all jobs are idle. */
-void pool_drain(struct pool *pool);
-/* How many jobs keep all threads busy. */
-unsigned pool_breadth(const struct pool *pool);
+void thread_pool_submit(struct thread_pool *pool, struct job *job);
+/* Returns when the job has run, or at once if it is idle. */
+void thread_pool_wait(struct thread_pool *pool, struct job *job);
+/* Returns when the job is idle. If the job has not started yet, it never will. */
+void thread_pool_cancel(struct thread_pool *pool, struct job *job);
+bool thread_pool_is_idle(struct thread_pool *pool, const struct job *job);
+/* Returns when all jobs are idle. */
+void thread_pool_drain(struct thread_pool *pool);
 
-/* False if `finish` stopped it. */
-bool pool_run(struct pool *pool, const struct pipeline *pipeline, void *context);
+/* Returns false if `finish` stopped the pipeline. */
+bool thread_pool_run_pipeline(struct thread_pool *pool, const struct pipeline *pipeline,
+			      void *context);

@@ -7,56 +7,58 @@
 
 #include "core/util/thread_pool.h"
 
-struct ticker {
-	round_of_work *round;
+struct timer_thread {
+	timer_callback *callback;
 	void *data;
-	int sleep, descriptor, bell;
+	int sleep, descriptor, wake_descriptor;
 	atomic_bool is_stopping;
 	pthread_t thread;
 };
 
-static void *tick(void *data)
+static void *run_timer(void *data)
 {
-	struct ticker *ticker = data;
-	struct pollfd sources[] = {{ticker->bell, POLLIN, 0}, {ticker->descriptor, POLLIN, 0}};
+	struct timer_thread *timer = data;
+	struct pollfd sources[] = {{timer->wake_descriptor, POLLIN, 0},
+				   {timer->descriptor, POLLIN, 0}};
 
 	for (;;) {
-		poll(sources, G_N_ELEMENTS(sources), ticker->sleep);
-		eventfd_read(ticker->bell, &(eventfd_t){0});
-		if (ticker->is_stopping)
+		poll(sources, G_N_ELEMENTS(sources), timer->sleep);
+		eventfd_read(timer->wake_descriptor, &(eventfd_t){0});
+		if (timer->is_stopping)
 			return NULL;
-		ticker->sleep = ticker->round(ticker->data);
+		timer->sleep = timer->callback(timer->data);
 	}
 }
 
-struct ticker *ticker_start(round_of_work *round, void *data, int first_sleep, int descriptor)
+struct timer_thread *timer_thread_start(timer_callback *callback, void *data, int first_sleep,
+					int descriptor)
 {
-	struct ticker *ticker = g_new0(struct ticker, 1);
+	struct timer_thread *timer = g_new0(struct timer_thread, 1);
 
-	ticker->round = round;
-	ticker->data = data;
-	ticker->sleep = first_sleep;
-	ticker->descriptor = descriptor;
-	ticker->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (ticker->bell >= 0 && start_thread(&ticker->thread, tick, ticker))
-		return ticker;
-	close(ticker->bell);
-	g_free(ticker);
+	timer->callback = callback;
+	timer->data = data;
+	timer->sleep = first_sleep;
+	timer->descriptor = descriptor;
+	timer->wake_descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (timer->wake_descriptor >= 0 && thread_start(&timer->thread, run_timer, timer))
+		return timer;
+	close(timer->wake_descriptor);
+	g_free(timer);
 	return NULL;
 }
 
-void ticker_wake(struct ticker *ticker)
+void timer_thread_wake(struct timer_thread *timer)
 {
-	eventfd_write(ticker->bell, 1);
+	eventfd_write(timer->wake_descriptor, 1);
 }
 
-void ticker_stop(struct ticker *ticker)
+void timer_thread_stop(struct timer_thread *timer)
 {
-	if (!ticker)
+	if (!timer)
 		return;
-	ticker->is_stopping = true;
-	ticker_wake(ticker);
-	pthread_join(ticker->thread, NULL);
-	close(ticker->bell);
-	g_free(ticker);
+	timer->is_stopping = true;
+	timer_thread_wake(timer);
+	pthread_join(timer->thread, NULL);
+	close(timer->wake_descriptor);
+	g_free(timer);
 }

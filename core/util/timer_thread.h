@@ -1,5 +1,6 @@
 /*
- * A thread that sleeps between rounds of work, until it is woken or stopped.
+ * A timer thread calls a function again and again, and sleeps between the calls. Whoever starts it
+ * owns it. Any thread may wake it, with no lock.
  */
 #pragma once
 
@@ -7,11 +8,15 @@
 
 #define SLEEP_FOREVER (-1)
 
-/* Does one round, and returns the milliseconds until the next. */
-typedef int round_of_work(void *data);
+/* The callback returns the milliseconds to sleep before the next call, or SLEEP_FOREVER. */
+typedef int timer_callback(void *data);
 
-/* A round also begins when `descriptor`, unless it is -1, can be read. NULL on failure. */
-struct ticker *ticker_start(round_of_work *round, void *data, int first_sleep, int descriptor);
-void ticker_wake(struct ticker *ticker);
-/* Waits for the round that is under way. */
-void ticker_stop(struct ticker *ticker);
+/*
+ * Starts the thread, or returns NULL if that fails. Unless `descriptor` is -1, the thread also
+ * wakes whenever that descriptor can be read.
+ */
+struct timer_thread *timer_thread_start(timer_callback *callback, void *data, int first_sleep,
+					int descriptor);
+void timer_thread_wake(struct timer_thread *timer);
+/* Waits for a call that is under way, and frees the timer. `timer` may be NULL. */
+void timer_thread_stop(struct timer_thread *timer);

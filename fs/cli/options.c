@@ -2,11 +2,11 @@
 
 #include <getopt.h>
 #include <sched.h>
-#include <stdio.h>
 
-#define MOST_THREADS 1024
+#include "fs/cli/command_table.h"
+#include "fs/cli/option_table.h"
 
-/* A container's quota counts too: threads past it only make each other wait. */
+/* A container's CPU quota counts too, since threads beyond it only make each other wait. */
 static unsigned usable_processors(void)
 {
 	cpu_set_t set;
@@ -22,127 +22,84 @@ static unsigned usable_processors(void)
 		if (quota && period)
 			count = MIN(count, (quota + period - 1) / period);
 	}
-	return CLAMP(count, 1, MOST_THREADS);
+	return CLAMP(count, 1, MAX_THREADS);
 }
 
-static bool set_clock(struct options *options, const char *value, GError **error)
+void options_init(struct options *options)
 {
-	static const char *const names[] = {[CLOCK_LOCAL] = "local",
-					    [CLOCK_UTC] = "utc",
-					    [CLOCK_DATE] = "date",
-					    [CLOCK_SECONDS] = "seconds",
-					    [CLOCK_CYCLES] = "cycles"};
-
-	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-		if (!strcmp(value, names[i])) {
-			options->style.clock = i;
-			return true;
-		}
-	}
-	return fail(error, "clock=%s: expected local, utc, date, seconds or cycles", value);
+	*options =
+		(struct options){.threads = usable_processors(),
+				 .fuse_options = g_ptr_array_new(),
+				 .more_paths = g_array_new(true, false, sizeof(char *)),
+				 .shifts = g_array_new(false, false, sizeof(struct clock_shift))};
+	options->cache_directory =
+		arena_printf(&options->arena, "%s/ctffs", g_get_user_cache_dir());
 }
 
-static bool set_threads(struct options *options, const char *value, GError **error)
+void options_clear(struct options *options)
 {
-	guint64 threads;
-
-	if (!g_ascii_string_to_unsigned(value, 10, 1, MOST_THREADS, &threads, NULL))
-		return fail(error, "threads=%s: expected a number from 1 to %d", value,
-			    MOST_THREADS);
-	options->threads = threads;
-	return true;
+	g_ptr_array_unref(options->fuse_options);
+	g_array_unref(options->more_paths);
+	g_array_unref(options->shifts);
+	arena_clear(&options->arena);
 }
 
-static bool set_path(char **path, const char *name, const char *value, GError **error)
+char *options_absolute_path(struct options *options, const char *path)
 {
 	g_autofree char *here = g_get_current_dir();
+	g_autofree char *joined = g_build_filename(here, path, NULL);
 
-	if (!*value)
-		return fail(error, "%s needs a path, as in -o %s=PATH", name, name);
-	g_free(*path);
-	*path = g_path_is_absolute(value) ? g_strdup(value) : g_build_filename(here, value, NULL);
-	return true;
+	return arena_strdup(&options->arena, g_path_is_absolute(path) ? path : joined);
 }
 
-static bool apply(struct options *options, const char *option, GError **error)
+void options_add_input(struct options *options, const char *input)
 {
-	g_autofree char *name = g_strndup(option, strcspn(option, "="));
-	const char *value = option + strlen(name) + (option[strlen(name)] == '=');
+	g_autofree char *located = options_locate_input(input);
+	char *location = arena_strdup(&options->arena, located);
 
-	if (!strcmp(name, "clock"))
-		return set_clock(options, value, error);
-	if (!strcmp(name, "threads"))
-		return set_threads(options, value, error);
-	if (!strcmp(name, "cache"))
-		return set_path(&options->cache_directory, name, value, error);
-	if (!strcmp(name, "metadata"))
-		return set_path(&options->metadata_path, name, value, error);
-	if (!strcmp(name, "keyfile"))
-		return set_path(&options->key_path, name, value, error);
-
-	if (!strcmp(option, "nocache"))
-		g_clear_pointer(&options->cache_directory, g_free);
-	else if (!strcmp(option, "no_delta"))
-		options->style.no_delta = true;
-	else if (!strcmp(option, "lazy"))
-		options->is_lazy = true;
-	else if (!strcmp(option, "follow"))
-		options->follows = true;
-	else if (!strcmp(option, "nonempty"))
-		options->allows_nonempty = true;
-	else if (*option)
-		g_ptr_array_add(options->fuse_options, g_strdup(option));
-	return true;
+	g_array_append_val(options->more_paths, location);
+	options->inputs.more_paths = (const char *const *)(void *)options->more_paths->data;
 }
 
-/* As in FUSE, a backslash keeps a comma within an option. */
-static bool apply_list(struct options *options, const char *list, GError **error)
+void options_add_clock_shift(struct options *options, const char *glob, nanos duration)
 {
-	g_auto(scoped_buffer) option = {0};
+	struct clock_shift shift = {arena_strdup(&options->arena, glob), duration};
 
-	for (const char *at = list;; at++) {
-		if (*at && *at != ',') {
-			at += *at == '\\' && (at[1] == ',' || at[1] == '\\');
-			buffer_putc(&option, *at);
-			continue;
-		}
-		if (!apply(options, buffer_string(&option), error))
-			return false;
-		if (!*at)
-			return true;
-		option.length = 0;
-	}
+	g_array_append_val(options->shifts, shift);
+	options->inputs.shifts = (const struct clock_shift *)(void *)options->shifts->data;
+	options->inputs.shift_count = options->shifts->len;
 }
 
 static bool take_operands(struct options *options, char **operands, GError **error)
 {
-	static const struct {
-		const char *name;
-		unsigned most_paths;
-	} commands[] = {[COMMAND_MOUNT] = {NULL, 1},
-			[COMMAND_CAT] = {"cat", UINT_MAX},
-			[COMMAND_LS] = {"ls", 1},
-			[COMMAND_CHECK] = {"check", 0}};
+	options->command = command_table_find(*operands);
 
-	for (size_t i = COMMAND_CAT; i < G_N_ELEMENTS(commands); i++)
-		if (!g_strcmp0(*operands, commands[i].name))
-			options->command = i;
-	operands += options->command != COMMAND_MOUNT;
+	const struct command_row *command = command_table_row(options->command);
+
+	operands += command->name != NULL;
 	if (!*operands)
-		return fail(error, "TRACE is missing");
+		return error_invalid(error, "TRACE is missing");
 	options->trace = *operands;
-	options->operands = ++operands;
-	if (g_strv_length(operands) > commands[options->command].most_paths)
-		return fail(error, "unexpected argument `%s`",
-			    operands[commands[options->command].most_paths]);
+	/* Of the arguments of a mount, all but the last are inputs. */
+	for (operands++; options->command == COMMAND_MOUNT && *operands && operands[1]; operands++)
+		options_add_input(options, *operands);
+	options->operands = operands;
+	if (g_strv_length(operands) > command->max_operands)
+		return error_invalid(error, "unexpected argument `%s`",
+				     operands[command->max_operands]);
+	if (g_strv_length(operands) < command->min_operands)
+		return error_invalid(error, "%s", command->missing);
+	if (options->follows && options->inputs.intersect)
+		return error_invalid(
+			error,
+			"-o intersect needs the whole trace, so it does not go with -o follow");
 	if (options->command == COMMAND_MOUNT)
-		return *operands ||
-		       fail(error,
-			    "MOUNTPOINT is missing; `ctffs cat TRACE` prints events with no mount");
+		return true;
 	if (options->follows)
-		return fail(error, "-o follow needs a mount");
+		return error_invalid(error, "-o follow needs a mount");
 	return !options->fuse_options->len ||
-	       fail(error, "unknown option -o %s", (char *)options->fuse_options->pdata[0]);
+	       error_invalid(error, "unknown option -o %s",
+			     (char *)options->fuse_options->pdata[0]);
 }
 
 bool options_parse(struct options *options, int argc, char **argv, GError **error)
@@ -150,10 +107,6 @@ bool options_parse(struct options *options, int argc, char **argv, GError **erro
 	static const struct option long_options[] = {
 		{"help", no_argument, NULL, 'h'}, {"version", no_argument, NULL, 'V'}, {0}};
 
-	*options = (struct options){.threads = usable_processors(),
-				    .cache_directory =
-					    g_build_filename(g_get_user_cache_dir(), "ctffs", NULL),
-				    .fuse_options = g_ptr_array_new_with_free_func(g_free)};
 	optind = 0;
 	/* mount(8) may hand its helpers -n, -s and -v, which mean nothing here. */
 	for (int flag; (flag = getopt_long(argc, argv, ":fo:hVnsv", long_options, NULL)) != -1;) {
@@ -162,36 +115,13 @@ bool options_parse(struct options *options, int argc, char **argv, GError **erro
 			return true;
 		}
 		if (flag == ':')
-			return fail(error, "-o needs a list of options");
+			return error_invalid(error, "-o needs a list of options");
 		if (flag == '?')
-			return optopt ? fail(error, "unknown option -%c", optopt)
-				      : fail(error, "unknown option %s", argv[optind - 1]);
-		if (flag == 'o' && !apply_list(options, optarg, error))
+			return optopt ? error_invalid(error, "unknown option -%c", optopt)
+				      : error_invalid(error, "unknown option %s", argv[optind - 1]);
+		if (flag == 'o' && !option_table_apply(options, optarg, error))
 			return false;
 		options->is_foreground |= flag == 'f';
 	}
 	return take_operands(options, argv + optind, error);
-}
-
-void options_clear(struct options *options)
-{
-	g_free(options->cache_directory);
-	g_free(options->metadata_path);
-	g_free(options->key_path);
-	g_ptr_array_unref(options->fuse_options);
-}
-
-enum exit_status complain(const char *format, ...)
-{
-	g_auto(scoped_buffer) line = {0};
-	va_list arguments;
-
-	va_start(arguments, format);
-
-	g_autofree char *message = g_strdup_vprintf(format, arguments);
-
-	va_end(arguments);
-	buffer_put_printable(&line, message);
-	fprintf(stderr, "ctffs: %s\n", buffer_string(&line));
-	return STATUS_FAULT;
 }

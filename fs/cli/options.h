@@ -1,41 +1,21 @@
 /*
- * The command line.
+ * Reads the command line into a struct options, which the caller owns.
  */
 #pragma once
 
-#include "render/value/time_format.h"
+#include "fs/session/options.h"
 
-enum exit_status {
-	STATUS_DONE,
-	STATUS_FAULT,
-	STATUS_USAGE
-};
+#define MAX_THREADS 1024
 
-enum command {
-	COMMAND_MOUNT,
-	COMMAND_CAT,
-	COMMAND_LS,
-	COMMAND_CHECK,
-	COMMAND_HELP,
-	COMMAND_VERSION
-};
-
-struct options {
-	enum command command;
-	const char *trace; /* as it was given */
-	char **operands;   /* those after TRACE, up to a NULL */
-
-	struct style style;
-	unsigned threads;
-	char *cache_directory; /* NULL for no cache; it and the next two are absolute */
-	char *metadata_path, *key_path;
-	bool is_foreground, is_lazy, follows, allows_nonempty;
-	GPtrArray *fuse_options;
-};
-
-/* An error is one of usage. Clear the options either way. */
-bool options_parse(struct options *options, int argc, char **argv, GError **error);
+/* Sets the defaults. options_clear() frees what this and the parsing allocate. */
+void options_init(struct options *options);
 void options_clear(struct options *options);
 
-/* Writes one line to standard error, with control bytes escaped. Returns STATUS_FAULT. */
-enum exit_status complain(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* An error is one of usage. */
+bool options_parse(struct options *options, int argc, char **argv, GError **error);
+/* Returns a copy that the options own. A mount leaves the working directory, so it needs this. */
+char *options_absolute_path(struct options *options, const char *path);
+/* Adds an input after TRACE: a directory, a file, an archive, a URL, or "-" for standard input. */
+void options_add_input(struct options *options, const char *input);
+/* Shifts the clocks of the traces whose names match `glob`, or of all traces if that is NULL. */
+void options_add_clock_shift(struct options *options, const char *glob, nanos duration);

@@ -1,20 +1,37 @@
 /*
- * Requests that wait for a file to be sized. They are parked here, and answered by the thread that
- * finishes the work: a few that waited in their handlers would use up libfuse's threads and freeze
- * the whole mount.
+ * The requests that wait for a file to be prepared. If they waited in their handlers, they would
+ * use up libfuse's threads and freeze the mount. So they are parked here, one thread prepares each
+ * file, and that thread answers all of the file's requests.
+ *
+ * A request whose process is being ended is answered at once with EINTR. When a file has no request
+ * left, its work is cancelled, and the work on other files goes on.
+ *
+ * One lock guards the queue and the parked requests. It is taken under the session's lock, and no
+ * lock of ctffs is taken under it.
  */
 #pragma once
 
-#include "fs/tree/file_cache.h"
 #include "fs/fuse/libfuse.h"
+#include "fs/tree/file_cache.h"
 
-/* Answers a request, within SESSION_SCOPE. The content is sized. */
-typedef void errand_answer(fuse_req_t request, struct content *content);
+struct deferred_reply {
+	fuse_req_t request;
+	/* Answers the request, under the session's lock. The file is ready if `error` is NULL. */
+	void (*answer)(const struct deferred_reply *reply, struct cached_file *file,
+		       const GError *error);
 
-struct errands *errands_new(struct session *session);
-/* Set the catalog closing first. Whoever still waits gets an error. */
-void errands_free(struct errands *errands);
+	/* These are the arguments of the request, as far as it has them. */
+	fuse_ino_t inode;
+	struct handle *handle;
+	uint64_t offset;
+	size_t size;
+	const char *name; /* `name` is copied if the request has to wait. */
+};
 
-/* Answers now if the content is sized, and else once it is. Takes the reference. */
-void errands_answer(struct errands *errands, struct content *content, fuse_req_t request,
-		    errand_answer *answer);
+struct deferred_replies *deferred_replies_new(struct session *session);
+/* Call session_cancel_all() first. Each request that still waits is answered with an error. */
+void deferred_replies_free(struct deferred_replies *replies);
+
+/* Answers now if the file is ready, and otherwise once it is. It needs SESSION_SCOPE. */
+void deferred_replies_answer(struct deferred_replies *replies, struct cached_file *file,
+			     const struct deferred_reply *reply);

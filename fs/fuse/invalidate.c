@@ -1,115 +1,158 @@
 #include "fs/fuse/invalidate.h"
 
 #include <poll.h>
+#include <stdlib.h>
 
 #include "core/util/timer_thread.h"
 
-#define MOST_SELECTIONS 2048
-/* More than the kernel reads ahead. */
+/* Inodes are dropped this many at a time, so that /proc is seldom read. */
+#define INODES_PER_ROUND (MAX_INODES / 4)
+/* This many bytes stay cached behind a reader. It is more than the kernel reads ahead. */
 #define KEPT_BYTES (2 * MIB)
-#define SWEPT_BYTES MIB
+#define MIN_DROPPED_BYTES MIB
 
 struct pages {
 	uint64_t inode, offset, size;
 };
 
-struct sweeper {
+struct invalidator {
 	struct fuse_session *fuse;
-	struct selections *selections;
-	struct ticker *ticker;
+	struct inode_table *inodes;
+	const char *mount_point;
+	struct timer_thread *timer;
 	atomic_bool is_busy, is_stopping;
 	pthread_mutex_t lock;
 	GQueue pages;
 };
 
-static bool drop_pages(struct sweeper *sweeper)
+static bool drop_pages(struct invalidator *invalidator)
 {
-	pthread_mutex_lock(&sweeper->lock);
+	pthread_mutex_lock(&invalidator->lock);
 
-	g_autofree struct pages *pages = g_queue_pop_head(&sweeper->pages);
+	g_autofree struct pages *pages = g_queue_pop_head(&invalidator->pages);
 
-	pthread_mutex_unlock(&sweeper->lock);
+	pthread_mutex_unlock(&invalidator->lock);
 	if (pages)
-		fuse_lowlevel_notify_inval_inode(sweeper->fuse, pages->inode, (off_t)pages->offset,
-						 (off_t)pages->size);
+		fuse_lowlevel_notify_inval_inode(invalidator->fuse, pages->inode,
+						 (off_t)pages->offset, (off_t)pages->size);
 	return pages;
 }
 
-static bool drop_selection(struct sweeper *sweeper)
+/* Returns the set of the working directories in the mount, each as its path from the root. */
+static GHashTable *find_working_directories(const char *mount_point)
 {
-	struct selection *oldest = selections_take_oldest(sweeper->selections, MOST_SELECTIONS);
+	GHashTable *paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autofree char *prefix = g_build_filename(mount_point, "/", NULL);
+	g_autoptr(GDir) processes = g_dir_open("/proc", 0, NULL);
 
-	if (!oldest)
+	for (const char *process; processes && (process = g_dir_read_name(processes));) {
+		g_autofree char *link = g_build_filename("/proc", process, "cwd", NULL);
+		g_autofree char *path =
+			g_ascii_isdigit(*process) ? g_file_read_link(link, NULL) : NULL;
+
+		if (path && g_str_has_prefix(path, prefix))
+			g_hash_table_add(paths, g_strdup(path + strlen(prefix)));
+	}
+	return paths;
+}
+
+static bool is_working_directory(const struct tree_node *node, GHashTable *working_directories)
+{
+	g_auto(scoped_buffer) path = {0};
+
+	if (!tree_node_is_directory(node) || !g_hash_table_size(working_directories))
+		return false;
+	tree_node_put_path(node, &path);
+	return g_hash_table_contains(working_directories, buffer_string(&path));
+}
+
+/* A working directory is spared, because getcwd() fails in a directory whose name was dropped. */
+static bool drop_names(struct invalidator *invalidator)
+{
+	struct inode_table *inodes = invalidator->inodes;
+
+	if (!inodes || inode_table_count(inodes) <= MAX_INODES)
 		return false;
 
-	struct inode directory = {oldest->narrowing == NARROW_WHERE ? KIND_WHERE : KIND_BY_TIME, 0,
-				  0, oldest->parent};
+	g_autoptr(GHashTable) spared = find_working_directories(invalidator->mount_point);
 
-	fuse_lowlevel_notify_inval_entry(sweeper->fuse, inode_number(directory), oldest->text,
-					 strlen(oldest->text));
-	selection_unref(sweeper->selections, oldest, 1);
+	for (size_t i = 0; i < INODES_PER_ROUND && !invalidator->is_stopping; i++) {
+		g_autoptr(scoped_tree_node) node = inode_table_take_oldest(inodes);
+
+		if (!node)
+			break;
+		if (is_working_directory(node, spared))
+			inode_table_touch(inodes, node);
+		else
+			fuse_lowlevel_notify_inval_entry(invalidator->fuse,
+							 inode_table_number(inodes, node->parent),
+							 node->name, strlen(node->name));
+	}
 	return true;
 }
 
-static int sweep(void *data)
+static int send_notices(void *data)
 {
-	struct sweeper *sweeper = data;
+	struct invalidator *invalidator = data;
 
-	sweeper->is_busy = true;
-	while (!sweeper->is_stopping && (drop_pages(sweeper) || drop_selection(sweeper)))
+	invalidator->is_busy = true;
+	while (!invalidator->is_stopping && (drop_pages(invalidator) || drop_names(invalidator)))
 		;
-	sweeper->is_busy = false;
+	invalidator->is_busy = false;
 	return SLEEP_FOREVER;
 }
 
-struct sweeper *sweeper_start(struct fuse_session *fuse, struct selections *selections)
+struct invalidator *invalidator_start(struct fuse_session *fuse, struct inode_table *inodes,
+				      const char *mount_point)
 {
-	struct sweeper *sweeper = g_new0(struct sweeper, 1);
+	struct invalidator *invalidator = g_new0(struct invalidator, 1);
 
-	sweeper->fuse = fuse;
-	sweeper->selections = selections;
-	pthread_mutex_init(&sweeper->lock, NULL);
-	sweeper->ticker = ticker_start(sweep, sweeper, SLEEP_FOREVER, -1);
-	return sweeper;
+	invalidator->fuse = fuse;
+	invalidator->inodes = inodes;
+	invalidator->mount_point = mount_point;
+	pthread_mutex_init(&invalidator->lock, NULL);
+	invalidator->timer = timer_thread_start(send_notices, invalidator, SLEEP_FOREVER, -1);
+	return invalidator;
 }
 
-void sweeper_stop(struct sweeper *sweeper)
+void invalidator_stop(struct invalidator *invalidator)
 {
-	struct pollfd device = {fuse_session_fd(sweeper->fuse), POLLIN, 0};
+	struct pollfd device = {fuse_session_fd(invalidator->fuse), POLLIN, 0};
 	struct fuse_buf request = {0};
 
-	/* It may be waiting for a lock that an unanswered request holds. */
-	for (sweeper->is_stopping = true; sweeper->is_busy;)
+	/* A notice may be waiting for a lock of the kernel's that an unanswered request holds. */
+	for (invalidator->is_stopping = true; invalidator->is_busy;)
 		if (poll(&device, 1, 10) > 0 &&
-		    fuse_session_receive_buf(sweeper->fuse, &request) > 0)
-			fuse_session_process_buf(sweeper->fuse, &request);
+		    fuse_session_receive_buf(invalidator->fuse, &request) > 0)
+			fuse_session_process_buf(invalidator->fuse, &request);
 	free(request.mem);
-	ticker_stop(sweeper->ticker);
-	g_queue_clear_full(&sweeper->pages, g_free);
-	pthread_mutex_destroy(&sweeper->lock);
-	g_free(sweeper);
+	timer_thread_stop(invalidator->timer);
+	g_queue_clear_full(&invalidator->pages, g_free);
+	pthread_mutex_destroy(&invalidator->lock);
+	g_free(invalidator);
 }
 
-void sweeper_note_selection(struct sweeper *sweeper)
+void invalidator_limit_inodes(struct invalidator *invalidator)
 {
-	if (sweeper->ticker)
-		ticker_wake(sweeper->ticker);
+	if (invalidator->timer && inode_table_count(invalidator->inodes) > MAX_INODES)
+		timer_thread_wake(invalidator->timer);
 }
 
-bool sweeper_follow(struct sweeper *sweeper, uint64_t inode, struct trail *trail, uint64_t offset)
+bool invalidator_drop_behind(struct invalidator *invalidator, uint64_t inode,
+			     struct read_range *range, uint64_t offset)
 {
-	LOCK_SCOPE(&sweeper->lock);
+	LOCK_SCOPE(&invalidator->lock);
 
-	if (offset < trail->from || offset > trail->to + KEPT_BYTES)
-		*trail = (struct trail){offset, offset};
-	trail->to = MAX(trail->to, offset);
-	if (trail->to - trail->from < KEPT_BYTES + SWEPT_BYTES || !sweeper->ticker)
+	if (offset < range->from || offset > range->to + KEPT_BYTES)
+		*range = (struct read_range){offset, offset};
+	range->to = MAX(range->to, offset);
+	if (range->to - range->from < KEPT_BYTES + MIN_DROPPED_BYTES || !invalidator->timer)
 		return false;
 
-	struct pages pages = {inode, trail->from, trail->to - KEPT_BYTES - trail->from};
+	struct pages pages = {inode, range->from, range->to - KEPT_BYTES - range->from};
 
-	trail->from += pages.size;
-	g_queue_push_tail(&sweeper->pages, g_memdup2(&pages, sizeof(pages)));
-	ticker_wake(sweeper->ticker);
+	range->from += pages.size;
+	g_queue_push_tail(&invalidator->pages, g_memdup2(&pages, sizeof(pages)));
+	timer_thread_wake(invalidator->timer);
 	return true;
 }

@@ -7,31 +7,40 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "fs/session/follower.h"
-#include "fs/fuse/mount_point.h"
-#include "fs/session/progress.h"
-#include "fs/fuse/operations.h"
 #include "core/util/timer_thread.h"
+#include "fs/fuse/backward_reader.h"
+#include "fs/fuse/loop.h"
+#include "fs/fuse/mount_point.h"
+#include "fs/fuse/operations.h"
+#include "fs/session/follower.h"
+#include "fs/session/progress.h"
 
 #define FUSE_DEVICE "/dev/fuse"
 #define WITHOUT_FUSE "`ctffs cat TRACE [PATH]` prints the same files with no mount"
-#define MOST_IDLE_THREADS 16
 
 struct mount {
 	const struct options *options;
 	struct mount_point point;
 	struct server server;
 	struct follower *follower;
-	int parent; /* the pipe on which it waits; -1 in the foreground */
+	int parent; /* The parent process waits on this pipe. It is -1 in the foreground. */
 };
+
+static bool lies_within(const char *path, const char *directory)
+{
+	g_autofree char *inner = g_build_filename(path, "/", NULL);
+	g_autofree char *outer = g_build_filename(directory, "/", NULL);
+
+	return g_str_has_prefix(inner, outer);
+}
 
 /* A mount that serves its own trace would wait on itself. */
 static bool hides_trace(const struct mount *mount)
 {
-	g_autofree char *point = g_build_filename(mount->point.path, "/", NULL);
-	g_autofree char *trace = g_build_filename(mount->server.session->path, "/", NULL);
-
-	return g_str_has_prefix(trace, point);
+	for (const char *const *path = mount->options->inputs.more_paths; path && *path; path++)
+		if (lies_within(*path, mount->point.path))
+			return true;
+	return lies_within(mount->server.session->path, mount->point.path);
 }
 
 static struct fuse_session *new_fuse_session(struct mount *mount)
@@ -61,8 +70,8 @@ static bool read_trace(struct mount *mount, GError **error)
 {
 	struct session *session = mount->server.session;
 
-	session->catalog->options.excluded_path = mount->point.path;
-	if (mount->options->follows)
+	session->trace_set->options.source.excluded_path = mount->point.path;
+	if (session->trace_set->options.follow)
 		mount->follower = follower_new(session);
 	if (!session_load(session, error))
 		return false;
@@ -71,14 +80,13 @@ static bool read_trace(struct mount *mount, GError **error)
 
 		index_complete(session->index);
 	}
-	if (problems_count_errors(session->catalog->problems, NULL, false) ||
-	    problems_count_errors(session->index->problems, NULL, false))
-		complain("warning: not all of the trace can be read; see %s/problems.txt",
-			 mount->options->operands[0]);
+	if (session_count_errors(session, false))
+		message_fail("warning: not all of the trace can be read; see %s/problems.txt",
+			     mount->options->operands[0]);
 	return true;
 }
 
-/* False if the parent has gone, and nobody knows of the mount. */
+/* Leaves the terminal and tells the parent. Returns false if the parent has gone meanwhile. */
 static bool detach(struct mount *mount)
 {
 	if (mount->parent < 0)
@@ -97,31 +105,27 @@ static bool detach(struct mount *mount)
 	return is_told;
 }
 
-static int scan(void *data)
+static int scan(void *session)
 {
-	struct session *session = data;
-	SESSION_SCOPE(session);
-
-	index_complete(session->index);
+	session_scan(session);
 	return SLEEP_FOREVER;
 }
 
 static enum exit_status serve(struct mount *mount)
 {
 	struct server *server = &mount->server;
-	struct fuse_loop_config config = {.max_idle_threads = MOST_IDLE_THREADS};
-	struct ticker *scanner =
-		mount->options->is_lazy ? ticker_start(scan, server->session, 0, -1) : NULL;
+	struct timer_thread *scanner =
+		mount->options->is_lazy ? timer_thread_start(scan, server->session, 0, -1) : NULL;
 
-	server_start(server);
+	server_start(server, mount->point.path);
 
-	int result = detach(mount) ? fuse_session_loop_mt(server->fuse, &config) : 0;
+	int result = detach(mount) ? loop_run(server->fuse) : 0;
 
-	server->session->catalog->is_closing = true;
-	ticker_stop(scanner);
+	session_cancel_all(server->session);
+	timer_thread_stop(scanner);
 	g_clear_pointer(&mount->follower, follower_free);
 	server_stop(server);
-	return result < 0 ? complain("%s: %s", mount->point.path, g_strerror(-result))
+	return result < 0 ? message_fail("%s: %s", mount->point.path, g_strerror(-result))
 			  : STATUS_DONE;
 }
 
@@ -134,15 +138,16 @@ static enum exit_status mount_and_serve(struct mount *mount)
 
 	if (!read_trace(mount, &error) ||
 	    (mount->follower && !follower_start(mount->follower, &error)))
-		return complain("%s", error->message);
+		return message_fail("%s", error->message);
 	/* From here on a signal must leave neither a mount nor a directory behind. */
 	fuse_set_signal_handlers(fuse);
+	backward_reader_defer_signals();
 	if (!mount_point_make(&mount->point, &error))
-		status = complain("%s: %s", point, error->message);
+		status = message_fail("%s: %s", point, error->message);
 	else if (fuse_session_mount(fuse, mount->point.path))
-		status = complain("%s: FUSE cannot mount here (is the package fuse3 "
-				  "installed?); " WITHOUT_FUSE,
-				  point);
+		status = message_fail("%s: FUSE cannot mount here (is the package fuse3 "
+				      "installed?); " WITHOUT_FUSE,
+				      point);
 	else
 		status = serve(mount);
 	fuse_session_unmount(fuse);
@@ -157,8 +162,8 @@ static enum exit_status run_server(struct mount *mount)
 
 	mount->server.session = session;
 	if (hides_trace(mount))
-		return complain("%s: a mount there would hide the trace itself",
-				mount->options->operands[0]);
+		return message_fail("%s: a mount there would hide the trace itself",
+				    mount->options->operands[0]);
 	mount->server.fuse = new_fuse_session(mount);
 	if (!mount->server.fuse)
 		return STATUS_USAGE;
@@ -170,7 +175,7 @@ static enum exit_status run_server(struct mount *mount)
 	return status;
 }
 
-/* The child writes a byte once it has mounted; if it ends instead, it has said why. */
+/* The child writes a byte once it has mounted. If it ends instead, it has printed the reason. */
 static enum exit_status await_child(pid_t child, int pipe)
 {
 	int status = 0;
@@ -179,34 +184,35 @@ static enum exit_status await_child(pid_t child, int pipe)
 		return STATUS_DONE;
 	waitpid(child, &status, 0);
 	if (WIFSIGNALED(status))
-		return complain("ended before it had mounted: %s", g_strsignal(WTERMSIG(status)));
+		return message_fail("ended before it had mounted: %s",
+				    g_strsignal(WTERMSIG(status)));
 	return WEXITSTATUS(status) ? WEXITSTATUS(status) : STATUS_FAULT;
 }
 
-/* It forks before any thread starts, since threads do not outlive a fork. */
+/* The fork comes before any thread starts, since the child would not inherit the threads. */
 static enum exit_status run_in_background(struct mount *mount)
 {
 	int ends[2];
 	pid_t child = pipe2(ends, O_CLOEXEC) ? -1 : fork();
 
 	if (child < 0)
-		return complain("cannot start: %s", g_strerror(errno));
+		return message_fail("cannot start: %s", g_strerror(errno));
 	close(ends[child ? 1 : 0]);
 	mount->parent = ends[1];
 	return child ? await_child(child, ends[0]) : run_server(mount);
 }
 
-enum exit_status run_mount(const struct options *options)
+enum exit_status mount_run(const struct options *options)
 {
 	struct mount mount = {.options = options, .parent = -1};
 	g_autoptr(GError) error = NULL;
 
 	if (access(FUSE_DEVICE, R_OK | W_OK))
-		return complain("FUSE is not available (" FUSE_DEVICE ": %s); " WITHOUT_FUSE,
-				g_strerror(errno));
+		return message_fail("FUSE is not available (" FUSE_DEVICE ": %s); " WITHOUT_FUSE,
+				    g_strerror(errno));
 	if (!mount_point_check(&mount.point, options->operands[0], options->allows_nonempty,
 			       &error))
-		return complain("%s: %s", options->operands[0], error->message);
+		return message_fail("%s: %s", options->operands[0], error->message);
 
 	enum exit_status status =
 		options->is_foreground ? run_server(&mount) : run_in_background(&mount);

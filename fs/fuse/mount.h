@@ -1,8 +1,9 @@
 /*
- * The life of a mount: detach, read the trace, mount, serve, and leave nothing behind.
+ * The command that mounts a trace. It forks, reads the trace, mounts it, serves requests until it
+ * is unmounted, and leaves nothing behind.
  */
 #pragma once
 
-#include "fs/cli/options.h"
+#include "fs/session/options.h"
 
-enum exit_status run_mount(const struct options *options);
+enum exit_status mount_run(const struct options *options);

@@ -17,8 +17,8 @@ static bool locate_missing(struct mount_point *point, const char *given, GError 
 	g_autofree char *real = realpath(parent, NULL);
 
 	if (!*given || !real || access(real, W_OK))
-		return fail(error, "the mount point cannot be made: %s",
-			    g_strerror(*given ? errno : ENOENT));
+		return error_invalid(error, "the mount point cannot be made: %s",
+				     g_strerror(*given ? errno : ENOENT));
 	point->path = g_build_filename(real, name, NULL);
 	return true;
 }
@@ -46,27 +46,30 @@ bool mount_point_check(struct mount_point *point, const char *given, bool allows
 
 	if (stat(given, &state)) {
 		if (errno == ENOTCONN)
-			return fail(error, "the mount point is busy: a dead mount is on it, which "
-					   "`fusermount3 -u` removes");
+			return error_invalid(
+				error, "the mount point is busy: a dead mount is on it, which "
+				       "`fusermount3 -u` removes");
 		return errno == ENOENT ? locate_missing(point, given, error)
-				       : fail(error, "%s", g_strerror(errno));
+				       : error_invalid(error, "%s", g_strerror(errno));
 	}
 	if (!S_ISDIR(state.st_mode))
-		return fail(error, "the mount point is not a directory");
+		return error_invalid(error, "the mount point is not a directory");
 	if (is_mounted_on(given, &state))
-		return fail(error, "the mount point is busy: something is mounted on it already");
+		return error_invalid(error,
+				     "the mount point is busy: something is mounted on it already");
 	if (!allows_nonempty && holds_files(given))
-		return fail(error, "the mount point is busy: it holds files, which a mount would "
-				   "hide; -o nonempty allows that");
+		return error_invalid(error,
+				     "the mount point is busy: it holds files, which a mount would "
+				     "hide; -o nonempty allows that");
 	point->path = realpath(given, NULL);
-	return point->path || fail(error, "%s", g_strerror(errno));
+	return point->path || error_invalid(error, "%s", g_strerror(errno));
 }
 
 bool mount_point_make(struct mount_point *point, GError **error)
 {
 	point->is_made = !mkdir(point->path, 0777);
 	return point->is_made || errno == EEXIST ||
-	       fail(error, "the mount point cannot be made: %s", g_strerror(errno));
+	       error_invalid(error, "the mount point cannot be made: %s", g_strerror(errno));
 }
 
 void mount_point_unmake(const struct mount_point *point)

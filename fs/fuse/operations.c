@@ -1,24 +1,28 @@
 #include "fs/fuse/operations.h"
 
-#include <errno.h>
+#include <syslog.h>
 #include <unistd.h>
 
-#define FOREVER_SECONDS 1e9
-#define FOLLOWED_NAME_SECONDS 1.0
-#define READ_HINT_BYTES (128 * KIB)
+#include "fs/fuse/attributes.h"
+#include "fs/fuse/backward_reader.h"
+#include "fs/fuse/loop.h"
+
 /*
- * The first pass over a file this large does not stay in the page cache. Most such files are read
- * once; pages that are used again at once cost less than fresh ones, and push nothing else out.
+ * The first pass over a file does not stay in the page cache if the mount would then have put this
+ * much there. Most files are read once, and reusing a few pages costs less than filling fresh ones
+ * and pushes nothing else out.
  */
-#define STREAMED_BYTES (128 * MIB)
+#define MAX_FIRST_PASS_BYTES (128 * MIB)
+/* Every listing starts with "." and "..". */
 #define DOT_ENTRIES 2
 
-/* An open file, or a directory that is being listed. */
+/* A handle is an open file, or an open directory whose listing had to be prepared. */
 struct handle {
-	struct content *content;
-	struct course course;
-	struct trail trail;
-	bool is_first_pass;
+	struct cached_file *file;
+	struct read_ahead read_ahead;
+	struct backward_reader backward_reader;
+	struct read_range cached_range;
+	bool is_streamed;
 	GList link;
 };
 
@@ -27,102 +31,103 @@ static struct server *server_of(fuse_req_t request)
 	return fuse_req_userdata(request);
 }
 
-static bool follows(const struct server *server)
+/* A daemon has no standard error, so it writes to the system log. */
+static void log_failure(const struct tree_node *node, uint64_t offset, const GError *error)
 {
-	return server->session->options->follows;
+	g_auto(scoped_buffer) path = {0};
+
+	tree_node_put_path(node, &path);
+
+	g_autofree char *line = read_errors_add(node->session->read_errors, buffer_string(&path),
+						offset, error->message);
+
+	if (line && node->session->options->is_foreground)
+		message_fail("%s", line);
+	else if (line)
+		syslog(LOG_ERR, "%s: %s", node->session->path, line);
 }
 
-static struct stat attributes(const struct server *server, struct inode inode, uint64_t size)
+static void reply_failure(const struct deferred_reply *reply, const struct tree_node *node,
+			  const GError *error)
 {
-	mode_t type = kinds[inode.kind].type;
-	struct timespec time = server->session->modified;
-
-	/* One link tells `find` that a directory's subdirectories are not counted. */
-	return (struct stat){.st_ino = inode_number(inode),
-			     .st_mode = type | (type == S_IFREG	  ? 0444
-						: type == S_IFDIR ? 0555
-								  : 0777),
-			     .st_nlink = 1,
-			     .st_uid = server->owner,
-			     .st_gid = server->group,
-			     .st_size = (off_t)size,
-			     .st_blksize = READ_HINT_BYTES,
-			     .st_blocks = (blkcnt_t)((size + 511) / 512),
-			     .st_atim = time,
-			     .st_mtim = time,
-			     .st_ctim = time};
+	if (!g_error_matches(error, CTFFS_ERROR, ERROR_CANCELLED))
+		log_failure(node, reply->offset, error);
+	fuse_reply_err(reply->request, error_to_errno(error));
 }
 
-static double attribute_seconds(const struct server *server)
+/* Answers once the node's file is ready. */
+static void defer(struct server *server, struct tree_node *node, const struct deferred_reply *reply)
 {
-	return follows(server) ? 0 : FOREVER_SECONDS;
+	g_autoptr(scoped_cached_file) file = file_cache_get(server->files, node);
+
+	deferred_replies_answer(server->deferred_replies, file, reply);
 }
 
-static bool known_size(const struct server *server, struct inode inode, uint64_t *size)
+/* A lookup never waits for a size, since that would stall the whole directory. */
+static void reply_entry(fuse_req_t request, struct tree_node *directory, const char *name)
 {
-	g_auto(scoped_buffer) target = {0};
-
-	if (kinds[inode.kind].type == S_IFLNK)
-		tree_read_link(server->session, inode, &target);
-	*size = target.length;
-	return kinds[inode.kind].type != S_IFREG ||
-	       contents_known_size(server->contents, inode, size);
-}
-
-/* False if the size is not known; the kernel then asks again before it uses it. */
-static bool describe(const struct server *server, struct inode inode,
-		     struct fuse_entry_param *entry)
-{
+	struct server *server = server_of(request);
+	g_autoptr(GError) error = NULL;
+	g_autoptr(scoped_tree_node) node = tree_lookup(directory, name, &error);
 	uint64_t size;
-	bool is_sized = known_size(server, inode, &size);
 
-	*entry = (struct fuse_entry_param){.ino = inode_number(inode),
-					   .attr = attributes(server, inode, size),
-					   .attr_timeout = is_sized ? attribute_seconds(server) : 0,
-					   .entry_timeout = follows(server) ? FOLLOWED_NAME_SECONDS
-									    : FOREVER_SECONDS};
-	return is_sized;
+	if (!node) {
+		fuse_reply_err(request, error_to_errno(error));
+		return;
+	}
+
+	bool is_sized = attributes_known_size(server, node, &size);
+	struct fuse_entry_param entry = attributes_describe_entry(server, node, is_sized, size);
+
+	if (fuse_reply_entry(request, &entry))
+		inode_table_forget(server->inodes, entry.ino, 1);
+	invalidator_limit_inodes(server->invalidator);
 }
 
-/* It never waits for a size, since that would stall the whole directory. */
+static void answer_lookup(const struct deferred_reply *reply, struct cached_file *directory,
+			  const GError *error)
+{
+	if (error)
+		reply_failure(reply, directory->node, error);
+	else
+		reply_entry(reply->request, directory->node, reply->name);
+}
+
 static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
 {
 	struct server *server = server_of(request);
 	SESSION_SCOPE(server->session);
-	g_autoptr(GError) error = NULL;
-	struct fuse_entry_param entry;
-	struct inode child;
+	g_autoptr(scoped_tree_node) directory =
+		tree_node_ref(inode_table_node(server->inodes, parent));
 
-	if (!tree_lookup(server->session, inode_of_number(server->session, parent), name, &child,
-			 &error)) {
-		fuse_reply_err(request, error->code);
-		return;
-	}
-	describe(server, child, &entry);
-	if (fuse_reply_entry(request, &entry))
-		selection_unref(server->session->selections, child.selection, 1);
-	if (child.kind == KIND_EVENTS)
-		sweeper_note_selection(server->sweeper);
+	if (directory->type->lookup_needs_listing)
+		defer(server, directory,
+		      &(struct deferred_reply){request, answer_lookup, .name = name});
+	else
+		reply_entry(request, directory, name);
 }
 
 static void on_forget(fuse_req_t request, fuse_ino_t number, uint64_t lookups)
 {
-	struct session *session = server_of(request)->session;
-
-	selection_unref(session->selections, inode_of_number(session, number).selection, lookups);
+	inode_table_forget(server_of(request)->inodes, number, lookups);
 	fuse_reply_none(request);
 }
 
-static void reply_attributes(fuse_req_t request, struct inode inode, uint64_t size)
+static void reply_attributes(fuse_req_t request, const struct tree_node *node, fuse_ino_t number,
+			     uint64_t size)
 {
-	struct stat state = attributes(server_of(request), inode, size);
+	struct stat state = attributes_of_node(server_of(request), node, number, size);
 
-	fuse_reply_attr(request, &state, attribute_seconds(server_of(request)));
+	fuse_reply_attr(request, &state, attributes_timeout(node));
 }
 
-static void answer_getattr(fuse_req_t request, struct content *content)
+static void answer_getattr(const struct deferred_reply *reply, struct cached_file *file,
+			   const GError *error)
 {
-	reply_attributes(request, content->inode, content_size(content));
+	if (error)
+		reply_failure(reply, file->node, error);
+	else
+		reply_attributes(reply->request, file->node, reply->inode, cached_file_size(file));
 }
 
 static void on_getattr(fuse_req_t request, fuse_ino_t number,
@@ -130,27 +135,28 @@ static void on_getattr(fuse_req_t request, fuse_ino_t number,
 {
 	struct server *server = server_of(request);
 	SESSION_SCOPE(server->session);
-	struct inode inode = inode_of_number(server->session, number);
+	g_autoptr(scoped_tree_node) node = tree_node_ref(inode_table_node(server->inodes, number));
 	uint64_t size;
 
-	if (known_size(server, inode, &size))
-		reply_attributes(request, inode, size);
+	if (attributes_known_size(server, node, &size))
+		reply_attributes(request, node, number, size);
 	else
-		errands_answer(server->errands, contents_take(server->contents, inode), request,
-			       answer_getattr);
+		defer(server, node,
+		      &(struct deferred_reply){request, answer_getattr, .inode = number});
 }
 
 static void on_readlink(fuse_req_t request, fuse_ino_t number)
 {
-	struct session *session = server_of(request)->session;
-	SESSION_SCOPE(session);
+	struct server *server = server_of(request);
+	SESSION_SCOPE(server->session);
+	const struct tree_node *node = inode_table_node(server->inodes, number);
 	g_auto(scoped_buffer) target = {0};
 
-	tree_read_link(session, inode_of_number(session, number), &target);
+	node->type->link(node, &target);
 	fuse_reply_readlink(request, buffer_string(&target));
 }
 
-/* The lock also shows ThreadSanitizer the order that the kernel keeps. */
+/* The kernel orders an open before its reads. Taking the lock shows ThreadSanitizer that order. */
 static struct handle *handle_of(struct server *server, const struct fuse_file_info *info)
 {
 	LOCK_SCOPE(&server->lock);
@@ -165,29 +171,36 @@ static void close_handle(struct server *server, struct handle *handle)
 	pthread_mutex_lock(&server->lock);
 	g_queue_unlink(&server->handles, &handle->link);
 	pthread_mutex_unlock(&server->lock);
-	content_unref(handle->content);
+	cached_file_close(handle->file);
 	g_free(handle);
 }
 
-static void answer_open(fuse_req_t request, struct content *content)
+static void answer_open(const struct deferred_reply *reply, struct cached_file *file,
+			const GError *error)
 {
-	struct server *server = server_of(request);
-	struct handle *handle = g_new(struct handle, 1);
-	bool is_file = kinds[content->inode.kind].type == S_IFREG;
-	struct fuse_file_info info = {.fh = (uintptr_t)handle,
-				      .keep_cache = is_file && !follows(server),
-				      .direct_io = is_file && follows(server)};
+	if (error) {
+		reply_failure(reply, file->node, error);
+		return;
+	}
 
-	content_ref(content);
-	*handle = (struct handle){.content = content,
-				  .is_first_pass = info.keep_cache &&
-						   content_size(content) >= STREAMED_BYTES &&
-						   !content->has_been_swept,
+	struct server *server = server_of(reply->request);
+	struct handle *handle = g_new(struct handle, 1);
+	struct fuse_file_info info = {.fh = (uintptr_t)handle,
+				      .keep_cache = tree_node_is_file(file->node) &&
+						    !attributes_may_change(file->node),
+				      .direct_io = tree_node_is_file(file->node) &&
+						   server->session->trace_set->options.follow};
+
+	*handle = (struct handle){.file = cached_file_ref(file),
+				  .is_streamed = info.keep_cache && !file->has_been_streamed &&
+						 server->kept_bytes + cached_file_size(file) >=
+							 MAX_FIRST_PASS_BYTES,
 				  .link.data = handle};
+	handle->backward_reader.drops_passed = handle->is_streamed;
 	pthread_mutex_lock(&server->lock);
 	g_queue_push_tail_link(&server->handles, &handle->link);
 	pthread_mutex_unlock(&server->lock);
-	if (fuse_reply_open(request, &info))
+	if (fuse_reply_open(reply->request, &info))
 		close_handle(server, handle);
 }
 
@@ -195,13 +208,14 @@ static void on_open(fuse_req_t request, fuse_ino_t number, struct fuse_file_info
 {
 	struct server *server = server_of(request);
 	SESSION_SCOPE(server->session);
-	struct inode inode = inode_of_number(server->session, number);
+	g_autoptr(scoped_tree_node) node = tree_node_ref(inode_table_node(server->inodes, number));
 
-	if (kinds[inode.kind].type == S_IFDIR && !kinds[inode.kind].fill)
+	inode_table_touch(server->inodes, node);
+	if (tree_node_is_directory(node) && (!node->type->fill || !tree_node_check(node, NULL)))
 		fuse_reply_open(request, info);
 	else
-		errands_answer(server->errands, contents_take(server->contents, inode), request,
-			       answer_open);
+		defer(server, node,
+		      &(struct deferred_reply){request, answer_open, .inode = number});
 }
 
 static void on_release(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t number,
@@ -216,85 +230,117 @@ static void reply_bytes(void *request, const struct iovec *parts, int count)
 	fuse_reply_iov(request, parts, count);
 }
 
-static void on_read(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t number, size_t size, off_t offset,
+static void answer_read(const struct deferred_reply *reply, struct cached_file *file,
+			const GError *error)
+{
+	struct read_request read = {reply->offset, reply->size, reply_bytes, reply->request};
+	g_autoptr(GError) read_error = NULL;
+
+	if (!error && !attributes_may_change(file->node))
+		backward_reader_note(&reply->handle->backward_reader,
+				     server_of(reply->request)->fuse, reply->inode, file,
+				     &reply->handle->read_ahead, reply->offset, reply->size);
+	if (error || !cached_file_read(file, &reply->handle->read_ahead, read, &read_error))
+		reply_failure(reply, file->node, error ? error : read_error);
+}
+
+static void on_read(fuse_req_t request, fuse_ino_t number, size_t size, off_t offset,
 		    struct fuse_file_info *info)
 {
 	struct server *server = server_of(request);
 	SESSION_SCOPE(server->session);
 	struct handle *handle = handle_of(server, info);
-	struct content *content = handle->content;
 
-	if (handle->is_first_pass &&
-	    sweeper_follow(server->sweeper, content->number, &handle->trail, offset))
-		content->has_been_swept = true;
-	/* Once it is answered, the file may be closed. */
-	content_ref(content);
-	if (!content_read(content, &handle->course, offset, size, reply_bytes, request, NULL))
-		fuse_reply_err(request, EIO);
-	content_unref(content);
+	if (!handle->is_streamed)
+		server->kept_bytes += size;
+	else if (invalidator_drop_behind(server->invalidator, number, &handle->cached_range,
+					 offset))
+		handle->file->has_been_streamed = true;
+	deferred_replies_answer(server->deferred_replies, handle->file,
+				&(struct deferred_reply){request, answer_read, number, handle,
+							 offset, .size = size});
 }
 
-/* An entry with no number tells the kernel the name only. */
-static bool add_entry(fuse_req_t request, struct buffer *out, size_t room, const char *name,
-		      struct inode inode, off_t next, bool with_attributes)
+/* This is the reply to one request for a directory's entries, while it is being made. */
+struct listing {
+	fuse_req_t request;
+	struct buffer bytes;
+	size_t room;
+	bool has_attributes;
+};
+
+/* Returns false if the entry does not fit. `next` is the offset of the entry after it. */
+static bool add_entry(struct listing *listing, const char *name, struct tree_node *node, off_t next)
 {
-	struct server *server = server_of(request);
-	struct fuse_entry_param entry = {.attr = attributes(server, inode, 0)};
-	char *at = buffer_reserve(out, room - out->length);
+	struct server *server = server_of(listing->request);
+	struct fuse_entry_param entry = {
+		.attr = attributes_of_node(server, node, inode_table_number(server->inodes, node),
+					   0)};
+	size_t room = listing->room - listing->bytes.length;
+	char *at = buffer_reserve(&listing->bytes, room);
+	uint64_t size;
 
-	if (with_attributes && (next <= DOT_ENTRIES || !describe(server, inode, &entry)))
-		entry.ino = 0;
+	/* An entry whose `ino` stays 0 tells the kernel only the name, and is no lookup. */
+	if (listing->has_attributes && next > DOT_ENTRIES &&
+	    inode_table_count(server->inodes) < MAX_INODES &&
+	    attributes_known_size(server, node, &size))
+		entry = attributes_describe_entry(server, node, true, size);
 
-	size_t size = with_attributes ? fuse_add_direntry_plus(request, at, room - out->length,
-							       name, &entry, next)
-				      : fuse_add_direntry(request, at, room - out->length, name,
-							  &entry.attr, next);
+	size_t length =
+		listing->has_attributes
+			? fuse_add_direntry_plus(listing->request, at, room, name, &entry, next)
+			: fuse_add_direntry(listing->request, at, room, name, &entry.attr, next);
 
-	if (size > room - out->length)
-		return false;
-	if (entry.ino)
-		selection_ref(server->session->selections, inode.selection);
-	out->length += size;
-	return true;
+	if (length <= room)
+		listing->bytes.length += length;
+	else if (entry.ino)
+		inode_table_forget(server->inodes, entry.ino, 1);
+	return length <= room;
 }
 
-static void list(fuse_req_t request, fuse_ino_t number, size_t room, off_t offset,
-		 const struct fuse_file_info *info, bool with_attributes)
+static void reply_entries(struct listing *listing, fuse_ino_t number, off_t offset,
+			  const struct fuse_file_info *info)
 {
-	struct session *session = server_of(request)->session;
-	SESSION_SCOPE(session);
-	const struct handle *handle = handle_of(server_of(request), info);
-	struct inode directory = inode_of_number(session, number), child;
-	g_auto(scoped_buffer) out = {0}, name = {0};
+	struct server *server = server_of(listing->request);
+	SESSION_SCOPE(server->session);
+	const struct handle *handle = handle_of(server, info);
+	g_autoptr(GBytes) names = handle ? cached_file_bytes(handle->file) : NULL;
+	struct tree_node *directory = inode_table_node(server->inodes, number);
 	uint64_t position = MAX(offset, DOT_ENTRIES) - DOT_ENTRIES;
-	bool has_room = true;
+	bool has_room = offset > 0 || add_entry(listing, ".", directory, 1);
 
-	for (; offset < DOT_ENTRIES && has_room; offset++)
-		has_room = add_entry(request, &out, room, offset ? ".." : ".", directory,
-				     offset + 1, with_attributes);
-	while (has_room && tree_list(session, directory, handle ? &handle->content->bytes : NULL,
-				     &position, &child, &name))
-		has_room = add_entry(request, &out, room, buffer_string(&name), child,
-				     (off_t)position + DOT_ENTRIES, with_attributes);
-	fuse_reply_buf(request, out.data, out.length);
+	if (has_room && offset < DOT_ENTRIES)
+		has_room =
+			add_entry(listing, "..", directory->parent ? directory->parent : directory,
+				  DOT_ENTRIES);
+	while (has_room) {
+		g_autoptr(scoped_tree_node) entry = tree_next_entry(directory, names, &position);
+
+		has_room = entry &&
+			   add_entry(listing, entry->name, entry, (off_t)position + DOT_ENTRIES);
+	}
+	fuse_reply_buf(listing->request, listing->bytes.data, listing->bytes.length);
+	buffer_clear(&listing->bytes);
 }
 
 static void on_readdir(fuse_req_t request, fuse_ino_t number, size_t room, off_t offset,
 		       struct fuse_file_info *info)
 {
-	list(request, number, room, offset, info, false);
+	reply_entries(&(struct listing){request, .room = room}, number, offset, info);
 }
 
 static void on_readdirplus(fuse_req_t request, fuse_ino_t number, size_t room, off_t offset,
 			   struct fuse_file_info *info)
 {
-	list(request, number, room, offset, info, true);
+	reply_entries(&(struct listing){request, .room = room, .has_attributes = true}, number,
+		      offset, info);
 }
 
 static void on_init(G_GNUC_UNUSED void *server, struct fuse_conn_info *connection)
 {
-	/* A file's bytes never change, so the kernel need not check before each read. */
+	/* The bytes of a file never change, so the kernel need not check before each read. */
 	connection->want &= ~(FUSE_CAP_AUTO_INVAL_DATA | FUSE_CAP_SPLICE_READ);
+	loop_configure(connection);
 }
 
 const struct fuse_lowlevel_ops server_operations = {
@@ -312,22 +358,26 @@ const struct fuse_lowlevel_ops server_operations = {
 	.releasedir = on_release,
 };
 
-void server_start(struct server *server)
+void server_start(struct server *server, const char *mount_point)
 {
 	server->owner = getuid();
 	server->group = getgid();
 	pthread_mutex_init(&server->lock, NULL);
-	server->contents = contents_new(server->session);
-	server->errands = errands_new(server->session);
-	server->sweeper = sweeper_start(server->fuse, server->session->selections);
+	server->tree = tree_new(server->session);
+	server->inodes = inode_table_new(server->tree);
+	server->files = file_cache_new(server->session);
+	server->deferred_replies = deferred_replies_new(server->session);
+	server->invalidator = invalidator_start(server->fuse, server->inodes, mount_point);
 }
 
 void server_stop(struct server *server)
 {
-	sweeper_stop(server->sweeper);
-	errands_free(server->errands);
+	invalidator_stop(server->invalidator);
+	deferred_replies_free(server->deferred_replies);
 	while (server->handles.head)
 		close_handle(server, server->handles.head->data);
-	contents_free(server->contents);
+	file_cache_free(server->files);
+	inode_table_free(server->inodes);
+	tree_free(server->tree);
 	pthread_mutex_destroy(&server->lock);
 }

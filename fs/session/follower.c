@@ -5,13 +5,14 @@
 #include <unistd.h>
 
 #include "core/util/timer_thread.h"
+#include "fs/session/live_inputs.h"
 
 #define CHANGES (IN_CREATE | IN_MODIFY | IN_MOVED_TO | IN_MOVED_FROM | IN_DELETE | IN_ATTRIB)
 /* A tracer flushes its streams one after another, and they should be merged together. */
 #define GATHER_MICROSECONDS 100000
 /*
  * inotify misses writes through mmap, over NFS, and by splice on older kernels, so the files are
- * also looked at now and then: the more of them, the less often.
+ * also polled. The more files there are, the less often that happens.
  */
 #define SHORTEST_POLL_MILLISECONDS 700
 #define LONGEST_POLL_MILLISECONDS 10000
@@ -20,7 +21,8 @@
 struct follower {
 	struct session *session;
 	int watches;
-	struct ticker *ticker;
+	int64_t next_poll; /* This is a time of g_get_monotonic_time(). */
+	struct timer_thread *timer;
 };
 
 static void watch(const char *directory, void *data)
@@ -36,8 +38,8 @@ struct follower *follower_new(struct session *session)
 
 	follower->session = session;
 	follower->watches = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
-	session->catalog->options.on_directory = watch;
-	session->catalog->options.on_directory_data = follower;
+	session->trace_set->options.source.on_directory = watch;
+	session->trace_set->options.source.on_directory_data = follower;
 	return follower;
 }
 
@@ -51,30 +53,44 @@ static bool take_notices(const struct follower *follower)
 	return has_any;
 }
 
-static int refresh(void *data)
+static int poll_milliseconds(const struct trace_set *trace_set)
 {
-	const struct follower *follower = data;
-	const struct catalog *catalog = follower->session->catalog;
+	return (int)CLAMP((uint64_t)trace_set->candidates->len * POLL_MILLISECONDS_PER_FILE,
+			  SHORTEST_POLL_MILLISECONDS, LONGEST_POLL_MILLISECONDS);
+}
 
-	if (take_notices(follower)) {
+static int refresh_if_due(void *data)
+{
+	struct follower *follower = data;
+	const struct trace_set *trace_set = follower->session->trace_set;
+	bool has_notices = take_notices(follower);
+
+	if (has_notices) {
 		g_usleep(GATHER_MICROSECONDS);
 		take_notices(follower);
 	}
-	session_refresh(follower->session);
-	return (int)CLAMP((uint64_t)catalog->candidates->len * POLL_MILLISECONDS_PER_FILE,
-			  SHORTEST_POLL_MILLISECONDS, LONGEST_POLL_MILLISECONDS);
+	if (has_notices || live_inputs_have_news(trace_set) ||
+	    g_get_monotonic_time() >= follower->next_poll) {
+		session_refresh(follower->session);
+		follower->next_poll = g_get_monotonic_time() +
+				      poll_milliseconds(trace_set) * G_TIME_SPAN_MILLISECOND;
+	}
+	return live_inputs_have_ended(trace_set) ? poll_milliseconds(trace_set)
+						 : LIVE_POLL_MILLISECONDS;
 }
 
 bool follower_start(struct follower *follower, GError **error)
 {
-	follower->ticker =
-		ticker_start(refresh, follower, SHORTEST_POLL_MILLISECONDS, follower->watches);
-	return follower->ticker || fail(error, "cannot follow the trace: %s", g_strerror(errno));
+	follower->next_poll =
+		g_get_monotonic_time() + SHORTEST_POLL_MILLISECONDS * G_TIME_SPAN_MILLISECOND;
+	follower->timer = timer_thread_start(refresh_if_due, follower, 0, follower->watches);
+	return follower->timer ||
+	       error_invalid(error, "cannot follow the trace: %s", g_strerror(errno));
 }
 
 void follower_free(struct follower *follower)
 {
-	ticker_stop(follower->ticker);
+	timer_thread_stop(follower->timer);
 	close(follower->watches);
 	g_free(follower);
 }

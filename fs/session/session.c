@@ -2,65 +2,89 @@
 
 #include <stdlib.h>
 
+#include "core/analysis/analysis.h"
+#include "core/index/stream_intersection.h"
 #include "core/query/selection.h"
+#include "fs/session/live_inputs.h"
 #include "tsdl/metadata.h"
 
-#define INDEX_SLOT "index"
-/* In hundredths of the cache's allowance; the rest is for views. */
-#define INDEX_SHARE 68
+/* The index may take all of what the cache allows a trace, since the other entries need it. */
+#define INDEX_SHARE 100
+
+static struct trace_set *new_trace_set(struct session *session)
+{
+	const struct options *options = session->options;
+	struct trace_set_options inputs = options->inputs;
+
+	inputs.path = session->path;
+	inputs.metadata_path = options->metadata_path;
+	session->is_live = live_inputs_exist(&inputs);
+	session->time_limit = NANOS_MIN;
+	inputs.follow = options->follows || session->is_live;
+	inputs.metadata_parse = metadata_parse;
+	inputs.source.on_progress = progress_show_unpacking;
+	inputs.source.on_progress_data = &session->unpacking;
+	return trace_set_new(&inputs);
+}
 
 struct session *session_new(const struct options *options)
 {
 	struct session *session = g_new0(struct session, 1);
-	g_autofree char *real = realpath(options->trace, NULL);
 
 	session->options = options;
-	session->path = real		  ? g_strdup(real)
-			: *options->trace ? g_canonicalize_filename(options->trace, NULL)
-					  : g_strdup("");
-	session->catalog =
-		catalog_new(&(struct catalog_options){.path = session->path,
-						      .metadata_path = options->metadata_path,
-						      .follow = options->follows,
-						      .read_metadata = read_metadata});
-	/* Whoever waits for the pool works too. */
-	session->pool = pool_new(options->threads - 1);
-	session->ruler = text_ruler(options->style);
+	session->path = options_locate_input(options->trace);
+	session->trace_set = new_trace_set(session);
+	/* A thread that waits for the pool runs jobs too, so the pool needs one thread less. */
+	session->pool = thread_pool_new(options->threads - 1);
+	session->symbols = symbols_new(session->trace_set, &options->symbols);
+	session->sizer = text_sizer_new(options->style, session->symbols);
 	session->index =
-		index_new(session->catalog, session->pool,
-			  options->command == COMMAND_MOUNT ? &session->ruler.ruler : NULL, NULL);
-	session->names = names_new();
-	session->selections = selections_new(session->index, options->style);
-	pthread_rwlock_init(&session->lock, NULL);
+		index_new(session->trace_set, session->pool,
+			  options->command == COMMAND_MOUNT ? &session->sizer.sizer : NULL);
+	session->names = file_names_new();
+	session->selections = selections_new(
+		session->index, (struct time_notation){clock_style_is_utc(options->style.clock),
+						       options->style.clock == CLOCK_CYCLES});
+	session->analysis = analysis_new(session->selections, session->symbols);
+	session->read_errors = read_errors_new();
+	session_lock_init(&session->lock, &session->closing);
 	return session;
 }
 
 void session_free(struct session *session)
 {
+	read_errors_free(session->read_errors);
+	analysis_free(session->analysis);
 	selections_free(session->selections);
-	names_free(session->names);
+	file_names_free(session->names);
 	index_free(session->index);
-	pool_free(session->pool);
-	cache_free(session->cache);
-	catalog_free(session->catalog);
-	pthread_rwlock_destroy(&session->lock);
+	thread_pool_free(session->pool);
+	text_sizer_clear(&session->sizer);
+	symbols_free(session->symbols);
+	disk_cache_free(session->cache);
+	trace_set_free(session->trace_set);
+	session_lock_clear(&session->lock);
 	g_free(session->path);
 	g_free(session);
 }
 
-/* All that changes the length of a line, or what a time in a path means. */
-static char *cache_settings(const struct options *options)
+/* Names every setting that changes the length of a line, or the meaning of a time in a path. */
+static char *cache_settings(const struct session *session)
 {
+	const struct options *options = session->options;
 	g_autofree char *zone = realpath("/etc/localtime", NULL);
 	const char *variable = g_getenv("TZ");
+	g_auto(scoped_buffer) settings = {0};
 
-	return g_strdup_printf(
-		"clock=%d no_delta=%d metadata=%s TZ%s%s zone=%s %ld", options->style.clock,
-		options->style.no_delta, options->metadata_path ? options->metadata_path : "",
-		variable ? "=" : "", variable ? variable : "", zone ? zone : "", timezone);
+	text_style_describe(&options->style, &settings);
+	buffer_printf(&settings, " TZ%s%s zone=%s %ld", variable ? "=" : "",
+		      variable ? variable : "", zone ? zone : "", timezone);
+	if (options->style.shows_debug_info)
+		buffer_printf(&settings, " symbols=%s", symbols_fingerprint(session->symbols));
+	return g_strdup(buffer_string(&settings));
 }
 
-static void store_index(struct index *index, void *cache)
+static void store_index(struct event_index *index, void *cache)
 {
 	g_auto(scoped_buffer) saved = {0};
 
@@ -68,18 +92,21 @@ static void store_index(struct index *index, void *cache)
 	if (problems_have(index->problems, PROBLEM_IO))
 		return;
 	index_save(index, &saved);
-	cache_store(cache, INDEX_SLOT, &saved, INDEX_SHARE);
+	disk_cache_store(cache, DISK_CACHE_INDEX_SLOT, &saved, INDEX_SHARE);
 }
 
 static void use_cache(struct session *session)
 {
-	g_autofree char *settings = cache_settings(session->options);
+	g_autofree char *settings = cache_settings(session);
 
-	session->cache = cache_open(session->options->cache_directory, session->catalog, settings);
+	session->cache =
+		disk_cache_open(session->options->cache_directory, session->trace_set, settings);
 	if (!session->cache)
 		return;
+	symbols_set_cache(session->symbols, session->cache);
+	analysis_set_cache(session->analysis, session->cache);
 
-	g_autoptr(GBytes) saved = cache_load(session->cache, INDEX_SLOT);
+	g_autoptr(GBytes) saved = disk_cache_load(session->cache, DISK_CACHE_INDEX_SLOT);
 
 	if (saved) {
 		struct varint_reader in =
@@ -87,7 +114,7 @@ static void use_cache(struct session *session)
 
 		index_load(session->index, &in);
 	}
-	if (session->index->ruler) {
+	if (session->index->sizer) {
 		session->index->on_complete = store_index;
 		session->index->on_complete_data = session->cache;
 	}
@@ -101,46 +128,115 @@ static void note_time(struct session *session, const struct stat *state)
 		session->modified = state->st_mtim;
 }
 
-static void take_in_catalog(struct session *session)
+static void take_in_trace_set(struct session *session)
 {
-	names_update(session->names, session->catalog);
-	FOR_EACH (const struct trace, trace, session->catalog->traces)
+	file_names_update(session->names, session->trace_set);
+	FOR_EACH (const struct trace, trace, session->trace_set->traces)
 		note_time(session, &trace->metadata_state);
-	FOR_EACH (const struct stream_file, file, session->catalog->files)
-		note_time(session, &file->state);
+	FOR_EACH (const struct stream_file, file, session->trace_set->files)
+		note_time(session, &file->stored.state);
+}
+
+/* Returns whether the scan may now go further than before. */
+static bool raise_time_limit(struct session *session)
+{
+	if (!session->is_live)
+		return false;
+
+	nanos before = session->time_limit;
+
+	session->time_limit = MAX(before, live_inputs_time_limit(session->trace_set));
+	index_set_time_limit(session->index, session->time_limit);
+	return session->time_limit > before;
 }
 
 bool session_load(struct session *session, GError **error)
 {
 	const struct options *options = session->options;
 
+	if (session->is_live && options->inputs.intersect)
+		return error_invalid(error, "the intersection of the streams needs the whole "
+					    "trace, so it does not go with a live session");
 	if (options->key_path &&
-	    !key_load(&session->catalog->options.key, options->key_path, error))
+	    !scheme_key_load(&session->trace_set->options.key, options->key_path, error))
 		return false;
 
-	bool is_loaded = catalog_load(session->catalog, error);
+	bool is_loaded = trace_set_load(session->trace_set, error);
 
-	take_in_catalog(session);
-	if (!is_loaded)
-		g_prefix_error(error, "%s: ", options->trace);
-	else if (options->cache_directory && options->command != COMMAND_CHECK)
+	take_in_trace_set(session);
+	if (!is_loaded) {
+		/* Among several inputs, the error itself names the one that is at fault. */
+		if (!options->inputs.more_paths)
+			g_prefix_error(error, "%s: ", options->trace);
+		return false;
+	}
+	raise_time_limit(session);
+	stream_intersection_apply(session->trace_set);
+	if (!symbols_load(session->symbols, error))
+		return false;
+	if (options->cache_directory && options->command != COMMAND_CHECK)
 		use_cache(session);
-	return is_loaded;
+	return true;
+}
+
+uint64_t session_count_errors(const struct session *session, bool strict)
+{
+	return problems_count_errors(session->trace_set->problems, NULL, strict) +
+	       problems_count_errors(session->index->problems, NULL, strict);
+}
+
+bool session_scan(struct session *session)
+{
+	CANCELLATION_SCOPE(&session->closing);
+
+	session_lock_enter(&session->lock, HOLD_SLOW);
+
+	bool is_complete = index_complete(session->index);
+
+	session_lock_leave(&session->lock, HOLD_SLOW);
+	return is_complete;
 }
 
 bool session_refresh(struct session *session)
 {
-	pthread_rwlock_wrlock(&session->lock);
-	/* What renders ahead outlives the scope of the read that asked for it. */
-	pool_drain(session->pool);
+	CANCELLATION_SCOPE(&session->closing);
 
-	bool changed = index_complete(session->index) && catalog_refresh(session->catalog);
+	if (!session_scan(session))
+		return false;
+	session_lock_begin_write(&session->lock);
+	/* A job that renders ahead outlives the read that started it. */
+	thread_pool_drain(session->pool);
 
-	take_in_catalog(session);
-	if (changed) {
-		index_reopen(session->index);
-		index_complete(session->index);
+	bool has_changed = trace_set_refresh(session->trace_set);
+
+	take_in_trace_set(session);
+
+	bool has_new_losses = live_inputs_have_new_losses(session->trace_set);
+
+	/* Events that were held back, and lines of problems.txt, are as new as a new packet. */
+	if ((raise_time_limit(session) || has_new_losses) && !has_changed) {
+		session->trace_set->generation++;
+		has_changed = true;
 	}
-	pthread_rwlock_unlock(&session->lock);
-	return changed;
+	if (has_changed) {
+		symbols_refresh(session->symbols);
+		index_reopen(session->index);
+	}
+	session_lock_end_write(&session->lock);
+	return has_changed && session_scan(session);
+}
+
+bool session_wait_for_relay(struct session *session)
+{
+	if (live_inputs_have_ended(session->trace_set))
+		return false;
+	while (!live_inputs_have_news(session->trace_set))
+		g_usleep(LIVE_POLL_MILLISECONDS * G_TIME_SPAN_MILLISECOND);
+	session_refresh(session);
+	return true;
+}
+
+void session_cancel_all(struct session *session)
+{
+	cancellation_request(&session->closing);
 }

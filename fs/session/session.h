@@ -1,47 +1,69 @@
 /*
- * An open trace, and all that the files of its tree share.
+ * A session is an open trace set, with everything that the files of its tree share. It owns all of
+ * its members except the options and the tree.
  *
- * Whoever reads any of it from a mount's threads holds SESSION_SCOPE. Only session_refresh() ever
- * changes the catalog, so within one such scope all stands still.
+ * Only session_refresh() changes the trace set and the file names. A thread of a mount holds the
+ * session's lock while it reads any member, so they stand still for it. A command runs any
+ * refresh on its own thread, and so needs no lock.
  */
 #pragma once
 
 #include "core/index/disk_cache.h"
 #include "fs/session/file_names.h"
-#include "fs/cli/options.h"
+#include "fs/session/options.h"
+#include "fs/session/progress.h"
+#include "fs/session/read_errors.h"
+#include "fs/session/session_lock.h"
 #include "render/events/text.h"
 
 struct session {
 	const struct options *options;
-	char *path; /* of the trace; absolute */
-	struct catalog *catalog;
-	struct pool *pool;
-	struct text_ruler ruler;
-	struct index *index;
-	struct cache *cache; /* or NULL */
-	struct names *names;
+	char *path; /* This is the absolute path or the URL of the first input. */
+	struct trace_set *trace_set;
+	struct thread_pool *pool;
+	struct text_sizer sizer;
+	struct event_index *index;
+	struct disk_cache *cache; /* This is NULL if the trace is not cached. */
+	struct file_names *names;
+	struct symbols *symbols;
 	struct selections *selections;
+	struct analysis *analysis;
+	struct read_errors *read_errors;
+	struct tree *tree; /* tree_new() sets this. */
+	/* This is the latest time at which a file of the trace changed. */
 	struct timespec modified;
-	pthread_rwlock_t lock;
+	struct unpacking_progress unpacking;
+	bool is_live;	  /* An input is a live session of LTTng. */
+	nanos time_limit; /* If so, the events from this time on are held back. */
+
+	struct session_lock lock;
+	struct cancellation closing; /* This is the parent of every operation's cancellation. */
 };
 
-/* A mount first sets what it needs of the catalog's options. */
+/* The options must outlive the session. Nothing is read until session_load(). */
 struct session *session_new(const struct options *options);
 void session_free(struct session *session);
 
 typedef struct session scoped_session;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(scoped_session, session_free)
 
-/* Reads the metadata, the packet headers and the cache. If it fails, the tree still answers. */
+/* Reads the metadata, the packet headers and the cache. If that fails, the tree still answers. */
 bool session_load(struct session *session, GError **error);
-/* Takes in, and scans, what the tracer has written since. Returns whether there was anything. */
+
+/* Counts the errors that are known so far. `strict` is as in problems_count_errors(). */
+uint64_t session_count_errors(const struct session *session, bool strict);
+
+/* These three take the session's lock, so the caller must not hold it. */
+
+/* Scans the events that the index lacks. It returns false if the session is closing. */
+bool session_scan(struct session *session);
+/* Takes in and scans what the tracer has written since. Returns whether there was anything. */
 bool session_refresh(struct session *session);
+/* Waits for news from a relay, and refreshes. Returns false if no live input is left. */
+bool session_wait_for_relay(struct session *session);
 
-static inline void leave_session(pthread_rwlock_t **lock)
-{
-	pthread_rwlock_unlock(*lock);
-}
+/* Cancels every operation, now and later. Any thread may call it. */
+void session_cancel_all(struct session *session);
 
-#define SESSION_SCOPE(session) \
-	__attribute__((cleanup(leave_session), unused)) pthread_rwlock_t *session_lock = \
-		(pthread_rwlock_rdlock(&(session)->lock), &(session)->lock)
+/* Holds the session's lock, for brief work, to the end of the block. */
+#define SESSION_SCOPE(session) SESSION_LOCK_SCOPE(&(session)->lock)

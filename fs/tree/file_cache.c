@@ -1,287 +1,307 @@
 #include "fs/tree/file_cache.h"
 
-#include "core/io/source.h"
+#include "core/trace/stream_file.h"
 
-#define MOST_IDLE 512
-#define MOST_IDLE_BYTES (24 * MIB)
+#define MAX_IDLE_FILES 512
+#define MAX_IDLE_BYTES (24 * MIB)
 
-struct contents {
+struct file_cache {
 	struct session *session;
-	struct piece_cache *pieces;
+	struct block_cache *blocks;
 	pthread_mutex_t lock;
-	GHashTable *by_number;
-	GQueue idle;
-	size_t idle_bytes;
+	struct lru_cache files; /* The keys are nodes. */
+	/* Freeing a file waits for the thread pool, so evicted files wait here for the unlock. */
+	GSList *evicted;
 };
 
-struct contents *contents_new(struct session *session)
+static void drop_events(struct cached_file *file)
 {
-	struct contents *set = g_new0(struct contents, 1);
-
-	set->session = session;
-	set->pieces = piece_cache_new(session->pool);
-	set->by_number = g_hash_table_new(g_int64_hash, g_int64_equal);
-	pthread_mutex_init(&set->lock, NULL);
-	return set;
-}
-
-static void drop_view(struct content *content)
-{
-	if (!content->view)
+	if (!file->events)
 		return;
-	piece_cache_forget(content->set->pieces, content->view);
-	g_clear_pointer(&content->view, view_free);
+	block_cache_forget(file->cache->blocks, file->events);
+	g_clear_pointer(&file->events, event_file_free);
 }
 
-static void content_free(struct content *content)
+static void free_file(void *data)
 {
-	drop_view(content);
-	selection_unref(content->set->session->selections, content->inode.selection, 1);
-	buffer_clear(&content->bytes);
-	pthread_mutex_destroy(&content->sizing);
-	g_free(content);
+	struct cached_file *file = data;
+
+	drop_events(file);
+	g_bytes_unref(file->bytes);
+	tree_node_unref(file->node);
+	g_free(file);
 }
 
-void contents_free(struct contents *set)
+static void note_eviction(struct lru_entry *entry, void *owner)
 {
-	FOR_EACH_VALUE (struct content, content, set->by_number)
-		content_free(content);
-	g_hash_table_unref(set->by_number);
-	piece_cache_free(set->pieces);
-	pthread_mutex_destroy(&set->lock);
-	g_free(set);
+	struct file_cache *cache = owner;
+
+	cache->evicted =
+		g_slist_prepend(cache->evicted, CONTAINER_OF(entry, struct cached_file, entry));
 }
 
-static bool is_current(const struct content *content)
+static void unlock_and_free_evicted(struct file_cache *cache)
 {
-	return content->sized_at == content->set->session->catalog->generation + 1;
+	GSList *evicted = g_steal_pointer(&cache->evicted);
+
+	pthread_mutex_unlock(&cache->lock);
+	g_slist_free_full(evicted, free_file);
+}
+
+struct file_cache *file_cache_new(struct session *session)
+{
+	struct file_cache *cache = g_new0(struct file_cache, 1);
+
+	cache->session = session;
+	cache->blocks = block_cache_new(session->pool);
+	pthread_mutex_init(&cache->lock, NULL);
+	lru_init(&cache->files, NULL, NULL, note_eviction, cache);
+	return cache;
+}
+
+void file_cache_free(struct file_cache *cache)
+{
+	lru_clear(&cache->files);
+	g_slist_free_full(cache->evicted, free_file);
+	block_cache_free(cache->blocks);
+	pthread_mutex_destroy(&cache->lock);
+	g_free(cache);
+}
+
+static uint64_t present_version(const struct tree_node *node)
+{
+	const struct session *session = node->session;
+
+	return 1 + session->trace_set->generation +
+	       (node->type->shows_read_errors ? read_errors_count(session->read_errors) : 0);
+}
+
+static bool is_current(const struct cached_file *file)
+{
+	return file->version == present_version(file->node);
 }
 
 /* Whoever has a snapshot open goes on reading it as it was. */
-bool content_is_sized(const struct content *content)
+bool cached_file_is_ready(const struct cached_file *file)
 {
-	const struct kind_info *info = &kinds[content->inode.kind];
-
-	return info->extent || is_current(content) || (info->is_snapshot && content->sized_at);
+	return file->node->type->extent || is_current(file) || (file->is_snapshot && file->version);
 }
 
-static struct extent extent_of(const struct session *session, struct inode inode)
+static struct cached_file *find_file(const struct file_cache *cache, const struct tree_node *node)
 {
-	return kinds[inode.kind].extent(session, inode);
+	struct lru_entry *entry = lru_find(&cache->files, node);
+
+	return entry ? CONTAINER_OF(entry, struct cached_file, entry) : NULL;
 }
 
-uint64_t content_size(const struct content *content)
+/* The caller holds the cache's lock. */
+static uint64_t prepared_size(const struct cached_file *file)
 {
-	if (kinds[content->inode.kind].extent)
-		return extent_of(content->set->session, content->inode).size;
-	return content->view ? view_size(content->view) : content->bytes.length;
+	if (file->node->type->extent)
+		return file->node->type->extent(file->node).size;
+	return file->events ? event_file_size(file->events) : g_bytes_get_size(file->bytes);
 }
 
-bool contents_known_size(struct contents *set, struct inode inode, uint64_t *size)
+uint64_t cached_file_size(struct cached_file *file)
 {
-	if (kinds[inode.kind].extent) {
-		*size = extent_of(set->session, inode).size;
+	LOCK_SCOPE(&file->cache->lock);
+
+	return prepared_size(file);
+}
+
+GBytes *cached_file_bytes(struct cached_file *file)
+{
+	LOCK_SCOPE(&file->cache->lock);
+
+	return g_bytes_ref(file->bytes);
+}
+
+bool file_cache_known_size(struct file_cache *cache, const struct tree_node *node, uint64_t *size)
+{
+	if (node->type->extent) {
+		*size = node->type->extent(node).size;
 		return true;
 	}
-	if (kinds[inode.kind].subject) {
-		struct subject subject = inode_subject(set->session, inode);
+	if (node->type->known_size && node->type->known_size(node, size))
+		return true;
 
-		if (view_tracked_size(set->session, &subject, size))
-			return true;
-	}
+	LOCK_SCOPE(&cache->lock);
+	const struct cached_file *file = find_file(cache, node);
 
-	LOCK_SCOPE(&set->lock);
-	const struct content *content =
-		g_hash_table_lookup(set->by_number, &(uint64_t){inode_number(inode)});
-
-	if (!content || !is_current(content))
+	if (!file || !is_current(file))
 		return false;
-	*size = content_size(content);
+	*size = prepared_size(file);
 	return true;
 }
 
-static void leave_idle(struct content *content)
+static void remove_outdated(struct file_cache *cache, struct cached_file *file)
 {
-	g_queue_unlink(&content->set->idle, &content->idle_link);
-	content->set->idle_bytes -= content->idle_bytes;
+	file->is_outdated = true;
+	if (file->entry.pins)
+		lru_remove(&cache->files, &file->entry);
+	else
+		lru_evict(&cache->files, &file->entry);
 }
 
-static void remove_from_set(struct content *content)
+struct cached_file *file_cache_get(struct file_cache *cache, struct tree_node *node)
 {
-	g_hash_table_remove(content->set->by_number, &content->number);
-	content->is_outdated = true;
-	if (!content->references) {
-		leave_idle(content);
-		content_free(content);
-	}
-}
+	tree_node_ref(node);
+	pthread_mutex_lock(&cache->lock);
 
-struct content *contents_take(struct contents *set, struct inode inode)
-{
-	LOCK_SCOPE(&set->lock);
-	struct content *content =
-		g_hash_table_lookup(set->by_number, &(uint64_t){inode_number(inode)});
+	struct cached_file *file = find_file(cache, node);
 
-	if (content && kinds[inode.kind].is_snapshot && content->sized_at && !is_current(content))
-		remove_from_set(g_steal_pointer(&content));
-	if (content) {
-		if (!content->references++)
-			leave_idle(content);
-		return content;
-	}
-	content = g_new0(struct content, 1);
-	content->number = inode_number(inode);
-	content->inode = inode;
-	content->set = set;
-	content->references = 1;
-	content->idle_link.data = content;
-	pthread_mutex_init(&content->sizing, NULL);
-	selection_ref(set->session->selections, inode.selection);
-	g_hash_table_insert(set->by_number, &content->number, content);
-	return content;
-}
+	if (file && file->is_snapshot && file->version && !is_current(file))
+		remove_outdated(cache, g_steal_pointer(&file));
 
-void content_ref(struct content *content)
-{
-	LOCK_SCOPE(&content->set->lock);
+	bool is_new = !file;
 
-	content->references++;
-}
-
-void content_unref(struct content *content)
-{
-	struct contents *set = content->set;
-	LOCK_SCOPE(&set->lock);
-
-	if (--content->references)
-		return;
-	if (content->is_outdated) {
-		content_free(content);
-		return;
-	}
-	content->idle_bytes = content->bytes.capacity;
-	if (content->view) {
-		content->idle_bytes = content->view->pieces->len * sizeof(struct piece) +
-				      content->view->sheet.heading.capacity;
-		piece_cache_leave(set->pieces, content->view);
-	}
-	set->idle_bytes += content->idle_bytes;
-	g_queue_push_tail_link(&set->idle, &content->idle_link);
-	/* The newest stays, however large: a stat is about to be followed by an open. */
-	while (set->idle.length > MOST_IDLE ||
-	       (set->idle_bytes > MOST_IDLE_BYTES && set->idle.length > 1))
-		remove_from_set(set->idle.head->data);
-}
-
-static bool measure(struct content *content, GError **error)
-{
-	struct session *session = content->set->session;
-
-	if (!content->view) {
-		struct subject subject = inode_subject(session, content->inode);
-
-		content->view = view_new(session, &subject);
-	}
-	if (view_measure(content->view, error))
-		return true;
-	if (!content->sized_at)
-		drop_view(content);
-	return false;
-}
-
-bool content_make_sized(struct content *content, GError **error)
-{
-	const struct kind_info *info = &kinds[content->inode.kind];
-	struct session *session = content->set->session;
-
-	if (content_is_sized(content))
-		return true;
-
-	LOCK_SCOPE(&content->sizing);
-
-	if (content_is_sized(content))
-		return true;
-	content->bytes.length = 0;
-	if (!(info->subject ? measure(content, error)
-			    : info->fill(session, content->inode, &content->bytes, error)))
-		return false;
-	content->sized_at = session->catalog->generation + 1;
-	return true;
-}
-
-struct read {
-	uint64_t offset;
-	size_t size;
-	read_receiver *receive;
-	void *context;
-};
-
-static bool read_extent(const struct content *content, struct read read, GError **error)
-{
-	const struct session *session = content->set->session;
-	struct extent extent = extent_of(session, content->inode);
-	g_autofree char *bytes = g_malloc(read.size);
-
-	if (!file_read(session->catalog, extent.file, extent.offset + read.offset, bytes, read.size,
-		       error))
-		return false;
-	read.receive(read.context, &(struct iovec){bytes, read.size}, 1);
-	return true;
-}
-
-/* The first and the last piece are sent from where they lie; those between are small, and joined.
- */
-static bool read_view(const struct content *content, struct course *course, struct read read,
-		      GError **error)
-{
-	const struct view *view = content->view;
-	struct piece_cache *cache = content->set->pieces;
-	size_t first = view_piece_at(view, read.offset),
-	       last = view_piece_at(view, read.offset + read.size - 1);
-	g_auto(scoped_buffer) between = {0};
-	struct rendering *head = piece_cache_take(cache, view, first, course), *tail = head;
-
-	for (size_t piece = first + 1; piece <= last && !tail->error; piece++) {
-		if (tail != head) {
-			buffer_append(&between, tail->bytes.data, tail->size);
-			piece_cache_return(cache, tail);
-		}
-		tail = piece_cache_take(cache, view, piece, course);
-	}
-
-	bool is_read = !tail->error;
-
-	if (is_read) {
-		size_t from = read.offset - view_piece_start(view, first),
-		       size = MIN(head->size - from, read.size);
-		struct iovec parts[] = {{head->bytes.data + from, size},
-					{between.data, between.length},
-					{tail->bytes.data, read.size - size - between.length}};
-
-		read.receive(read.context, parts, G_N_ELEMENTS(parts));
+	if (is_new) {
+		file = g_new0(struct cached_file, 1);
+		file->node = node;
+		file->cache = cache;
+		file->is_snapshot = node->type->is_snapshot;
+		lru_insert(&cache->files, &file->entry, node, 0);
 	} else {
-		g_propagate_error(error, g_error_copy(tail->error));
+		lru_pin(&cache->files, &file->entry);
 	}
-	if (tail != head)
-		piece_cache_return(cache, tail);
-	piece_cache_return(cache, head);
-	return is_read;
+	unlock_and_free_evicted(cache);
+	if (!is_new)
+		tree_node_unref(node);
+	return file;
 }
 
-bool content_read(struct content *content, struct course *course, uint64_t offset, size_t size,
-		  read_receiver *receive, void *context, GError **error)
+struct cached_file *cached_file_ref(struct cached_file *file)
 {
-	if (!content_make_sized(content, error))
+	LOCK_SCOPE(&file->cache->lock);
+
+	lru_pin(&file->cache->files, &file->entry);
+	return file;
+}
+
+static uint64_t memory_of(const struct cached_file *file)
+{
+	if (file->events)
+		return event_file_memory(file->events);
+	return file->bytes ? g_bytes_get_size(file->bytes) : 0;
+}
+
+void cached_file_unref(struct cached_file *file)
+{
+	struct file_cache *cache = file->cache;
+
+	pthread_mutex_lock(&cache->lock);
+	if (file->is_outdated) {
+		if (!--file->entry.pins)
+			note_eviction(&file->entry, cache);
+	} else if (file->entry.pins > 1) {
+		lru_unpin(&cache->files, &file->entry);
+	} else {
+		/* The newest file stays, however large it is, because an open follows a stat. */
+		lru_set_cost(&cache->files, &file->entry, MIN(memory_of(file), MAX_IDLE_BYTES));
+		lru_unpin(&cache->files, &file->entry);
+		lru_trim(&cache->files, MAX_IDLE_FILES, MAX_IDLE_BYTES);
+	}
+	unlock_and_free_evicted(cache);
+}
+
+void cached_file_close(struct cached_file *file)
+{
+	if (file->events)
+		block_cache_leave(file->cache->blocks, file->events);
+	cached_file_unref(file);
+}
+
+bool cached_file_can_resume(const struct cached_file *file)
+{
+	return file->node->type->open_events && !file->is_snapshot && !file->has_stalled &&
+	       file->node->session->trace_set->options.follow;
+}
+
+static bool measure_events(struct cached_file *file, GError **error)
+{
+	if (!file->events)
+		file->events = file->node->type->open_events(file->node, error);
+	if (!file->events) {
+		file->has_stalled = true;
 		return false;
+	}
+	if (!event_file_can_grow(file->events))
+		file->is_snapshot = true;
 
-	uint64_t end = content_size(content);
-	struct read read = {offset, offset < end ? MIN(size, end - offset) : 0, receive, context};
+	uint64_t size_before = event_file_size(file->events);
+	bool is_measured = block_cache_measure(file->cache->blocks, file->events, error);
 
-	if (read.size && content->view)
-		return read_view(content, course, read, error);
-	if (read.size && kinds[content->inode.kind].extent)
-		return read_extent(content, read, error);
-	receive(context,
-		&(struct iovec){read.size ? content->bytes.data + offset : NULL, read.size}, 1);
+	file->has_stalled = !is_measured && event_file_size(file->events) == size_before;
+	if (!is_measured && !file->version &&
+	    !(cached_file_can_resume(file) && operation_is_cancelled()))
+		drop_events(file);
+	return is_measured;
+}
+
+static bool fill_bytes(struct cached_file *file, GError **error)
+{
+	GBytes *bytes = tree_node_fill(file->node, error);
+	LOCK_SCOPE(&file->cache->lock);
+
+	if (!bytes)
+		return false;
+	g_bytes_unref(file->bytes);
+	file->bytes = bytes;
 	return true;
+}
+
+bool cached_file_prepare(struct cached_file *file, GError **error)
+{
+	uint64_t version = present_version(file->node);
+
+	if (cached_file_is_ready(file))
+		return true;
+	if (!(file->node->type->open_events ? measure_events(file, error)
+					    : fill_bytes(file, error)))
+		return false;
+	file->version = version;
+	return true;
+}
+
+static void limit_to_size(struct read_request *request, uint64_t size)
+{
+	request->size = request->offset < size ? MIN(request->size, size - request->offset) : 0;
+}
+
+static bool read_bytes(struct cached_file *file, struct read_request request)
+{
+	g_autoptr(GBytes) bytes = cached_file_bytes(file);
+	char *data = (char *)g_bytes_get_data(bytes, NULL);
+
+	limit_to_size(&request, g_bytes_get_size(bytes));
+	request.receive(request.context,
+			&(struct iovec){request.size ? data + request.offset : NULL, request.size},
+			1);
+	return true;
+}
+
+static bool read_extent(const struct tree_node *node, struct read_request request, GError **error)
+{
+	struct extent extent = node->type->extent(node);
+
+	limit_to_size(&request, extent.size);
+
+	g_autofree char *bytes = g_malloc(request.size);
+
+	if (request.size && !stream_file_read(extent.file, extent.offset + request.offset, bytes,
+					      request.size, error))
+		return false;
+	request.receive(request.context, &(struct iovec){bytes, request.size}, 1);
+	return true;
+}
+
+bool cached_file_read(struct cached_file *file, struct read_ahead *read_ahead,
+		      struct read_request request, GError **error)
+{
+	if (file->node->type->extent)
+		return read_extent(file->node, request, error);
+	if (!file->events)
+		return read_bytes(file, request);
+	return block_cache_read(file->cache->blocks, file->events, read_ahead, request.offset,
+				request.size, request.receive, request.context, error);
 }

@@ -1,45 +1,64 @@
 #include "fs/tree/readme.h"
 
+#include "core/analysis/span.h"
+#include "fs/tree/event_nodes.h"
 #include "render/events/columns.h"
 
-#define MOST_NAMES_TRIED 8
-#define MOST_FIELD_BYTES 64
+#define MAX_NAMES_TRIED 8
+#define MAX_TIME_STEPS 40
+#define MAX_FIELD_BYTES 64
 #define WORD_BYTES G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_"
 
-/* A field and a value that `where/` finds. */
+/* An example is a class name, and a field and value of it that `where/` finds. */
 struct example {
 	uint32_t name;
 	const char *field;
 	int128 value;
 };
 
-static const char tree[] =
-	"This is a Common Trace Format trace, shown as files by ctffs.\n"
+/* clang-format off */
+static const char introduction[] =
+	"This is a Common Trace Format trace, which ctffs shows as files.\n"
 	"\n"
-	"  summary.txt           tracer, clocks, time span, streams, losses\n"
-	"  problems.txt          damage and losses; empty for a sound trace\n"
+	"  summary.txt           the tracer, clocks, time span, streams and losses\n"
+	"  problems.txt          damage, losses and failed reads; empty if all is well\n"
 	"  metadata.txt          the metadata, as text\n"
+	"  threads.tsv           each thread, with its events and its CPU time\n"
 	"  packets.tsv           one row for each packet\n"
 	"  packets/N/            header, events.txt, layout (every field and its bytes), raw\n"
 	"  streams/PATH/         events.txt, raw and packets/ of one stream file\n"
+	"  spans/KIND/           the times from a begin event to its end; see spans/README\n"
 	"  events/\n"
 	"    all.txt             every event, merged by time\n"
 	"    by-class/NAME.txt   the events of one name\n"
-	"    classes.tsv         names, counts and fields\n"
-	"    timeline.svg        the event rate over time\n"
-	"    by-time/FROM..TO/   the same entries, for a span of time\n"
+	"    classes.tsv         the names, with their counts and fields\n"
+	"    timeline.svg        the rate of events over time\n"
+	"    by-time/FROM..TO/   the same entries, for a window of time\n"
 	"    where/EXPRESSION/   the same entries, for the events that match\n"
+	"    columns/FIELDS.tsv  those fields of each event\n"
+	"    count-by/KEYS.tsv   the number of events with each value of those fields\n"
+	"    stats/FIELD/        the sum, percentiles and histogram of a field\n"
 	"\n"
-	"Every file of events also answers to .jsonl, .csv and .tsv in place of .txt.\n"
-	"by-time/ and where/ list as empty: name what you want, and nest them at will.\n"
-	"If a name there makes no sense, its error.txt says why.\n"
+	"by-time/, where/, columns/, count-by/ and stats/ list as empty: name what you want.\n"
+	"Selections nest in any order. One that makes no sense holds an error.txt that says\n"
+	"why, and one that is empty by a likely mistake holds a hint.txt.\n"
 	"\n"
 	"  times        19:34:38.123   2024-04-05T19:34:38Z   1712345678.123   +1.5s   -200ms\n"
-	"  expressions  tid=42   ret<0   name=syscall_*   fd=3..9   comm=\"a b\"   ! && || ( )\n"
+	"  windows      +1s..+2s   +1s,10ms (from, length)   +1s~5ms (time, radius)\n"
+	"  expressions  @tid=42   ret<0   name=syscall_*   fd=3..9   comm=\"a b\"   ! && || ( )\n"
 	"\n"
-	"Subtract elapsed_ns, not time_ns: awk and jq 1.6 round numbers above 2^53.\n"
+	"A slash within an expression is written %2F, as in where/filename=%2Fetc%2Fpasswd.\n"
+	"Subtract elapsed_ns and not time_ns, since awk and jq 1.6 round numbers above 2^53.\n"
 	"\n"
-	"Try these, in this directory:\n";
+	"These names open although no listing shows them:\n"
+	"\n"
+	"  .jsonl .csv .tsv .parquet   in place of .txt, for any file of events\n"
+	"  ctf/                        a selection of events as a trace; copy it with cp -r\n"
+	"  perfetto.json               a selection for ui.perfetto.dev\n"
+	"  parts/K-of-N/               one of N equal parts of a selection\n"
+	"\n"
+	"Try these commands in this directory.\n";
+/* clang-format on */
 
 static bool is_plain_word(const char *name)
 {
@@ -47,11 +66,12 @@ static bool is_plain_word(const char *name)
 		if (!strcmp(name, fixed_columns[i]))
 			return false;
 	return name && *name && !g_ascii_isdigit(*name) && !name[strspn(name, WORD_BYTES)] &&
-	       strlen(name) <= MOST_FIELD_BYTES;
+	       strlen(name) <= MAX_FIELD_BYTES;
 }
 
-static void find_field(void *context, struct cursor *cursor)
+static void find_field(void *context, const struct record *record)
 {
+	struct stream_cursor *cursor = record->cursor;
 	struct example *example = context;
 	struct field payload =
 		field_root(cursor->decoder.program->roots[SCOPE_PAYLOAD], &cursor->decoder.event);
@@ -69,18 +89,23 @@ static void find_field(void *context, struct cursor *cursor)
 	}
 }
 
-static bool find_example(struct example *example, struct index *index, const struct census *census,
-			 GError **error)
+static bool find_example(struct example *example, struct event_index *index,
+			 const struct event_counts *event_counts, GError **error)
 {
-	struct filter *filter = filter_new(index->catalog);
+	struct filter *filter = filter_new(index->trace_set);
 	bool is_read = true;
 
 	for (size_t i = 0;
-	     i < MIN(census->names->len, MOST_NAMES_TRIED) && is_read && !example->field; i++) {
+	     i < MIN(event_counts->names->len, MAX_NAMES_TRIED) && is_read && !example->field;
+	     i++) {
 		example->name = filter->name =
-			g_array_index(census->names, struct name_count, i).name;
-		FOR_EACH (const struct chunk, chunk, index->chunks) {
-			if (chunk_tally(chunk, TRACK_OF_NAME(filter->name), &(struct tally){0})) {
+			g_array_index(event_counts->names, struct name_count, i).name;
+
+		const struct chunk *chunk;
+
+		for (size_t number = 0; (chunk = index_chunk(index, number)); number++) {
+			if (chunk_find_total(chunk, SIZE_COUNTER_OF_NAME(filter->name),
+					     &(struct chunk_total){0})) {
 				is_read = chunk_read(index, chunk, filter, find_field, example,
 						     error);
 				break;
@@ -91,7 +116,7 @@ static bool find_example(struct example *example, struct index *index, const str
 	return is_read;
 }
 
-/* Ends a command with a path, quoted if the shell would read anything into it. */
+/* Appends a command that ends with a path. The path is quoted if the shell would change it. */
 static G_GNUC_PRINTF(3, 4) void put_command(struct buffer *out, const char *command,
 					    const char *format, ...)
 {
@@ -104,18 +129,35 @@ static G_GNUC_PRINTF(3, 4) void put_command(struct buffer *out, const char *comm
 
 	va_end(arguments);
 	buffer_printf(out, "  $ %s %s\n", command,
-		      path[strspn(path, WORD_BYTES "/.:+=-")] ? quoted : path);
+		      path[strspn(path, WORD_BYTES "/.:+=-@,")] ? quoted : path);
 }
 
-static void put_time_commands(struct buffer *out, struct span span)
+/* Returns a step that divides a duration into at most MAX_TIME_STEPS, or else the longest step. */
+static const char *time_step_for(nanos duration)
+{
+	static const char *const steps[] = {"1us",   "10us", "100us", "1ms",  "10ms",
+					    "100ms", "1s",   "10s",   "100s", "1000s"};
+	size_t step = 0;
+
+	for (nanos length = 1000;
+	     step + 1 < G_N_ELEMENTS(steps) && duration > MAX_TIME_STEPS * length; length *= 10)
+		step++;
+	return steps[step];
+}
+
+static void put_time_commands(struct buffer *out, struct time_range time_range)
 {
 	g_auto(scoped_buffer) middle = {0};
 
-	buffer_put_integer(&middle, (span.last - span.first) / 2);
-	buffer_puts(out, "\n  The first millisecond, and what occurs in the second half:\n");
+	buffer_put_integer(&middle, (time_range.last - time_range.first) / 2);
+	buffer_puts(
+		out,
+		"\n  What happened in the first millisecond, in the second half, and over time?\n");
 	put_command(out, "head", "events/by-time/..+1ms/all.txt");
 	put_command(out, "cut -f 1,2", "events/by-time/+%sns../classes.tsv",
 		    buffer_string(&middle));
+	put_command(out, "cat", "events/count-by/@elapsed:%s.txt",
+		    time_step_for(time_range.last - time_range.first));
 }
 
 static void put_field_commands(struct buffer *out, const struct example *example, const char *stem)
@@ -125,40 +167,109 @@ static void put_field_commands(struct buffer *out, const struct example *example
 	g_auto(scoped_buffer) value = {0};
 
 	buffer_put_integer(&value, example->value);
-	buffer_puts(out, "\n  The events in which a field has a value, and that field alone:\n");
+	buffer_puts(out,
+		    "\n  Which events have a value in a field, and which values does it take?\n");
 	put_command(out, "head", "events/where/%s=%s/all.txt", example->field,
 		    buffer_string(&value));
+	put_command(out, "cat", "events/stats/%s/summary.txt", example->field);
+	put_command(out, "head", "events/columns/@time,name,%s.tsv", example->field);
 	put_command(out, jq, "events/by-class/%s.jsonl", stem);
 }
 
-bool put_readme(struct buffer *out, const struct session *session, const struct census *census,
-		GError **error)
+static bool has_spans(const struct trace_set *trace_set, const char *kind)
 {
-	char *const *stems = (char **)session->names->class_stems->pdata;
+	return span_kind_is_declared(span_kind_find(kind), trace_set);
+}
+
+/* The kinds come in the order in which they are likely to tell what is slow. */
+static void put_span_commands(struct buffer *out, const struct trace_set *trace_set)
+{
+	static const char *const kinds[] = {"function", "callback", "syscall", "paired",
+					    "block",	"irq",	    "softirq"};
+	bool is_first = true;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+		if (!has_spans(trace_set, kinds[i]))
+			continue;
+		if (is_first) {
+			buffer_printf(
+				out, "\n  What is slow? (spans/%s/flame.svg is a picture of it.)\n",
+				kinds[i]);
+			put_command(out, "head -n 3", "spans/%s/slowest.txt", kinds[i]);
+		}
+		put_command(out, "head", "spans/%s/names.txt", kinds[i]);
+		is_first = false;
+	}
+	if (is_first) {
+		buffer_puts(out, "\n  Which events must be recorded to learn what is slow?\n");
+		put_command(out, "cat", "spans/README");
+	}
+}
+
+static bool has_threads(const struct session *session)
+{
+	static const char *const fields[] = {"context.tid", "context.vtid", "perf_tid"};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
+		if (selection_check_field(session->selections,
+					  selections_everything(session->selections), fields[i],
+					  NULL))
+			return true;
+	return has_spans(session->trace_set, "running");
+}
+
+static void put_thread_commands(struct buffer *out, const struct session *session)
+{
+	if (has_threads(session)) {
+		buffer_puts(out, "\n  Which threads ran, and what did each of them do?\n");
+		put_command(out, "head", "threads.txt");
+		put_command(out, "head", "events/count-by/@comm,name.txt");
+	}
+	if (has_spans(session->trace_set, "wakeup")) {
+		buffer_puts(out, "\n  Who waited for a CPU?\n");
+		put_command(out, "head", "spans/wakeup/stats/@duration/by/@comm.txt");
+	}
+}
+
+static bool put_readme(struct buffer *out, const struct session *session,
+		       const struct event_counts *event_counts, GError **error)
+{
 	struct example example = {0};
 
-	if (!find_example(&example, session->index, census, error))
+	if (!find_example(&example, session->index, event_counts, error))
 		return false;
-	buffer_puts(out, tree);
-	buffer_puts(out, "\n  What is here:\n");
+	buffer_puts(out, introduction);
+	buffer_puts(out, "\n  What is in the trace?\n");
 	put_command(out, "cat", "summary.txt");
 	put_command(out, "cut -f 1,2", "events/classes.tsv");
-	if (census->events) {
-		const char *stem = stems[g_array_index(census->names, struct name_count, 0).name];
+	if (event_counts->events) {
+		const char *stem = file_names_class_stem(
+			session->names,
+			g_array_index(event_counts->names, struct name_count, 0).name);
 
-		buffer_puts(out, "\n  The last events, and the most frequent ones as text and as a "
-				 "table:\n");
+		buffer_puts(out, "\n  What were the last events, and the most frequent ones?\n");
 		put_command(out, "tail", "events/all.txt");
 		put_command(out, "head", "events/by-class/%s.txt", stem);
 		put_command(out, "head", "events/by-class/%s.csv", stem);
+		put_span_commands(out, session->trace_set);
+		put_thread_commands(out, session);
 	}
-	if (!span_is_empty(census->span))
-		put_time_commands(out, census->span);
+	if (!time_range_is_empty(event_counts->time_range))
+		put_time_commands(out, event_counts->time_range);
 	if (example.field)
-		put_field_commands(out, &example, stems[example.name]);
-	if (session->catalog->packets->len) {
-		buffer_puts(out, "\n  A packet, field by field:\n");
+		put_field_commands(out, &example,
+				   file_names_class_stem(session->names, example.name));
+	if (session->trace_set->packets->len) {
+		buffer_puts(out, "\n  What are the fields and bytes of a packet?\n");
 		put_command(out, "head -n 30", "packets/0/layout");
 	}
 	return true;
+}
+
+bool readme_fill(const struct tree_node *node, struct buffer *out, GError **error)
+{
+	g_auto(scoped_event_counts) counts = {0};
+
+	return event_nodes_count(node, &counts, error) &&
+	       put_readme(out, node->session, &counts, error);
 }

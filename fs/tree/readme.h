@@ -1,10 +1,9 @@
 /*
  * The README at the root of the tree. Its commands use names, fields and times from the trace.
+ * The module has no state and no lock.
  */
 #pragma once
 
-#include "core/query/event_counts.h"
-#include "fs/session/session.h"
+#include "fs/tree/tree_node.h"
 
-bool put_readme(struct buffer *out, const struct session *session, const struct census *census,
-		GError **error);
+bool readme_fill(const struct tree_node *node, struct buffer *out, GError **error);

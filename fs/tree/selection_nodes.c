@@ -1,163 +1,178 @@
-#include "fs/members.h"
+/*
+ * The rows of events/, and of the directories that narrow any selection.
+ */
+#include "fs/tree/event_nodes.h"
+#include "render/reports/timeline.h"
+#include "render/reports/trace_tables.h"
 
-/* A number has one spelling, so that a packet has one path. */
-static bool parse_below(const char *name, uint64_t bound, uint32_t *number)
+/* The item of a file of events is the number of its class name, or NO_INDEX for all names. */
+static struct event_file_spec spec_of(const struct tree_node *node)
 {
-	guint64 value;
+	struct event_file_spec spec = event_nodes_spec(node);
 
-	if (!bound || (*name == '0' && name[1]) ||
-	    !g_ascii_string_to_unsigned(name, 10, 0, bound - 1, &value, NULL))
-		return false;
-	*number = value;
+	spec.name = node->item;
+	return spec;
+}
+
+static struct event_file *open_events(const struct tree_node *node, G_GNUC_UNUSED GError **error)
+{
+	struct event_file_spec spec = spec_of(node);
+
+	return event_file_new(node->session, &spec);
+}
+
+static bool get_known_size(const struct tree_node *node, uint64_t *size)
+{
+	struct event_file_spec spec = spec_of(node);
+
+	return event_file_counted_size(node->session, &spec, size);
+}
+
+static bool match_all(struct tree_node *node)
+{
+	node->item = NO_INDEX;
 	return true;
 }
 
-static bool find_packet(struct session *session, struct inode *inode, const char *name)
+static bool match_class(struct tree_node *node)
 {
-	inode->kind = KIND_PACKET;
-	return parse_below(name, session->catalog->packets->len, &inode->item);
+	node->item = file_names_class_number(node->session->names, node->stem);
+	return node->item != NO_INDEX;
 }
 
-static bool list_packet(struct session *session, struct inode *inode,
-			G_GNUC_UNUSED const struct buffer *listing, uint64_t position,
-			struct buffer *name)
+static int compare_class_names(const void *a, const void *b, void *trace_set)
 {
-	inode->kind = KIND_PACKET;
-	inode->item = position;
-	buffer_put_integer(name, position);
-	return position < session->catalog->packets->len;
+	return strcmp(trace_set_name(trace_set, ((const struct name_count *)a)->name),
+		      trace_set_name(trace_set, ((const struct name_count *)b)->name));
 }
 
-const struct members packet_members = {find_packet, list_packet};
-
-static bool enter_link(const struct session *session, struct inode *inode, uint64_t position)
+/* by-class/ lists the names that occur in the selection, though every declared name opens. */
+static bool fill_class_listing(const struct tree_node *node, struct buffer *out, GError **error)
 {
-	const struct stream_file *file = inode_file(session, *inode);
+	g_auto(scoped_event_counts) counts = {0};
 
-	if (position >= file->packets_placed)
+	if (!event_nodes_count(node, &counts, error))
 		return false;
-	inode->kind = KIND_STREAM_LINK;
-	inode->item = ((const struct packet *)file->packets->pdata[position])->number;
+	g_array_sort_with_data(counts.names, compare_class_names, node->session->trace_set);
+	for (size_t i = 0; i < counts.names->len; i++) {
+		uint32_t name = g_array_index(counts.names, struct name_count, i).name;
+
+		buffer_puts(out, file_names_class_stem(node->session->names, name));
+		buffer_puts(out, event_nodes_suffix(0));
+		buffer_putc(out, '\0');
+	}
 	return true;
 }
 
-static bool find_link(struct session *session, struct inode *inode, const char *name)
+static const struct node_type by_class_entries[] = {
+	{.suffix = event_nodes_suffix,
+	 .match = match_class,
+	 .open_events = open_events,
+	 .known_size = get_known_size},
+	{0},
+};
+
+static bool fill_class_table(const struct tree_node *node, struct buffer *out, GError **error)
 {
-	uint32_t position;
+	g_auto(scoped_event_counts) counts = {0};
 
-	return parse_below(name, UINT32_MAX, &position) && enter_link(session, inode, position);
-}
-
-static bool list_link(struct session *session, struct inode *inode,
-		      G_GNUC_UNUSED const struct buffer *listing, uint64_t position,
-		      struct buffer *name)
-{
-	buffer_put_integer(name, position);
-	return enter_link(session, inode, position);
-}
-
-const struct members link_members = {find_link, list_link};
-
-static bool enter_folder(struct inode *inode, const struct folder *folder)
-{
-	if (!folder)
+	if (!event_nodes_count(node, &counts, error))
 		return false;
-	inode->kind = folder->file ? KIND_STREAM : inode->kind;
-	inode->item = folder->file ? folder->file->number : folder->number;
+	trace_tables_put_classes(out, node->session->trace_set, &counts);
 	return true;
 }
 
-/* The name as the `stream` column gives it leads there too. */
-static bool find_folder(struct session *session, struct inode *inode, const char *name)
+static bool fill_timeline(const struct tree_node *node, struct buffer *out, GError **error)
 {
-	GHashTable *by_name = inode_folder(session, *inode)->by_name;
-	g_autofree char *escaped = file_name_for(name);
+	g_autoptr(scoped_record_source) source = event_nodes_source(node);
 
-	return enter_folder(inode, g_hash_table_lookup(by_name, name)) ||
-	       enter_folder(inode, g_hash_table_lookup(by_name, escaped));
+	return timeline_put(out, source, error);
 }
 
-static bool list_folder(struct session *session, struct inode *inode,
-			G_GNUC_UNUSED const struct buffer *listing, uint64_t position,
-			struct buffer *name)
+static bool narrow(struct tree_node *node, enum selector selector)
 {
-	const GPtrArray *children = inode_folder(session, *inode)->children;
-
-	if (position >= children->len)
-		return false;
-	buffer_puts(name, ((const struct folder *)children->pdata[position])->name);
-	return enter_folder(inode, children->pdata[position]);
-}
-
-const struct members folder_members = {find_folder, list_folder};
-
-bool take_census(struct session *session, struct inode inode, struct census *census, GError **error)
-{
-	struct filter *filter = inode.selection->parent
-					? selection_filter(session->selections, inode.selection)
-					: NULL;
-	bool is_taken = census_take(census, session->index, filter, error);
-
-	filter_free(filter);
-	return is_taken;
-}
-
-static int by_name(const void *a, const void *b, void *catalog)
-{
-	return strcmp(catalog_name(catalog, ((const struct name_count *)a)->name),
-		      catalog_name(catalog, ((const struct name_count *)b)->name));
-}
-
-bool fill_class_listing(struct session *session, struct inode inode, struct buffer *out,
-			GError **error)
-{
-	g_auto(scoped_census) census = {0};
-
-	if (!take_census(session, inode, &census, error))
-		return false;
-	g_array_sort_with_data(census.names, by_name, session->catalog);
-	for (size_t i = 0; i < census.names->len; i++)
-		buffer_append(out, &g_array_index(census.names, struct name_count, i).name,
-			      sizeof(uint32_t));
+	node->selection =
+		selection_narrow(node->session->selections, node->selection, selector, node->name);
 	return true;
 }
 
-static bool find_class(struct session *session, struct inode *inode, const char *name)
+static bool match_time_window(struct tree_node *node)
 {
-	size_t length;
-
-	if (!split_suffix(name, &length, &inode->format))
-		return false;
-
-	g_autofree char *stem = g_strndup(name, length);
-
-	inode->kind = KIND_CLASS_EVENTS;
-	inode->item = names_class_number(session->names, stem);
-	return inode->item != NO_INDEX;
+	return narrow(node, NARROW_BY_TIME);
 }
 
-static bool list_class(struct session *session, struct inode *inode, const struct buffer *listing,
-		       uint64_t position, struct buffer *name)
+static bool match_expression(struct tree_node *node)
 {
-	if (position >= listing->length / sizeof(inode->item))
+	return narrow(node, NARROW_WHERE);
+}
+
+static bool match_part(struct tree_node *node)
+{
+	return narrow(node, NARROW_TO_PART);
+}
+
+static bool match_hint(struct tree_node *node)
+{
+	g_autofree char *hint = selection_hint(node->session->selections, node->selection);
+
+	return hint;
+}
+
+static bool fill_hint(const struct tree_node *node, struct buffer *out, GError **error)
+{
+	g_autofree char *hint = selection_hint(node->session->selections, node->selection);
+
+	if (hint)
+		buffer_puts(out, hint);
+	return !operation_is_cancelled() || error_cancelled(error);
+}
+
+/* Finding a hint may take the scan, so hint.txt is listed by a `fill`, which can be cancelled. */
+static bool list_hint(const struct tree_node *node, struct buffer *out, GError **error)
+{
+	g_auto(scoped_buffer) hint = {0};
+
+	if (!fill_hint(node, &hint, error))
 		return false;
-	inode->kind = KIND_CLASS_EVENTS;
-	memcpy(&inode->item, listing->data + position * sizeof(inode->item), sizeof(inode->item));
-	buffer_printf(name, "%s%s", (const char *)session->names->class_stems->pdata[inode->item],
-		      event_formats[0]->suffix);
+	if (hint.length)
+		buffer_append(out, HINT_NAME, sizeof(HINT_NAME));
 	return true;
 }
 
-const struct members class_members = {find_class, list_class};
+#define NARROWED_SELECTION \
+	.check = event_nodes_check_selection, .holds = IN_SELECTION, .fill = list_hint, \
+	.is_snapshot = true
 
-static bool find_narrowing(struct session *session, struct inode *inode, const char *name)
-{
-	inode->selection =
-		selection_narrow(session->selections, inode->selection,
-				 inode->kind == KIND_WHERE ? NARROW_WHERE : NARROW_BY_TIME, name);
-	inode->kind = KIND_EVENTS;
-	return true;
-}
+/* These three directories list as empty, so that `find` and `grep -r` end. */
+static const struct node_type by_time_entries[] = {
+	{.match = match_time_window, NARROWED_SELECTION},
+	{0},
+};
 
-/* They list as empty, so that `find` and `grep -r` end. */
-const struct members narrowing_members = {find_narrowing, NULL};
+static const struct node_type where_entries[] = {
+	{.match = match_expression,
+	 NARROWED_SELECTION,
+	 .not_found_advice = "a slash within an expression is written %2F"},
+	{0},
+};
+
+static const struct node_type parts_entries[] = {
+	{.match = match_part, NARROWED_SELECTION},
+	{0},
+};
+
+const struct node_type selection_nodes[] = {
+	{"events", IN_ROOT, .holds = IN_EVENTS},
+	{"all", IN_EVENTS, .suffix = event_nodes_suffix, .match = match_all,
+	 .open_events = open_events, .known_size = get_known_size},
+	{"by-class", IN_EVENTS, .entries = by_class_entries, .fill = fill_class_listing,
+	 .is_snapshot = true},
+	{"classes.tsv", IN_EVENTS, .fill = fill_class_table, .is_snapshot = true},
+	{"timeline.svg", IN_EVENTS, .fill = fill_timeline, .is_snapshot = true},
+	{"by-time", IN_SELECTION, .entries = by_time_entries},
+	{"where", IN_SELECTION, .entries = where_entries},
+	{"parts", IN_SELECTION, .is_unlisted = true, .entries = parts_entries},
+	{HINT_NAME, IN_SELECTION, .is_unlisted = true, .match = match_hint, .fill = fill_hint,
+	 .is_snapshot = true},
+	{0},
+};

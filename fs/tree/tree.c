@@ -2,199 +2,337 @@
 
 #include <errno.h>
 
-#define KIND_BITS 5
-#define FORMAT_BITS 2
-#define ITEM_BITS 30
-#define FORMAT_SHIFT KIND_BITS
-#define ITEM_SHIFT (FORMAT_SHIFT + FORMAT_BITS)
-#define SELECTION_SHIFT (ITEM_SHIFT + ITEM_BITS)
+#include "fs/tree/node_table.h"
+#include "fs/tree/node_types.h"
 
-G_STATIC_ASSERT(KIND_COUNT <= 1 << KIND_BITS && EVENT_FORMAT_COUNT <= 1 << FORMAT_BITS);
-G_STATIC_ASSERT(SELECTION_SHIFT + SELECTION_NUMBER_BITS == 64);
+/* A position in a listing is the number of a row, and below it the position within that row. */
+#define ROW_SHIFT 40
 
-uint64_t inode_number(struct inode inode)
+struct tree {
+	struct tree_node root;
+	struct node_table table;
+	GPtrArray *shared_types;
+};
+
+static const struct node_type root_type = {.holds = IN_ROOT};
+
+static struct tree *tree_of(const struct tree_node *node)
 {
-	return inode.kind | inode.format << FORMAT_SHIFT | (uint64_t)inode.item << ITEM_SHIFT |
-	       (uint64_t)inode.selection->number << SELECTION_SHIFT;
+	return node->session->tree;
 }
 
-struct inode inode_of_number(struct session *session, uint64_t number)
+struct tree *tree_new(struct session *session)
 {
-	return (struct inode){number & low_bits(KIND_BITS),
-			      number >> FORMAT_SHIFT & low_bits(FORMAT_BITS),
-			      number >> ITEM_SHIFT & low_bits(ITEM_BITS),
-			      selection_by_number(session->selections, number >> SELECTION_SHIFT)};
+	struct tree *tree = g_new(struct tree, 1);
+
+	tree->root = (struct tree_node){.type = &root_type,
+					.session = session,
+					.name = "",
+					.stem = "",
+					.place = IN_ROOT,
+					.selection = selections_everything(session->selections),
+					.references = 1};
+	node_table_init(&tree->table);
+	tree->shared_types = node_types_shared();
+	session->tree = tree;
+	return tree;
 }
 
-struct subject inode_subject(const struct session *session, struct inode inode)
+void tree_free(struct tree *tree)
 {
-	struct subject subject = {.format = event_formats[inode.format],
-				  .selection = inode.selection,
-				  .name = NO_INDEX};
-
-	kinds[inode.kind].subject(session, inode, &subject);
-	return subject;
+	tree->root.session->tree = NULL;
+	g_ptr_array_unref(tree->shared_types);
+	node_table_clear(&tree->table);
+	g_free(tree);
 }
 
-bool split_suffix(const char *name, size_t *stem_length, unsigned *format)
+struct tree_node *tree_root(struct tree *tree)
 {
-	for (*format = 0; *format < EVENT_FORMAT_COUNT; ++*format) {
-		if (g_str_has_suffix(name, event_formats[*format]->suffix)) {
-			*stem_length = strlen(name) - strlen(event_formats[*format]->suffix);
+	return tree_node_ref(&tree->root);
+}
+
+struct tree_node *tree_node_ref(struct tree_node *node)
+{
+	node_table_ref(&tree_of(node)->table, node);
+	return node;
+}
+
+void tree_node_unref(struct tree_node *node)
+{
+	node_table_unref(&tree_of(node)->table, node);
+}
+
+/* Returns a row of the directory, or NULL just past the last. */
+static const struct node_type *row_at(const struct tree_node *directory, size_t number)
+{
+	const struct node_type *entries = directory->type->entries;
+	const GPtrArray *shared = tree_of(directory)->shared_types;
+
+	if (!entries)
+		return number < shared->len ? shared->pdata[number] : NULL;
+	for (size_t i = 0; i <= number; i++)
+		if (node_type_is_end(&entries[i]))
+			return NULL;
+	return &entries[number];
+}
+
+static bool row_applies(const struct node_type *type, const struct tree_node *directory)
+{
+	return !type->in || type->in & directory->place;
+}
+
+static bool find_suffix(const struct node_type *type, const char *name, unsigned *format)
+{
+	for (*format = 0; type->suffix(*format); ++*format)
+		if (g_str_has_suffix(name, type->suffix(*format)))
 			return true;
-		}
-	}
 	return false;
 }
 
-static bool takes_suffix(enum kind kind)
+/* Returns a node that is not in the table yet, or NULL if the row has no entry of this name. */
+static struct tree_node *match_stem(struct tree_node *directory, const struct node_type *type,
+				    const char *name, size_t stem_length, unsigned format)
 {
-	return kinds[kind].subject && kind != KIND_PACKET_LAYOUT;
+	if (!row_applies(type, directory) ||
+	    (type->name &&
+	     (strlen(type->name) != stem_length || memcmp(name, type->name, stem_length) != 0)))
+		return NULL;
+
+	struct tree_node *node = node_table_new_node(directory, type, name, stem_length);
+
+	node->format = format;
+	if (!type->match || type->match(node))
+		return node;
+	node_table_discard(node);
+	return NULL;
 }
 
-/* The entry of this kind in a directory, if it has one. */
-static bool fixed_entry(struct session *session, struct inode directory, enum kind kind,
-			struct inode *child)
+static struct tree_node *match_row(struct tree_node *directory, const struct node_type *type,
+				   const char *name)
 {
-	const struct kind_info *info = &kinds[kind];
+	unsigned format = 0;
 
-	*child = (struct inode){kind, 0, kind == KIND_TRACES ? FOLDER_OF_TRACES : directory.item,
-				directory.selection};
-	return info->name && info->parent == directory.kind &&
-	       (!info->exists || info->exists(session, directory));
+	if (type->suffix && !find_suffix(type, name, &format))
+		return NULL;
+	return match_stem(directory, type, name,
+			  strlen(name) - (type->suffix ? strlen(type->suffix(format)) : 0), format);
 }
 
-static bool has_name(struct inode *inode, const char *name)
+static bool fill_reason(const struct tree_node *node, struct buffer *out,
+			G_GNUC_UNUSED GError **error)
 {
-	const char *own = kinds[inode->kind].name;
-	size_t stem;
+	g_autoptr(GError) reason = NULL;
 
-	if (!takes_suffix(inode->kind))
-		return !strcmp(name, own);
-	return split_suffix(name, &stem, &inode->format) && stem == strlen(own) &&
-	       !strncmp(name, own, stem);
-}
-
-/* A selection that makes no sense shows only the reason. */
-static char *fault_hiding(struct session *session, struct inode directory, enum kind kind)
-{
-	return directory.kind == KIND_EVENTS && kind != KIND_FAULT
-		       ? selection_fault(session->selections, directory.selection)
-		       : NULL;
-}
-
-bool tree_lookup(struct session *session, struct inode directory, const char *name,
-		 struct inode *child, GError **error)
-{
-	const struct kind_info *info = &kinds[directory.kind];
-
-	if (info->type != S_IFDIR)
-		return fail_as(error, ENOTDIR, "%s", g_strerror(ENOTDIR));
-	for (enum kind kind = KIND_ROOT; kind < KIND_COUNT; kind++) {
-		if (!fixed_entry(session, directory, kind, child) || !has_name(child, name))
-			continue;
-
-		g_autofree char *fault = fault_hiding(session, directory, kind);
-
-		if (fault)
-			return fail_as(error, EINVAL, "%s", fault);
-		selection_ref(session->selections, child->selection);
-		return true;
-	}
-	*child = directory;
-	if (!info->members || !info->members->find(session, child, name))
-		return fail_as(error, ENOENT, "%s", g_strerror(ENOENT));
-	if (child->selection == directory.selection)
-		selection_ref(session->selections, child->selection);
+	if (!tree_node_check(node->parent, &reason))
+		buffer_printf(out, "%s\n", reason->message);
 	return true;
 }
 
-bool tree_list(struct session *session, struct inode directory, const struct buffer *listing,
-	       uint64_t *position, struct inode *child, struct buffer *name)
+static const struct node_type reason_type = {"error.txt", .fill = fill_reason, .is_snapshot = true};
+
+/* The name of a wrong file, less its suffix, is a directory. Its data is that file's node. */
+static bool check_wrong_file(const struct tree_node *node, GError **error)
 {
-	const struct members *members = kinds[directory.kind].members;
+	return tree_node_check(node->data, error);
+}
 
-	name->length = 0;
-	while (*position < KIND_COUNT) {
-		enum kind kind = (*position)++;
+static void discard_wrong_file(void *file)
+{
+	node_table_discard(file);
+}
 
-		if (!fixed_entry(session, directory, kind, child))
-			continue;
+static const struct node_type no_entries[] = {{0}};
+static const struct node_type wrong_file_type = {
+	.entries = no_entries, .check = check_wrong_file, .free_data = discard_wrong_file};
 
-		g_autofree char *fault = fault_hiding(session, directory, kind);
+static struct tree_node *match_wrong_file(struct tree_node *directory, const struct node_type *type,
+					  const char *name)
+{
+	if (!type->suffix || !type->check || type->name)
+		return NULL;
 
-		if (fault)
-			continue;
-		buffer_printf(name, "%s%s", kinds[kind].name,
-			      takes_suffix(kind) ? event_formats[0]->suffix : "");
-		return true;
+	struct tree_node *file = match_stem(directory, type, name, strlen(name), 0);
+
+	if (!file)
+		return NULL;
+
+	struct tree_node *node =
+		node_table_new_node(directory, &wrong_file_type, name, strlen(name));
+
+	node->data = file;
+	if (!tree_node_check(node, NULL))
+		return node;
+	node_table_discard(node);
+	return NULL;
+}
+
+static struct tree_node *match_any_row(struct tree_node *directory, const char *name)
+{
+	const struct node_type *type;
+	struct tree_node *node = NULL;
+
+	for (size_t i = 0; !node && (type = row_at(directory, i)); i++)
+		node = match_row(directory, type, name);
+	for (size_t i = 0; !node && (type = row_at(directory, i)); i++)
+		node = match_wrong_file(directory, type, name);
+	return node;
+}
+
+/* Shell prompts and editors look for names such as .git. A window such as ..+1s is not hidden. */
+static bool is_hidden(const char *name)
+{
+	return name[0] == '.' && name[1] != '.';
+}
+
+static struct tree_node *find_entry(struct tree_node *directory, const char *name)
+{
+	if (!strcmp(name, reason_type.name) && !tree_node_check(directory, NULL))
+		return match_row(directory, &reason_type, name);
+
+	struct tree_node *node = match_any_row(directory, name);
+
+	if (node && is_hidden(name) && !tree_node_check(node, NULL))
+		g_clear_pointer(&node, node_table_discard);
+	return node;
+}
+
+struct tree_node *tree_lookup(struct tree_node *directory, const char *name, GError **error)
+{
+	if (!tree_node_is_directory(directory)) {
+		error_set(error, ERROR_NOT_DIRECTORY, "%s", g_strerror(ENOTDIR));
+		return NULL;
 	}
-	*child = directory;
-	return members && members->list &&
-	       members->list(session, child, listing, (*position)++ - KIND_COUNT, name);
+
+	struct tree_node *node = find_entry(directory, name);
+	const char *advice = directory->type->not_found_advice;
+
+	if (!node) {
+		error_set(error, ERROR_NOT_FOUND, "%s%s%s", g_strerror(ENOENT), advice ? "; " : "",
+			  advice ? advice : "");
+		return NULL;
+	}
+	if (node->type == &reason_type ||
+	    (tree_node_check(directory, error) &&
+	     (tree_node_is_directory(node) || tree_node_check(node, error))))
+		return node_table_add(&tree_of(directory)->table, node);
+	node_table_discard(node);
+	return NULL;
 }
 
-void tree_read_link(const struct session *session, struct inode link, struct buffer *out)
+/* Appends the name at a position within one row, or returns false past the row's last name. */
+static bool put_listed_name(const struct tree_node *directory, const struct node_type *type,
+			    uint64_t position, struct buffer *name)
 {
-	const struct folder *folder =
-		session->names->file_folders->pdata[inode_packet(session, link)->file->number];
-
-	for (size_t up = 0; up < folder->depth + 2; up++)
-		buffer_puts(out, "../");
-	buffer_printf(out, "packets/%" PRIu32, link.item);
+	if (!row_applies(type, directory) || type->is_unlisted)
+		return false;
+	if (!type->name)
+		return type->list && type->list(directory, position, name);
+	buffer_printf(name, "%s%s", type->name, type->suffix ? type->suffix(0) : "");
+	return position == 0;
 }
 
-static struct inode last_step(const GArray *trail)
+/* The names that the directory's `fill` has made come after its rows. */
+static struct tree_node *next_filled_entry(struct tree_node *directory, GBytes *listing,
+					   uint64_t *position)
 {
-	return g_array_index(trail, struct inode, trail->len - 1);
+	size_t size = 0;
+	const char *names = listing ? g_bytes_get_data(listing, &size) : NULL;
+	struct tree_node *node = NULL;
+
+	while (!node && (*position & low_bits(ROW_SHIFT)) < size) {
+		const char *name = names + (*position & low_bits(ROW_SHIFT));
+
+		*position += strnlen(name, names + size - name) + 1;
+		node = tree_lookup(directory, name, NULL);
+	}
+	return node;
 }
 
-static void step_back(struct session *session, GArray *trail)
+struct tree_node *tree_next_entry(struct tree_node *directory, GBytes *listing, uint64_t *position)
 {
-	selection_unref(session->selections, last_step(trail).selection, 1);
-	g_array_set_size(trail, trail->len - 1);
+	g_auto(scoped_buffer) name = {0};
+	const struct node_type *type;
+
+	if (!tree_node_check(directory, NULL))
+		return (*position)++ ? NULL : tree_lookup(directory, reason_type.name, NULL);
+	while ((type = row_at(directory, *position >> ROW_SHIFT))) {
+		name.length = 0;
+		if (!put_listed_name(directory, type, *position & low_bits(ROW_SHIFT), &name)) {
+			*position = (*position | low_bits(ROW_SHIFT)) + 1;
+			continue;
+		}
+		++*position;
+
+		struct tree_node *node = tree_lookup(directory, buffer_string(&name), NULL);
+
+		/* A row may list the names of other rows, but a fixed name must be its own. */
+		if (node && (!type->name || node->type == type))
+			return node;
+		g_clear_pointer(&node, tree_node_unref);
+	}
+	return next_filled_entry(directory, listing, position);
 }
 
-static bool walk(struct session *session, GArray *trail, const char *path, GError **error)
+static struct tree_node *resolve_from(struct tree_node *start, const char *path, GError **error);
+
+static struct tree_node *resolve_name(struct tree_node *directory, const char *name, GError **error)
+{
+	g_auto(scoped_buffer) target = {0};
+
+	if (tree_node_is_directory(directory) && !strcmp(name, "..") && directory->parent)
+		return tree_node_ref(directory->parent);
+	if (tree_node_is_directory(directory) &&
+	    (!*name || !strcmp(name, ".") || !strcmp(name, "..")))
+		return tree_node_ref(directory);
+
+	if (directory->type->lookup_needs_listing) {
+		g_autoptr(GBytes) listing = tree_node_fill(directory, error);
+
+		if (!listing)
+			return NULL;
+	}
+
+	g_autoptr(scoped_tree_node) node = tree_lookup(directory, name, error);
+
+	if (!node || !node->type->link)
+		return g_steal_pointer(&node);
+	node->type->link(node, &target);
+	return resolve_from(directory, buffer_string(&target), error);
+}
+
+static struct tree_node *resolve_from(struct tree_node *start, const char *path, GError **error)
 {
 	g_auto(GStrv) names = g_strsplit(path, "/", -1);
+	struct tree_node *node = tree_node_ref(start);
 
-	for (char **name = names; *name; name++) {
-		g_auto(scoped_buffer) target = {0};
-		struct inode child = {0};
+	for (char **name = names; node && *name; name++) {
+		g_autoptr(scoped_tree_node) directory = node;
 
-		if (kinds[last_step(trail).kind].type != S_IFDIR)
-			return fail_as(error, ENOTDIR, "%s", g_strerror(ENOTDIR));
-		if (!strcmp(*name, "..") && trail->len > 1)
-			step_back(session, trail);
-		if (!**name || !strcmp(*name, ".") || !strcmp(*name, ".."))
-			continue;
-		if (!tree_lookup(session, last_step(trail), *name, &child, error))
-			return false;
-		g_array_append_val(trail, child);
-		if (kinds[child.kind].type != S_IFLNK)
-			continue;
-		tree_read_link(session, child, &target);
-		step_back(session, trail);
-		if (!walk(session, trail, buffer_string(&target), error))
-			return false;
+		node = resolve_name(directory, *name, error);
 	}
-	return true;
+	return node;
 }
 
-bool tree_resolve(struct session *session, const char *path, struct inode *inode, GError **error)
+struct tree_node *tree_resolve(struct tree *tree, const char *path, GError **error)
 {
-	g_autoptr(GArray) trail = g_array_new(false, false, sizeof(struct inode));
-	struct inode root = tree_root(session);
+	return resolve_from(&tree->root, path, error);
+}
 
-	g_array_append_val(trail, root);
+bool tree_list(struct tree_node *directory, tree_visitor *visit, void *context, GError **error)
+{
+	g_autoptr(GBytes) listing = NULL;
 
-	bool is_found = walk(session, trail, path, error);
+	if (directory->type->fill && tree_node_check(directory, NULL)) {
+		listing = tree_node_fill(directory, error);
+		if (!listing)
+			return false;
+	}
+	for (uint64_t position = 0;;) {
+		g_autoptr(scoped_tree_node) entry = tree_next_entry(directory, listing, &position);
 
-	*inode = last_step(trail);
-	if (is_found)
-		selection_ref(session->selections, inode->selection);
-	while (trail->len)
-		step_back(session, trail);
-	return is_found;
+		if (!entry)
+			return true;
+		if (!visit(context, entry, error))
+			return false;
+	}
 }

@@ -1,37 +1,33 @@
 /*
- * The pieces of views that have been rendered, or are being rendered ahead of a reader. They take
- * a bounded amount of memory, however many files are open. Thread-safe.
+ * Serves reads of event files from their rendered blocks, and renders the blocks that a reader will
+ * want next. The blocks take a bounded amount of memory, however many files are open.
+ *
+ * Every function is thread-safe. The cache's lock guards its blocks and every `struct read_ahead`.
+ * The pool's lock may be taken under it, but it is never held while waiting for the pool.
  */
 #pragma once
 
-#include "fs/view/event_file.h"
+#include <sys/uio.h>
 
-/* Where a reader is going. A zeroed one is at the start. */
-struct course {
-	size_t piece;
-	int streak; /* pieces entered in a row; negative if backwards */
-};
+#include "fs/view/read_ahead.h"
 
-struct rendering {
-	struct job job;
-	const struct view *view;
-	size_t piece, size;
-	struct buffer bytes;
-	GError *error;
+/* A receiver is given the bytes of one read, which are valid only during the call. */
+typedef void block_receiver(void *context, const struct iovec *parts, int count);
 
-	unsigned users;
-	bool is_ahead;
-	GList link;
-};
+struct block_cache *block_cache_new(struct thread_pool *pool);
+/* Every file must have been forgotten. */
+void block_cache_free(struct block_cache *cache);
 
-struct piece_cache *piece_cache_new(struct pool *pool);
-void piece_cache_free(struct piece_cache *cache);
-/* When a reader is done: what was rendered ahead for it makes way for other readers. */
-void piece_cache_leave(struct piece_cache *cache, const struct view *view);
-/* Before a view is freed. */
-void piece_cache_forget(struct piece_cache *cache, const struct view *view);
-
-/* Waits for a piece, and starts on those that the reader will want next. */
-struct rendering *piece_cache_take(struct piece_cache *cache, const struct view *view, size_t piece,
-				   struct course *course);
-void piece_cache_return(struct piece_cache *cache, struct rendering *rendering);
+/*
+ * Does what event_file_measure() does. A file that must be read to be measured leaves its first
+ * blocks in the cache, so that the read which follows need not decode them again.
+ */
+bool block_cache_measure(struct block_cache *cache, struct event_file *file, GError **error);
+/* Calls `receive` once with the bytes of a range of a measured file, unless it fails. */
+bool block_cache_read(struct block_cache *cache, const struct event_file *file,
+		      struct read_ahead *read_ahead, uint64_t offset, size_t size,
+		      block_receiver *receive, void *context, GError **error);
+/* Call this when a reader closes a file, so that other readers may read ahead in its place. */
+void block_cache_leave(struct block_cache *cache, const struct event_file *file);
+/* Call this before a file is freed. It waits for those of its blocks that are being rendered. */
+void block_cache_forget(struct block_cache *cache, const struct event_file *file);

@@ -1,236 +1,259 @@
-#include "fs/view/event_file.h"
+#include "fs/view/event_file_internal.h"
 
-#include <errno.h>
+#define NO_SIZE_COUNTER SIZE_MAX
+#define FIRST_PLACE ((struct block_place){.carry = NO_CARRY})
 
-#define NO_TRACK SIZE_MAX
-
-struct render_task {
-	struct chunk_task task;
-	struct seam seam;
-};
-
-struct pass {
-	struct view *view;
-	byte_sink *sink; /* NULL to measure */
-};
-
-/* A stream's file shows the packets that `events/` leaves out as doubles. */
-static bool needs_own_index(const struct session *session, const struct subject *subject)
+/* The file of a stream also shows the packets that `events/` leaves out as duplicates. */
+static bool needs_own_index(const struct session *session, const struct event_file_spec *spec)
 {
-	return subject->packet ||
-	       (subject->file && subject->file->has_duplicates && !session->options->follows);
+	return spec->packet ||
+	       (spec->file && spec->file->has_duplicates && !session->trace_set->options.follow);
 }
 
-static size_t track_of(const struct session *session, const struct subject *subject)
+/* Returns the counter in which the scan adds up the size of the file, or NO_SIZE_COUNTER. */
+static size_t size_counter_of(const struct session *session, const struct event_file_spec *spec)
 {
-	if (subject->format != &text_format || subject->selection->parent)
-		return NO_TRACK;
-	if (needs_own_index(session, subject))
-		return TRACK_ALL;
-	if (subject->file)
-		return TRACK_OF_FILE(subject->file->number);
-	return subject->name == NO_INDEX ? TRACK_ALL : TRACK_OF_NAME(subject->name);
+	if (!spec->format->is_sized_by_scan || !session->index->sizer || spec->selection->parent)
+		return NO_SIZE_COUNTER;
+	if (needs_own_index(session, spec))
+		return SIZE_COUNTER_ALL;
+	if (spec->file)
+		return SIZE_COUNTER_OF_FILE(spec->file->number);
+	return spec->name == NO_INDEX ? SIZE_COUNTER_ALL : SIZE_COUNTER_OF_NAME(spec->name);
 }
 
-bool view_tracked_size(const struct session *session, const struct subject *subject, uint64_t *size)
+bool event_file_counted_size(const struct session *session, const struct event_file_spec *spec,
+			     uint64_t *size)
 {
-	size_t track = track_of(session, subject);
+	size_t counter = size_counter_of(session, spec);
 
-	if (track == NO_TRACK || needs_own_index(session, subject) || !session->index->is_complete)
+	if (counter == NO_SIZE_COUNTER || needs_own_index(session, spec) ||
+	    !session->index->is_complete)
 		return false;
-	*size = index_track(session->index, track).bytes;
+	*size = index_size_counter(session->index, counter).bytes;
 	return true;
 }
 
-struct view *view_new(struct session *session, const struct subject *subject)
+static struct event_index *new_own_index(struct session *session,
+					 const struct event_file_spec *spec)
 {
-	struct view *view = g_new0(struct view, 1);
+	GPtrArray *packets = g_ptr_array_new();
 
-	view->session = session;
-	view->subject = *subject;
-	view->pieces = g_array_new(false, false, sizeof(struct piece));
-	view->previous = NO_STAMP;
-	if (needs_own_index(session, subject)) {
-		GPtrArray *row = g_ptr_array_new();
+	if (spec->packet)
+		g_ptr_array_add(packets, spec->packet);
+	else
+		g_ptr_array_extend(packets, spec->file->packets, NULL, NULL);
+	return index_new_for_packets(session->index,
+				     spec->format->is_sized_by_scan ? session->index->sizer : NULL,
+				     packets);
+}
 
-		if (subject->packet)
-			g_ptr_array_add(row, subject->packet);
-		else
-			g_ptr_array_extend(row, subject->file->packets, NULL, NULL);
-		view->own_index = index_new(
-			session->catalog, session->pool,
-			subject->format == &text_format ? session->index->ruler : NULL, row);
-	}
-	view->sheet = (struct sheet){.format = subject->format,
+static void clear_report(void *report)
+{
+	g_bytes_unref(((struct block_report *)report)->report);
+}
+
+/* Forgets all that was prepared and measured. */
+static void start_afresh(struct event_file *file)
+{
+	const struct event_file_spec *spec = &file->spec;
+	struct session *session = file->session;
+
+	format_file_clear(&file->output);
+	record_source_free(file->output.source);
+	file->output =
+		(struct format_file){.format = spec->format,
+				     .arguments = spec->arguments,
+				     .item = spec->item,
+				     .context = spec->context,
 				     .style = session->options->style,
-				     .index = view->own_index ? view->own_index : session->index,
-				     .name = subject->name};
-	return view;
+				     .symbols = session->symbols,
+				     .index = file->own_index ? file->own_index : session->index,
+				     .name = spec->name,
+				     .stream_file = spec->file,
+				     .packet = spec->packet};
+	g_array_set_size(file->blocks, 0);
+	g_array_set_size(file->reports, 0);
+	buffer_clear(&file->footer);
+	file->has_header = file->is_complete = false;
+	file->next_chunk = file->next_piece = 0;
+	file->next_place = FIRST_PLACE;
 }
 
-void view_free(struct view *view)
+struct event_file *event_file_new(struct session *session, const struct event_file_spec *spec)
 {
-	sheet_clear(&view->sheet);
-	filter_free(view->filter);
-	index_free(view->own_index);
-	g_array_unref(view->pieces);
-	g_free(view);
+	struct event_file *file = g_new0(struct event_file, 1);
+
+	file->session = session;
+	file->spec = *spec;
+	file->spec.arguments = g_strdup(spec->arguments);
+	file->own_index = needs_own_index(session, spec) ? new_own_index(session, spec) : NULL;
+	file->blocks = g_array_new(false, false, sizeof(struct file_block));
+	file->reports = g_array_new(false, false, sizeof(struct block_report));
+	g_array_set_clear_func(file->reports, clear_report);
+	start_afresh(file);
+	return file;
 }
 
-static bool prepare(struct view *view, GError **error)
+void event_file_free(struct event_file *file)
 {
-	const struct subject *subject = &view->subject;
-	struct session *session = view->session;
-
-	/* Such a packet's times go on from those of the packets before it. */
-	if (subject->packet && !subject->packet->sets_clock && !index_complete(session->index))
-		return fail_stopping(error);
-	g_clear_pointer(&view->filter, filter_free);
-	if (!view->own_index &&
-	    (subject->selection->parent || subject->file || subject->name != NO_INDEX)) {
-		view->filter = selection_filter(session->selections, subject->selection);
-		view->filter->name = subject->name;
-		view->filter->file = subject->file;
-	}
-	if (subject->format != &text_format && subject->format != &layout_format)
-		view->sheet.first_time = index_first_time(session->index);
-	return !subject->format->prepare || subject->format->prepare(&view->sheet, error);
+	start_afresh(file);
+	index_free(file->own_index);
+	g_array_unref(file->blocks);
+	g_array_unref(file->reports);
+	g_free((char *)file->spec.arguments);
+	if (file->spec.free_context)
+		file->spec.free_context(file->spec.context);
+	g_free(file);
 }
 
-static void add_piece(struct view *view, int kind, size_t number, uint64_t size)
+static struct record_source *new_source(const struct event_file *file)
 {
-	struct piece piece = {view->previous, view_size(view) + size, number, kind};
+	const struct event_file_spec *spec = &file->spec;
 
-	if (size)
-		g_array_append_val(view->pieces, piece);
+	if (file->own_index)
+		return record_source_new(file->own_index, NULL);
+	if (!spec->selection)
+		return NULL;
+
+	struct record_source *source =
+		selection_source(file->session->selections, spec->selection, 0);
+
+	if (spec->name != NO_INDEX)
+		record_source_filter(source)->name = spec->name;
+	if (spec->file)
+		record_source_filter(source)->file = spec->file;
+	return source;
 }
 
-static bool emit(const struct pass *pass, int kind, size_t number, const struct buffer *bytes,
-		 GError **error)
+bool event_file_can_grow(const struct event_file *file)
 {
-	if (pass->sink)
-		return pass->sink(bytes->data, bytes->length, error);
-	add_piece(pass->view, kind, number, bytes->length);
-	return true;
+	const struct format *format = file->spec.format;
+
+	return format->appends_pieces ||
+	       (format->put_record && !format->put_piece && !format->put_footer);
 }
 
-static void render_task(void *context, struct chunk_task *task)
+static bool prepare_format(struct event_file *file, GError **error)
 {
-	const struct view *view = ((const struct pass *)context)->view;
+	struct format_file *output = &file->output;
+	const struct format *format = output->format;
+	/* The format's state may point into the old source until it has been prepared again. */
+	G_GNUC_UNUSED g_autoptr(scoped_record_source) old_source = output->source;
 
-	render_chunk(&view->sheet, task->chunk, view->filter, NO_STAMP,
-		     &((struct render_task *)task)->seam, &task->out, &task->error);
-}
-
-/* Only here is the line before a chunk known, and with it the chunk's first delta. */
-static bool join_task(void *context, struct chunk_task *task, GError **error)
-{
-	const struct pass *pass = context;
-	const struct seam *seam = &((struct render_task *)task)->seam;
-	struct view *view = pass->view;
-	char delta[2 * NUMBER_ROOM];
-	size_t delta_size =
-		seam->gap ? put_delta(delta, view->sheet.style.clock, view->previous, seam->first) -
-				    delta
-			  : 0;
-
-	if (!pass->sink) {
-		add_piece(view, PIECE_CHUNK, task->number, task->out.length + delta_size);
-		view->next_chunk = task->number + 1;
-	} else if (task->out.length &&
-		   !(pass->sink(task->out.data, seam->gap, error) &&
-		     pass->sink(delta, delta_size, error) &&
-		     pass->sink(task->out.data + seam->gap, task->out.length - seam->gap, error))) {
+	output->source = new_source(file);
+	if (format->needs_first_time)
+		output->first_time = index_first_time(file->session->index);
+	/* What was cancelled above may have given a wrong window or a wrong first time. */
+	if (operation_is_cancelled())
+		return error_cancelled(error);
+	if (format->prepare && !format->prepare(output, error))
 		return false;
-	}
-	if (seam->gap)
-		view->previous = seam->last;
-	return true;
-}
-
-static bool render_all(struct pass *pass, GError **error)
-{
-	static const struct chunk_work work = {sizeof(struct render_task), render_task, join_task};
-	struct view *view = pass->view;
-	g_auto(scoped_buffer) tail = {0};
-
-	if ((!view->pieces->len && !emit(pass, PIECE_HEADING, 0, &view->sheet.heading, error)) ||
-	    !chunks_run(view->sheet.index, view->filter, &view->next_chunk, &work, pass, error))
+	if (!format->put_record)
+		return true;
+	if (!record_source_prepare(output->source, error))
 		return false;
-	for (size_t part = 0; part < view->sheet.tail_parts; part++) {
-		tail.length = 0;
-		if (!view->sheet.format->put_tail(&view->sheet, part, &tail, error) ||
-		    !emit(pass, PIECE_TAIL, part, &tail, error))
-			return false;
-	}
+	output->index = output->source->index;
 	return true;
 }
 
-bool view_print(struct view *view, byte_sink *sink, GError **error)
+/* Prepares the file for the present generation of the trace set, unless that has been done. */
+static bool prepare(struct event_file *file, GError **error)
 {
-	return prepare(view, error) && render_all(&(struct pass){view, sink}, error);
+	uint64_t now = file->session->trace_set->generation + 1;
+	bool grows = event_file_can_grow(file);
+
+	if (file->prepared_at == now || (file->is_complete && !grows))
+		return true;
+	if (!grows || !file->has_header)
+		start_afresh(file);
+	file->is_complete = false;
+	if (!prepare_format(file, error))
+		return false;
+	file->prepared_at = now;
+	return true;
 }
 
-char *view_damage(const struct view *view)
+bool event_file_print_to(struct event_file *file, event_file_sink *sink, void *context,
+			 GError **error)
 {
-	const struct subject *subject = &view->subject;
-	const char *file = subject->file ? subject->file->name : NULL;
+	return prepare(file, error) &&
+	       (file->is_complete || event_file_print_pass(file, sink, context, error));
+}
+
+char *event_file_damage(const struct event_file *file)
+{
+	const struct event_file_spec *spec = &file->spec;
+	const char *name = spec->file ? spec->file->name : NULL;
 	char *damage = NULL;
 
-	if (subject->format == &layout_format)
+	if (spec->format->shows_damage)
 		return NULL;
-	if (!subject->packet)
-		damage = problems_first_error(view->session->catalog->problems, file);
+	if (!spec->packet)
+		damage = problems_first_error(file->session->trace_set->problems, name);
 	if (!damage)
-		damage = problems_first_error(view->sheet.index->problems, file);
-	if (!damage && subject->packet && subject->packet->status)
+		damage = problems_first_error(file->output.index->problems, name);
+	if (!damage && spec->packet && spec->packet->status)
 		damage = g_strdup_printf("%s:%" PRIu64 ": error: the packet's status is %s",
-					 subject->packet->file->name, subject->packet->offset,
-					 packet_status_name(subject->packet));
+					 spec->packet->file->name, spec->packet->offset,
+					 packet_status_text(spec->packet, PACKET_OK));
 	return damage;
 }
 
-static bool measure_track(struct view *view, size_t track, GError **error)
+/* Takes the sizes of the blocks from the totals that the scan has kept in each chunk. */
+static bool measure_from_totals(struct event_file *file, size_t counter, GError **error)
 {
-	struct index *index = view->sheet.index;
-	struct tally tally;
+	struct event_index *index = file->output.index;
+	struct chunk_total total;
 
 	if (!index_complete(index))
-		return fail_stopping(error);
-	for (; view->next_chunk < index->chunks->len; view->next_chunk++) {
-		if (!chunk_tally(index->chunks->pdata[view->next_chunk], track, &tally))
+		return error_cancelled(error);
+
+	CANCELLATION_SCOPE(NULL);
+
+	for (; file->next_chunk < index_chunk_count(index); file->next_chunk++) {
+		if (!chunk_find_total(index_chunk(index, file->next_chunk), counter, &total))
 			continue;
-		add_piece(view, PIECE_CHUNK, view->next_chunk, tally.bytes);
-		if (tally.has_last)
-			view->previous = tally.last;
+		event_file_add_block(file, BLOCK_RECORDS, file->next_chunk, total.bytes);
+		if (total.has_last)
+			file->next_place.carry = total.last;
 	}
+	file->has_header = file->is_complete = true;
 	return true;
 }
 
-bool view_measure(struct view *view, GError **error)
+bool event_file_measure_keeping(struct event_file *file, const struct block_keeper *keeper,
+				GError **error)
 {
-	size_t track = track_of(view->session, &view->subject);
+	size_t counter = size_counter_of(file->session, &file->spec);
 
-	if (!prepare(view, error))
+	if (!prepare(file, error))
 		return false;
-	if (track != NO_TRACK)
-		return measure_track(view, track, error);
-	if (view_recall(view))
+	if (file->is_complete)
 		return true;
-	if (!render_all(&(struct pass){view, NULL}, error))
+	if (counter != NO_SIZE_COUNTER)
+		return measure_from_totals(file, counter, error);
+	if (event_file_load_blocks(file))
+		return true;
+	if (!event_file_measure_pass(file, keeper, error))
 		return false;
-	view_remember(view);
+	event_file_store_blocks(file);
 	return true;
 }
 
-size_t view_piece_at(const struct view *view, uint64_t offset)
+bool event_file_measure(struct event_file *file, GError **error)
 {
-	size_t low = 0, high = view->pieces->len;
+	return event_file_measure_keeping(file, &(struct block_keeper){0}, error);
+}
+
+size_t event_file_block_at(const struct event_file *file, uint64_t offset)
+{
+	size_t low = 0, high = event_file_block_count(file);
 
 	while (high - low > 1) {
 		size_t middle = low + (high - low) / 2;
 
-		if (view_piece_start(view, middle) <= offset)
+		if (event_file_block_start(file, middle) <= offset)
 			low = middle;
 		else
 			high = middle;
@@ -238,26 +261,13 @@ size_t view_piece_at(const struct view *view, uint64_t offset)
 	return low;
 }
 
-static bool render_piece(const struct view *view, const struct piece *piece, struct buffer *out,
-			 GError **error)
+size_t event_file_memory(const struct event_file *file)
 {
-	if (piece->kind == PIECE_HEADING) {
-		buffer_append(out, view->sheet.heading.data, view->sheet.heading.length);
-		return true;
-	}
-	if (piece->kind == PIECE_TAIL)
-		return view->sheet.format->put_tail(&view->sheet, piece->number, out, error);
+	const struct format_file *output = &file->output;
 
-	const struct chunk *chunk = index_chunk(view->sheet.index, piece->number);
-
-	return chunk ? render_chunk(&view->sheet, chunk, view->filter, piece->previous, NULL, out,
-				    error)
-		     : fail_stopping(error);
-}
-
-bool view_render(const struct view *view, size_t piece, struct buffer *out, GError **error)
-{
-	return render_piece(view, &g_array_index(view->pieces, struct piece, piece), out, error) &&
-	       (out->length == view_piece_size(view, piece) ||
-		fail_as(error, EIO, "the trace has changed since it was scanned"));
+	return sizeof(*file) + event_file_block_count(file) * sizeof(struct file_block) +
+	       output->header.capacity + file->footer.capacity +
+	       (output->state && output->format->state_memory
+			? output->format->state_memory(output->state)
+			: 0);
 }

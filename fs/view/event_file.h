@@ -1,81 +1,136 @@
 /*
- * A file of events: which events, in which format, and where in the file each chunk's text lies.
+ * An event file is a source of records in a format. It knows which records the file has and where
+ * the bytes of each chunk lie, and knows nothing of what those bytes look like.
  *
- * A view is either printed, from start to end and with no size, or measured. A measured view is a
- * row of pieces that render on their own, on any thread.
+ * A file is either printed, from start to end and with no size, or measured. A measured file is a
+ * row of blocks, each of which can be rendered alone on any thread. Here the header, each piece and
+ * the footer of render/events/format.h count as blocks too.
+ *
+ * The caller owns the file, which has no lock. One thread at a time may print or measure it, and
+ * no block of it may be rendered meanwhile.
  */
 #pragma once
 
 #include "core/query/selection.h"
 #include "fs/session/session.h"
+#include "render/events/event_formats.h"
 
-struct subject {
+/* This says what a file shows. The selection must outlive the file. */
+struct event_file_spec {
 	const struct format *format;
-	struct selection *selection;
-	uint32_t name;		  /* or NO_INDEX */
-	struct stream_file *file; /* or NULL */
-	struct packet *packet;	  /* or NULL */
+	struct selection *selection; /* `selection` may be NULL if the format has no records. */
+	/* Each of these three narrows the selection, unless it is NO_INDEX or NULL. */
+	uint32_t name;
+	struct stream_file *file;
+	struct packet *packet;
+
+	/* These are for the format. The first two must tell apart the files that they shape. */
+	const char *arguments; /* `arguments` is copied, and may be NULL. */
+	uint32_t item;
+	void *context;
+	GDestroyNotify free_context; /* If it is set, the file owns the context. */
 };
 
-struct piece {
-	nanos previous; /* what its first delta is taken from */
-	uint64_t end;	/* its offset in the file, and its size */
-	uint32_t number;
-	enum {
-		PIECE_HEADING,
-		PIECE_CHUNK,
-		PIECE_TAIL,
-		PIECE_KIND_COUNT
-	} kind;
+enum block_kind {
+	BLOCK_HEADER,
+	BLOCK_RECORDS,
+	BLOCK_PIECE,
+	BLOCK_FOOTER,
+	BLOCK_KIND_COUNT
 };
 
-struct view {
+struct file_block {
+	nanos carry;	 /* `carry` comes from the blocks before this one. */
+	uint64_t end;	 /* `end` is the offset in the file of the byte after the block. */
+	uint32_t number; /* `number` is the number of the first chunk, or of the piece. */
+	/* The records of one huge event are cut into several blocks. This counts those before. */
+	uint16_t slice;
+	uint16_t kind; /* `kind` is an enum block_kind. */
+};
+
+struct event_file {
 	struct session *session;
-	struct subject subject;
-	struct sheet sheet;
-	struct filter *filter;
-	/* For packets that the session's index does not cover on their own. */
-	struct index *own_index;
+	struct event_file_spec spec;
+	struct format_file output;
+	/* This indexes packets that the session's index does not cover alone. It may be NULL. */
+	struct event_index *own_index;
+	/*
+	 * This is one more than the generation of the trace set that the format was prepared for.
+	 */
+	uint64_t prepared_at;
 
-	GArray *pieces;
-	size_t next_chunk;
-	nanos previous;
+	/* The elements are of type struct file_block. Printing keeps none. */
+	GArray *blocks;
+	/* The elements are of type struct block_report, and wait for the footer. */
+	GArray *reports;
+	struct buffer footer;
+
+	/* A pass that was cancelled, or that the trace has outgrown, goes on from here. */
+	bool has_header, is_complete;
+	size_t next_chunk, next_piece;
+	struct block_place next_place;
 };
 
-typedef bool byte_sink(const void *data, size_t size, GError **error);
+struct block_keeper {
+	/* keep() takes over `bytes`. */
+	void (*keep)(void *context, const struct event_file *file, size_t block,
+		     struct buffer bytes);
+	void *context;
+	size_t max_bytes;
+};
 
-/* Whether the scan has sized the file already. It never waits. */
-bool view_tracked_size(const struct session *session, const struct subject *subject,
-		       uint64_t *size);
+typedef bool event_file_sink(void *context, const void *data, size_t size, GError **error);
 
-struct view *view_new(struct session *session, const struct subject *subject);
-void view_free(struct view *view);
+/* Returns whether the scan has counted the size of such a file already. It never waits. */
+bool event_file_counted_size(const struct session *session, const struct event_file_spec *spec,
+			     uint64_t *size);
 
-bool view_print(struct view *view, byte_sink *sink, GError **error);
-/* Once it is printed: the first damage that cost it events, to be freed; or NULL. */
-char *view_damage(const struct view *view);
+struct event_file *event_file_new(struct session *session, const struct event_file_spec *spec);
+void event_file_free(struct event_file *file);
 
-/* Again after each refresh of the catalog, and before anything is rendered. It only adds pieces. */
-bool view_measure(struct view *view, GError **error);
-/* The piece that holds a byte of the file. */
-size_t view_piece_at(const struct view *view, uint64_t offset);
-bool view_render(const struct view *view, size_t piece, struct buffer *out, GError **error);
+/* Returns whether the file can grow with the trace. If it cannot, it is a snapshot. */
+bool event_file_can_grow(const struct event_file *file);
 
-static inline uint64_t view_piece_start(const struct view *view, size_t piece)
+/* Hands the bytes to `sink` in order. After a refresh, a second call hands over the new ones. */
+bool event_file_print_to(struct event_file *file, event_file_sink *sink, void *context,
+			 GError **error);
+/*
+ * Describes the first damage that cost a printed file events, or returns NULL. The caller frees it.
+ */
+char *event_file_damage(const struct event_file *file);
+
+/*
+ * Finds the blocks and their sizes. Call it before any block is rendered, and again after each
+ * refresh of the trace set or after it was cancelled: it goes on where it stopped.
+ */
+bool event_file_measure(struct event_file *file, GError **error);
+/* Does the same, and gives the first blocks that it renders to `keeper`. */
+bool event_file_measure_keeping(struct event_file *file, const struct block_keeper *keeper,
+				GError **error);
+/* Returns the number of the block that holds a byte of the file. */
+size_t event_file_block_at(const struct event_file *file, uint64_t offset);
+/* Renders a block into an empty buffer. It fails if the trace no longer gives the measured size. */
+bool event_file_render_block(const struct event_file *file, size_t block, struct buffer *out,
+			     GError **error);
+/* Estimates the memory that the file keeps, without its rendered blocks. */
+size_t event_file_memory(const struct event_file *file);
+
+static inline size_t event_file_block_count(const struct event_file *file)
 {
-	return piece ? g_array_index(view->pieces, struct piece, piece - 1).end : 0;
+	return file->blocks->len;
 }
 
-static inline uint64_t view_piece_size(const struct view *view, size_t piece)
+static inline uint64_t event_file_block_start(const struct event_file *file, size_t block)
 {
-	return view_piece_start(view, piece + 1) - view_piece_start(view, piece);
+	return block ? g_array_index(file->blocks, struct file_block, block - 1).end : 0;
 }
 
-static inline uint64_t view_size(const struct view *view)
+static inline uint64_t event_file_block_size(const struct event_file *file, size_t block)
 {
-	return view_piece_start(view, view->pieces->len);
+	return event_file_block_start(file, block + 1) - event_file_block_start(file, block);
 }
 
-/* view_cache.c: the pieces of a view that took long to measure are kept between mounts. */
-bool view_recall(struct view *view);
-void view_remember(const struct view *view);
+static inline uint64_t event_file_size(const struct event_file *file)
+{
+	return event_file_block_start(file, event_file_block_count(file));
+}

@@ -32,7 +32,7 @@ static bool is_fixed_column(const char *name)
 	return false;
 }
 
-/* False if another field of the class has that column: names can hold dots. */
+/* Returns false if another field of the class has the column, as when a name holds a dot. */
 static bool take_column(struct columns *columns, GPtrArray *nodes, const char *name,
 			const struct node *node)
 {
@@ -62,8 +62,7 @@ static void bind_members(struct columns *columns, GPtrArray *nodes, const struct
 	for (size_t i = 0; parent && i < parent->child_count; i++, path->length = length) {
 		const struct node *node = &parent->children[i];
 
-		if (node_is_padding(node) ||
-		    (node->is_hidden && node->scope == SCOPE_PACKET_CONTEXT))
+		if (!json_shows_member(node))
 			continue;
 		buffer_puts(path, !length && is_fixed_column(node_name(node)) ? "payload."
 				  : node->is_shadowed			      ? SHADOWED_PREFIX
@@ -88,7 +87,7 @@ static void bind_scope(struct columns *columns, struct event_class *class, enum 
 		g_hash_table_insert(columns->by_class, class, nodes = g_ptr_array_new());
 	if (scope != SCOPE_PAYLOAD)
 		buffer_printf(&path, "%s.", scope_name(scope));
-	bind_members(columns, nodes, event_program(class)->roots[scope], &path);
+	bind_members(columns, nodes, program_for_class(class)->roots[scope], &path);
 }
 
 void columns_bind(struct columns *columns, const GPtrArray *classes, uint32_t name)
@@ -99,7 +98,15 @@ void columns_bind(struct columns *columns, const GPtrArray *classes, uint32_t na
 	g_hash_table_remove_all(columns->by_class);
 	for (size_t i = 0; i < G_N_ELEMENTS(scopes); i++)
 		FOR_EACH (struct event_class, class, classes)
-			if (class->name_number == name && !event_program(class)->error)
+			if (class->name_number == name && !program_for_class(class)->error)
 				bind_scope(columns, class, scopes[i]);
 	columns->is_settled = true;
+}
+
+const struct node *columns_node(const struct columns *columns, const struct event_class *class,
+				size_t column)
+{
+	const GPtrArray *nodes = g_hash_table_lookup(columns->by_class, class);
+
+	return nodes && column < nodes->len ? nodes->pdata[column] : NULL;
 }

@@ -1,31 +1,48 @@
 #include "render/events/format.h"
 
-const struct format *const event_formats[EVENT_FORMAT_COUNT] = {&text_format, &json_format,
-								&csv_format, &tsv_format};
-
-void sheet_clear(struct sheet *sheet)
+void format_file_clear(struct format_file *file)
 {
-	buffer_clear(&sheet->heading);
-	if (sheet->own)
-		sheet->format->free_own(sheet->own);
-	sheet->own = NULL;
+	buffer_clear(&file->header);
+	if (file->state && file->format->free_state)
+		file->format->free_state(file->state);
+	file->state = NULL;
 }
 
-bool render_chunk(const struct sheet *sheet, const struct chunk *chunk, const struct filter *filter,
-		  nanos previous, struct seam *seam, struct buffer *out, GError **error)
+void format_writer_begin(struct format_writer *writer, const struct format_file *file,
+			 size_t first_chunk, const struct block_place *place, struct buffer *out)
 {
-	struct page page = {.out = out,
-			    .sheet = sheet,
-			    .style = sheet->style,
-			    .event_number = chunk->first_event,
-			    .previous = previous,
-			    .defers_delta = seam};
-	bool is_read =
-		chunk_read(sheet->index, chunk, filter, sheet->format->put_event, &page, error);
+	*writer = (struct format_writer){.out = out,
+					 .file = file,
+					 .first_chunk = first_chunk,
+					 .state = g_malloc0(file->format->writer_state_size),
+					 .carry = NO_CARRY,
+					 .place = place};
+	if (file->format->begin_block)
+		file->format->begin_block(writer);
+}
 
-	if (seam)
-		*seam = (struct seam){page.gap, page.first_stamp, page.previous};
-	buffer_clear(&page.scratch);
-	buffer_clear(&page.cell);
-	return is_read;
+bool format_writer_end(struct format_writer *writer, GError **error)
+{
+	const struct format *format = writer->file->format;
+
+	return !format->end_block || format->end_block(writer, error);
+}
+
+void format_writer_clear(struct format_writer *writer)
+{
+	if (writer->file && writer->file->format->clear_writer)
+		writer->file->format->clear_writer(writer);
+	g_free(writer->state);
+	buffer_clear(&writer->report);
+	buffer_clear(&writer->scratch);
+	buffer_clear(&writer->cell);
+	buffer_clear(&writer->trial);
+	*writer = (struct format_writer){0};
+}
+
+void format_writer_leave_gap(struct format_writer *writer, nanos value)
+{
+	writer->gap = (struct block_gap){true, writer->out->length, value};
+	if (writer->place)
+		writer->file->format->fill_gap(writer->file, writer->place, value, writer->out);
 }

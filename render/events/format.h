@@ -1,65 +1,173 @@
 /*
- * The formats of event files. A format turns one decoded event into bytes; a sheet is what it
- * knows of the whole file, and a page what it keeps while it renders one chunk.
+ * The interface between a file of the tree and the code that knows what its bytes look like.
+ *
+ * A file is made of these parts, in this order. Any of them may be empty.
+ *
+ *   header   The format's prepare() writes it, and it is kept in memory.
+ *   blocks   Each holds the records of one chunk of the file's source, or of a run of chunks.
+ *   pieces   These hold no records. The format makes each from its number, as a long report does.
+ *   footer   It is made from the place and the report of every block, and is kept in memory.
+ *
+ * Blocks and pieces are rendered on any thread, in any order, and more than once; each must come
+ * out the same every time. That gives parallel rendering, seeking and bounded memory.
+ *
+ * A block may hold one gap, for the few bytes that depend on the blocks before it: the delta of
+ * the first line of text, the comma between two JSON objects, the sequence number of a CTF packet.
+ * A block in which no byte is written and no gap is left is not part of the file.
+ *
+ * The caller owns a format_file and its writers, and the format owns the `state` of each. There
+ * is no lock here: only prepare() may change a format_file, and no block is rendered meanwhile.
  */
 #pragma once
 
-#include "core/index/chunk_reader.h"
+#include "core/query/record_source.h"
+#include "render/events/drain.h"
+#include "render/value/text_style.h"
 #include "render/value/time_format.h"
 
-struct sheet {
+struct symbols;
+
+/* This is what a format knows about one whole file. */
+struct format_file {
 	const struct format *format;
-	struct style style;
-	struct index *index;
-	uint32_t name;	  /* of a class's file, else NO_INDEX */
-	nanos first_time; /* of the whole tree */
+	/* The node that chose the format passes it these three; see struct event_file_spec. */
+	const char *arguments;
+	uint32_t item;
+	void *context;
+	struct text_style style;
+	struct symbols *symbols;
+	struct event_index *index;
+	struct record_source *source; /* `source` is NULL in a file with no selection. */
+	/* The source is narrowed to each of these three, unless it is NO_INDEX or NULL. */
+	uint32_t name;
+	const struct stream_file *stream_file;
+	const struct packet *packet;
+	/* `first_time` is the time of the tree's first event, if the format asks for it. */
+	nanos first_time;
 
-	/* Set by the format. A file is its heading, its events, and the parts of its tail. */
-	struct buffer heading;
-	size_t tail_parts;
-	void *own;
+	/* The format's prepare() sets these. They start zeroed. */
+	struct buffer header;
+	size_t chunks_per_block; /* The value 0 means 1. */
+	size_t piece_count;
+	void *state;
 };
 
-struct page {
-	struct buffer *out;
-	const struct sheet *sheet;
-	struct style style;
-	uint64_t event_number;
-	struct second second;
-	struct buffer scratch, cell;
-
-	/* What the next delta is taken from. */
-	nanos previous;
-	/* If that is unknown at first, the first delta is left out, and its place noted. */
-	bool defers_delta;
-	size_t gap;
-	nanos first_stamp;
+/* This is all that a block can learn from the blocks before it. */
+struct block_place {
+	uint64_t offset; /* `offset` counts bytes from the start of the file. */
+	uint64_t number; /* `number` counts the blocks before this one. */
+	/* `carry` is the last carry that an earlier block set, or else NO_CARRY. */
+	nanos carry;
 };
 
+#define NO_CARRY NANOS_MAX
+
+/* This is what the footer learns about one block. */
+struct block_report {
+	struct block_place place;
+	uint64_t size;
+	GBytes *report; /* `report` holds what the block wrote to the `report` of its writer. */
+};
+
+struct block_gap {
+	bool is_left;
+	size_t offset; /* `offset` counts from the start of the block. */
+	nanos value;
+};
+
+/* A writer renders one block, on one thread. */
+struct format_writer {
+	struct buffer *out; /* `out` is empty when the block begins. */
+	const struct format_file *file;
+	/* `first_chunk` is the number of the block's first chunk in the source. */
+	size_t first_chunk;
+	void *state; /* `state` has `writer_state_size` bytes, and starts zeroed. */
+	/* The format may set this for the next block, such as to the time of its last line. */
+	nanos carry;
+	/* The format may write here whatever its footer needs to know about this block. */
+	struct buffer report;
+	/* In a format with measure_record(), that function adds the length of each record here. */
+	uint64_t measured;
+
+	/* A format with `uses_drain` hands long output to this, unless it is NULL. */
+	struct drain *drain;
+
+	/* The format may use these freely. */
+	struct second_cache second;
+	struct buffer scratch, cell, trial;
+
+	/* These belong to format_writer_leave_gap(). */
+	const struct block_place *place; /* `place` is NULL while the place is not known. */
+	struct block_gap gap;
+};
+
+/* Every function of a format may be NULL. */
 struct format {
+	/* The name identifies the format in the cache on disk. */
+	const char *name;
 	const char *suffix;
-	/* Before any event, and again after each refresh of the catalog. May be NULL. */
-	bool (*prepare)(struct sheet *sheet, GError **error);
-	event_visitor *put_event; /* its context is a page */
-	bool (*put_tail)(const struct sheet *sheet, size_t part, struct buffer *out,
-			 GError **error);
-	void (*free_own)(void *own);
+	bool needs_first_time;
+	/* The file shows damage itself, so reading it succeeds however damaged the trace is. */
+	bool shows_damage;
+	/* The lengths that the scan counts with text_sizer are those of this format. */
+	bool is_sized_by_scan;
+	/* The file has only a header and pieces, and a refresh can add pieces but changes none. */
+	bool appends_pieces;
+	/* The format uses the writer's drain, and of a block's place it uses only the carry. */
+	bool uses_drain;
+
+	/*
+	 * It is called before anything is rendered. It is called again after each refresh of the
+	 * trace set, unless the format has a footer, or pieces without `appends_pieces`: such a
+	 * file cannot grow, so its node must be a snapshot. It may add to the needs of the source.
+	 * It may also prepare and read the source, and take long.
+	 */
+	bool (*prepare)(struct format_file *file, GError **error);
+	void (*free_state)(void *state);
+	/*
+	 * It estimates the bytes that the state holds, for the cache of files that nobody has open.
+	 */
+	size_t (*state_memory)(const void *state);
+
+	size_t writer_state_size;
+	void (*begin_block)(struct format_writer *writer);
+	/* The context is the writer. A format without this function has no blocks. */
+	record_visitor *put_record;
+	/* end_block() is called even for a block that has no records. */
+	bool (*end_block)(struct format_writer *writer, GError **error);
+	/*
+	 * clear_writer() frees what the writer's state holds. It is always called, even after a
+	 * failure.
+	 */
+	void (*clear_writer)(struct format_writer *writer);
+	/* fill_gap() appends the bytes of the gap that a block left with `value`. */
+	void (*fill_gap)(const struct format_file *file, const struct block_place *place,
+			 nanos value, struct buffer *out);
+	/*
+	 * `measure_record` replaces put_record() when only the size is wanted, and must leave the
+	 * same gap.
+	 */
+	record_visitor *measure_record;
+
+	bool (*put_piece)(const struct format_file *file, size_t number, struct buffer *out,
+			  GError **error);
+	/*
+	 * piece_size() returns the size of a piece, which then need not be rendered to be measured.
+	 */
+	uint64_t (*piece_size)(const struct format_file *file, size_t number);
+	bool (*put_footer)(const struct format_file *file, const struct block_report *blocks,
+			   size_t block_count, struct buffer *out, GError **error);
 };
 
-extern const struct format text_format, json_format, csv_format, tsv_format, layout_format;
+/* Frees the header and the format's state. */
+void format_file_clear(struct format_file *file);
 
-/* Those that an event file answers to; the first is listed. */
-#define EVENT_FORMAT_COUNT 4
-extern const struct format *const event_formats[EVENT_FORMAT_COUNT];
+/* Starts a block. With `place`, the block's gap is filled at once; `place` may be NULL. */
+void format_writer_begin(struct format_writer *writer, const struct format_file *file,
+			 size_t first_chunk, const struct block_place *place, struct buffer *out);
+/* Ends a block after its last record. */
+bool format_writer_end(struct format_writer *writer, GError **error);
+void format_writer_clear(struct format_writer *writer);
 
-void sheet_clear(struct sheet *sheet);
-
-/* Where two chunks are joined. */
-struct seam {
-	size_t gap;	   /* the place of the first delta; 0 if there is none */
-	nanos first, last; /* the stamps of the first and last lines that have one */
-};
-
-/* Appends a chunk's events. With a `seam`, the first delta is left out and `previous` unused. */
-bool render_chunk(const struct sheet *sheet, const struct chunk *chunk, const struct filter *filter,
-		  nanos previous, struct seam *seam, struct buffer *out, GError **error);
+/* Puts the block's one gap at the present end of `out`. fill_gap() will be given `value`. */
+void format_writer_leave_gap(struct format_writer *writer, nanos value);

@@ -1,138 +1,133 @@
 /*
- * The length of a line of text, without writing it. This is what makes exact sizes cheap.
+ * Runs a line template to learn the length of a line without writing it. That is what makes the
+ * exact size of a file cheap.
  */
-#include "render/events/text_template.h"
-#include "render/events/text.h"
-#include "render/value/text_value.h"
+#include "render/events/line_internal.h"
 
-struct gauge {
-	struct second second;
-	struct buffer trial, scratch;
-};
+static size_t measure_inner(const struct line_context *context, const struct line_template *line,
+			    struct field field, struct buffer *trial);
 
-static size_t measure_inner(struct gauge *gauge, const struct plan *plan, struct field field);
-
-static size_t measure_elements(struct gauge *gauge, const struct plan *plan, struct field array)
+/* Returns the length of " [0", " [1" and so on, for `count` elements. */
+static size_t measure_indexes(uint64_t count)
 {
-	uint64_t count = field_length(array);
-	size_t length = count ? count * strlen(", [0") - 1 : 0;
+	size_t length = count * strlen(" [0");
 
 	for (size_t digits = 1;
 	     digits < G_N_ELEMENTS(powers_of_ten) && powers_of_ten[digits] < count; digits++)
 		length += count - powers_of_ten[digits];
-	/* Elements of no size are all alike, and a few bytes can ask for millions. */
-	if (count && !array.node->frame_slots && !array.node->stride)
-		return length + count * measure_inner(gauge, plan, field_element(array, 0));
-	for (uint64_t i = 0; i < count; i++)
-		length += measure_inner(gauge, plan, field_element(array, i));
 	return length;
 }
 
-static NEVER_INLINE size_t measure_rare(struct gauge *gauge, const struct stroke *stroke,
-					struct field field)
+static size_t measure_elements(const struct line_context *context, const struct line_op *op,
+			       struct field array, struct buffer *trial)
 {
-	if (stroke->kind == STROKE_ARRAY)
-		return measure_elements(gauge, stroke->inner[0], field);
-	if (stroke->kind == STROKE_OPTION)
-		return field_choice(field) == NO_INDEX
-			       ? strlen(ABSENT_TEXT)
-			       : measure_inner(gauge, stroke->inner[field_choice(field)], field);
-	gauge->trial.length = 0;
-	if (stroke->kind == STROKE_LABELS)
-		put_text_labels(&gauge->trial, field);
-	else
-		put_text_value(&gauge->trial, field, &gauge->scratch);
-	return gauge->trial.length;
+	uint64_t count = field_length(array);
+
+	if (!count)
+		return 0;
+
+	size_t commas = count - 1;
+	size_t length = commas + (op->kind == LINE_OP_INDEXED_ARRAY ? measure_indexes(count) : 0);
+
+	/* Elements of no size are all alike, and a few bytes of a trace can ask for millions. */
+	if (!array.node->frame_slots && !array.node->stride)
+		return length +
+		       count * measure_inner(context, op->inner[0], field_element(array, 0), trial);
+	for (uint64_t i = 0; i < count; i++)
+		length += measure_inner(context, op->inner[0], field_element(array, i), trial);
+	return length;
 }
 
-/* Only a whole line, which has a `cursor`, holds the packet context. */
-static ALWAYS_INLINE size_t measure_plan(struct gauge *gauge, const struct plan *plan,
-					 struct field field, struct cursor *cursor)
+static NEVER_INLINE size_t measure_indirectly(const struct line_context *context,
+					      const struct line_op *op, struct field field,
+					      struct buffer *trial)
 {
-	size_t length = plan->text_length;
+	if (op->kind == LINE_OP_ARRAY || op->kind == LINE_OP_INDEXED_ARRAY)
+		return measure_elements(context, op, field, trial);
+	if (op->kind == LINE_OP_OPTION)
+		return measure_inner(context, option_template(op, field), field, trial);
+	if (op->kind == LINE_OP_PACKET_FIELDS)
+		return measure_inner(context, op->inner[0], packet_fields(context), trial);
+	trial->length = 0;
+	line_call_writer(context, op, field, trial);
+	return trial->length;
+}
 
-	for (const struct stroke *stroke = plan->strokes;; stroke++) {
-		field.node = stroke->node;
-		switch (stroke->kind) {
-		case STROKE_UNSIGNED:
-			length += decimal_length(field_unsigned(field));
+static ALWAYS_INLINE size_t measure_ops(const struct line_context *context,
+					const struct line_template *line, struct field field,
+					struct buffer *trial)
+{
+	size_t length = line->text_length;
+
+	for (const struct line_op *op = line->ops;; op++) {
+		if (LIKELY(op->kind == LINE_OP_DECIMAL)) {
+			uint64_t bits = load_integer(op, field);
+
+			length += ((bits & op->sign_bit) != 0) +
+				  decimal_length(integer_magnitude(op, bits));
+			continue;
+		}
+		if (op->kind == LINE_OP_END)
+			return length;
+		switch (op->kind) {
+		case LINE_OP_HEX:
+			length += hex_length(load_integer(op, field));
 			break;
-		case STROKE_SIGNED: {
-			int64_t value = field_signed(field);
+		case LINE_OP_PACKED_DECIMAL:
+			length += integer_length(field_integer(field_of(op, field)));
+			break;
+		case LINE_OP_PACKED_HEX:
+			length += hex_length(hex_bits(field_of(op, field)));
+			break;
+		case LINE_OP_C_STRING:
+			length += escaped_length(field_bytes(field_of(op, field)));
+			break;
+		case LINE_OP_PLAIN_STRING:
+		case LINE_OP_CSV_STRING: {
+			size_t plain =
+				plain_string_length(op, field_bytes(field_of(op, field)), NULL);
 
-			length += (value < 0) + decimal_length(magnitude_of(value));
+			length += LIKELY(plain != NOT_PLAIN)
+					  ? plain
+					  : measure_indirectly(context, op, field_of(op, field),
+							       trial);
 			break;
 		}
-		case STROKE_HEX:
-			length += hex_length(hex_bits(field));
+		case LINE_OP_PACKET_HEAD:
+			length += packet_text_of(context).head_length;
 			break;
-		case STROKE_STRING:
-			length += escaped_length(field_bytes(field));
+		case LINE_OP_EVENT_OFFSET:
+			length += packet_text_of(context).head_length +
+				  decimal_length(context->cursor->event_position / 8);
+			G_GNUC_FALLTHROUGH;
+		case LINE_OP_PACKET_TAIL:
+			length += packet_text_of(context).tail_length;
 			break;
-		case STROKE_PACKET_CONTEXT:
-			if (UNLIKELY(cursor && !cursor->has_memo))
-				text_fill_memo(cursor, &gauge->scratch);
-			length += cursor ? cursor->memo.length : 0;
+		case LINE_OP_LABELS: {
+			const struct remembered_labels *labels =
+				recall_labels(op, field_of(op, field));
+
+			length += LIKELY(labels) ? labels->length
+						 : measure_indirectly(context, op,
+								      field_of(op, field), trial);
 			break;
-		case STROKE_END:
-			return length;
+		}
+		case LINE_OP_TEXT:
+			break;
 		default:
-			length += measure_rare(gauge, stroke, field);
+			length += measure_indirectly(context, op, field_of(op, field), trial);
 		}
 	}
 }
 
-static size_t measure_inner(struct gauge *gauge, const struct plan *plan, struct field field)
+static size_t measure_inner(const struct line_context *context, const struct line_template *line,
+			    struct field field, struct buffer *trial)
 {
-	return measure_plan(gauge, plan, field, NULL);
+	return measure_ops(context, line, field, trial);
 }
 
-static ALWAYS_INLINE size_t measure_stamp(struct gauge *gauge, struct style style,
-					  const struct cursor *cursor)
+size_t line_length(const struct line_context *context, const struct line_template *line,
+		   struct buffer *trial)
 {
-	if (UNLIKELY(style.clock == CLOCK_CYCLES))
-		return strlen("[] ") + CYCLES_WIDTH +
-		       (style.no_delta ? 0 : strlen("(+000000000000) "));
-	second_enter(&gauge->second, style.clock, cursor_time(cursor));
-	return gauge->second.length + strlen("[123456789] ") +
-	       (style.no_delta ? 0 : strlen("(+0.000000000) "));
-}
-
-static size_t measure_line(const struct ruler *ruler, void *gauge, struct cursor *cursor)
-{
-	const struct plan *plan = plan_of(cursor->decoder.program, cursor->decoder.class);
-	size_t stamp =
-		LIKELY(cursor->clock)
-			? measure_stamp(gauge, ((const struct text_ruler *)ruler)->style, cursor)
-			: 0;
-
-	return stamp + measure_plan(gauge, plan, field_root(NULL, &cursor->decoder.event), cursor);
-}
-
-static size_t delta_excess(const struct ruler *ruler, nanos delta)
-{
-	struct style style = ((const struct text_ruler *)ruler)->style;
-	char text[2 * NUMBER_ROOM];
-
-	return style.no_delta ? 0
-			      : put_delta_slowly(text, style.clock, 0, delta) -
-					put_delta_slowly(text, style.clock, 0, 0);
-}
-
-static void clear_gauge(void *state)
-{
-	struct gauge *gauge = state;
-
-	buffer_clear(&gauge->trial);
-	buffer_clear(&gauge->scratch);
-}
-
-struct text_ruler text_ruler(struct style style)
-{
-	bool counts_cycles = style.clock == CLOCK_CYCLES;
-
-	return (struct text_ruler){{measure_line, sizeof(struct gauge), clear_gauge, delta_excess,
-				    counts_cycles ? USUAL_DELTA_CYCLES : USUAL_DELTA_NANOS,
-				    counts_cycles},
-				   style};
+	return measure_ops(context, line, field_root(NULL, &context->cursor->decoder.event), trial);
 }

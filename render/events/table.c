@@ -1,217 +1,216 @@
-#include "render/table.h"
-
+/*
+ * CSV and TSV have one row for each event. The table of one class has a column for each field, and
+ * a table of mixed classes has a cell of JSON for each scope.
+ */
 #include "render/events/columns.h"
-#include "render/value/float_format.h"
-#include "render/value/text_value.h"
+#include "render/events/event_formats.h"
+#include "render/events/json_template.h"
+#include "render/events/time_columns.h"
 
-struct dialect {
-	char separator;
-	const char *line_end;
-	void (*put_text)(struct buffer *out, struct bytes text);
+struct table {
+	const struct table_dialect *dialect;
+	struct columns *columns; /* `columns` is NULL in a table of mixed classes. */
+	struct line_templates templates;
 };
 
-void put_tsv_text(struct buffer *out, struct bytes text)
-{
-	char *at = buffer_reserve(out, 2 * text.size);
+static const struct time_columns csv_times = {"", ",", ",", "", ""},
+				 tsv_times = {"", "\t", "\t", "", ""};
 
-	for (size_t i = 0; i < text.size; i++) {
-		uint8_t byte = text.data[i];
-
-		if (UNLIKELY(byte == '\t' || byte == '\n' || byte == '\r' || byte == '\\'))
-			at = put_escaped_byte(at, byte);
-		else
-			*at++ = (char)byte;
-	}
-	buffer_commit(out, at);
-}
-
-static void put_csv_text(struct buffer *out, struct bytes text)
-{
-	char *at = buffer_reserve(out, strlen(REPLACEMENT_TEXT) * text.size + NUMBER_ROOM);
-	bool needs_quotes = false;
-
-	for (size_t i = 0; i < text.size; i++)
-		needs_quotes |= text.data[i] == ',' || text.data[i] == '"' ||
-				text.data[i] == '\n' || text.data[i] == '\r';
-	if (needs_quotes)
-		*at++ = '"';
-	/* A spreadsheet would run it. */
-	if (text.size && strchr("=+-@\t\r", *text.data))
-		*at++ = '\'';
-	for (size_t i = 0; i < text.size;) {
-		size_t length =
-			LIKELY(text.data[i] < 0x80) ? 1 : utf8_length(text.data + i, text.size - i);
-
-		if (text.data[i] == '"')
-			*at++ = '"';
-		if (LIKELY(length == 1))
-			*at++ = (char)text.data[i];
-		else
-			at = length ? mempcpy(at, text.data + i, length)
-				    : stpcpy(at, REPLACEMENT_TEXT);
-		i += MAX(length, 1);
-	}
-	if (needs_quotes)
-		*at++ = '"';
-	buffer_commit(out, at);
-}
-
-static const struct dialect *dialect_of(const struct sheet *sheet)
-{
-	static const struct dialect csv = {',', "\r\n", put_csv_text},
-				    tsv = {'\t', "\n", put_tsv_text};
-
-	return sheet->format == &csv_format ? &csv : &tsv;
-}
-
-/* Writes what has been put into the page's cell, and empties it. */
-static void flush_cell(struct page *page)
-{
-	dialect_of(page->sheet)
-		->put_text(page->out,
-			   (struct bytes){(const uint8_t *)page->cell.data, page->cell.length});
-	page->cell.length = 0;
-}
-
-static void put_integer_cell(struct page *page, struct field field)
-{
-	size_t state = 0, count = 0;
-
-	for (const char *label;
-	     field.node->class->labels && (label = field_next_label(field, &state));) {
-		buffer_puts(&page->cell, count++ ? "|" : "");
-		buffer_puts(&page->cell, label);
-	}
-	if (count)
-		flush_cell(page);
-	else if (field.node->class->base == 16 || field_is_wide(field))
-		put_text_integer(page->out, field);
-	else
-		buffer_put_integer(page->out, field_integer(field));
-}
-
-static void put_cell(struct page *page, struct field field)
-{
-	const struct field_class *class = field.node->class;
-
-	switch (class->kind) {
-	case FIELD_INTEGER:
-		put_integer_cell(page, field);
-		break;
-	case FIELD_FLOAT:
-		buffer_commit(page->out,
-			      put_shortest_float(buffer_reserve(page->out, NUMBER_ROOM),
-						 field_float(field), field_class_is_single(class)));
-		break;
-	case FIELD_STRING:
-	case FIELD_TEXT:
-		dialect_of(page->sheet)->put_text(page->out, field_text(field, &page->scratch));
-		break;
-	case FIELD_BLOB:
-		buffer_put_hex(page->out, field_bytes(field).data, field_length(field));
-		break;
-	case FIELD_OPTIONAL:
-		if (field_choice(field) != NO_INDEX)
-			put_cell(page, field_member(field, 0));
-		break;
-	case FIELD_NULL:
-		break;
-	default:
-		put_json_value(&page->cell, field, &page->scratch);
-		flush_cell(page);
-	}
-}
-
-static void put_fixed_cells(struct page *page, const struct cursor *cursor)
-{
-	const struct dialect *dialect = dialect_of(page->sheet);
-	struct buffer *out = page->out;
-	nanos time = cursor_time(cursor);
-
-	if (cursor->clock)
-		buffer_put_integer(out, time);
-	buffer_putc(out, dialect->separator);
-	if (cursor->clock)
-		buffer_put_integer(out, time - page->sheet->first_time);
-	buffer_putc(out, dialect->separator);
-	if (cursor->clock)
-		put_iso_time(out, &page->second, time);
-	buffer_putc(out, dialect->separator);
-	if (cursor->decoder.class->name)
-		dialect->put_text(out, bytes_of(cursor->decoder.class->name));
-	buffer_putc(out, dialect->separator);
-	dialect->put_text(out, bytes_of(cursor->packet->file->name));
-	buffer_putc(out, dialect->separator);
-	buffer_put_integer(out, cursor->packet->number);
-	buffer_putc(out, dialect->separator);
-	buffer_put_integer(out, cursor->event_position / 8);
-}
-
+/* These are the last columns of a table of mixed classes. */
 static const enum scope json_scopes[] = {SCOPE_PACKET_CONTEXT, SCOPE_COMMON_CONTEXT, SCOPE_PAYLOAD};
 
-static void put_row(void *context, struct cursor *cursor)
+static const struct table_dialect *dialect_of(const struct line_templates *templates)
 {
-	struct page *page = context;
-	const struct dialect *dialect = dialect_of(page->sheet);
-	const struct columns *columns = page->sheet->own;
-	const GPtrArray *nodes =
-		columns ? g_hash_table_lookup(columns->by_class, cursor->decoder.class) : NULL;
-
-	put_fixed_cells(page, cursor);
-	for (size_t i = 0; !columns && i < G_N_ELEMENTS(json_scopes); i++) {
-		buffer_putc(page->out, dialect->separator);
-		put_json_scope(&page->cell, &cursor->decoder, json_scopes[i], &page->scratch);
-		flush_cell(page);
-	}
-	for (size_t i = 0; columns && i < columns->names->len; i++) {
-		const struct node *node = i < nodes->len ? nodes->pdata[i] : NULL;
-
-		buffer_putc(page->out, dialect->separator);
-		if (node)
-			put_cell(page,
-				 field_root(node,
-					    decoder_scope(&cursor->decoder, node->scope).record));
-	}
-	buffer_puts(page->out, dialect->line_end);
+	return ((const struct table *)templates->settings)->dialect;
 }
 
-static void put_heading(struct sheet *sheet)
+static void write_stream_and_packet(const struct line_context *context,
+				    G_GNUC_UNUSED struct field field, struct buffer *out)
 {
-	const struct dialect *dialect = dialect_of(sheet);
-	const struct columns *columns = sheet->own;
-	size_t count = columns ? columns->names->len : G_N_ELEMENTS(json_scopes);
+	const struct table_dialect *dialect = dialect_of(context->templates);
+	const struct packet *packet = context->cursor->packet;
 
-	for (size_t i = 0; i < FIXED_COLUMN_COUNT + count; i++) {
-		size_t own = i - FIXED_COLUMN_COUNT;
-
-		if (i)
-			buffer_putc(&sheet->heading, dialect->separator);
-		dialect->put_text(&sheet->heading,
-				  bytes_of(i < FIXED_COLUMN_COUNT ? fixed_columns[i]
-					   : columns		  ? columns->names->pdata[own]
-								  : scope_name(json_scopes[own])));
-	}
-	buffer_puts(&sheet->heading, dialect->line_end);
+	dialect->put_text(out, bytes_of(packet->file->name));
+	buffer_putc(out, dialect->separator);
+	buffer_put_integer(out, packet->number);
+	buffer_putc(out, dialect->separator);
 }
 
-static bool prepare(struct sheet *sheet, G_GNUC_UNUSED GError **error)
+static void write_cell(const struct line_context *context, struct field field, struct buffer *out)
 {
-	if (sheet->name != NO_INDEX) {
-		g_autoptr(GPtrArray) classes = catalog_event_classes(sheet->index->catalog);
+	table_cell_put_field(out, dialect_of(context->templates), field, context->cell,
+			     context->scratch);
+}
 
-		if (!sheet->own)
-			sheet->own = columns_new();
-		columns_bind(sheet->own, classes, sheet->name);
+static void add_cell(struct line_builder *builder, const struct node *node)
+{
+	bool is_csv = dialect_of(builder->templates) == &csv_dialect;
+
+	if (line_node_is_short_integer(node) && !node->class->labels) {
+		buffer_puts(&builder->text, node->class->base == 16 ? "0x" : "");
+		line_builder_add_integer(builder, node, node->class->base == 16);
+	} else if (line_node_is_byte_string(node)) {
+		line_builder_add(builder, is_csv ? LINE_OP_CSV_STRING : LINE_OP_PLAIN_STRING, node)
+			->write = write_cell;
+	} else {
+		line_builder_add_call(builder, node, write_cell);
 	}
-	if (!sheet->heading.length)
-		put_heading(sheet);
+}
+
+static void add_field_cells(struct line_builder *builder, const struct table *table,
+			    const struct event_class *class)
+{
+	for (size_t i = 0; i < table->columns->names->len; i++) {
+		const struct node *node = columns_node(table->columns, class, i);
+
+		buffer_putc(&builder->text, table->dialect->separator);
+		if (node && node->scope == SCOPE_PACKET_CONTEXT) {
+			struct line_builder cell = line_builder_start_inner(builder);
+
+			add_cell(&cell, node);
+			*line_builder_add_inner(builder, LINE_OP_PACKET_FIELDS, NULL, 1) =
+				line_builder_finish(&cell);
+		} else if (node) {
+			add_cell(builder, node);
+		}
+	}
+}
+
+static void add_json_cell(struct line_builder *builder, const struct program *program,
+			  enum scope scope)
+{
+	const struct table_dialect *dialect = dialect_of(builder->templates);
+
+	buffer_putc(&builder->text, dialect->separator);
+	json_template_add_scope(builder, dialect, program, scope);
+}
+
+static void add_row(struct line_builder *builder, const struct table *table,
+		    const struct event_class *class, const struct program *program)
+{
+	buffer_putc(&builder->text, table->dialect->separator);
+	if (class->name)
+		table->dialect->put_text(&builder->text, bytes_of(class->name));
+	buffer_putc(&builder->text, table->dialect->separator);
+	line_builder_add(builder, LINE_OP_EVENT_OFFSET, NULL);
+	if (table->columns) {
+		add_field_cells(builder, table, class);
+	} else {
+		add_json_cell(builder, program, SCOPE_COMMON_CONTEXT);
+		add_json_cell(builder, program, SCOPE_PAYLOAD);
+	}
+	buffer_puts(&builder->text, table->dialect->line_end);
+}
+
+static void compile(struct line_builder *builder, const struct event_class *class,
+		    const struct program *program, enum line_part part)
+{
+	const struct table *table = builder->templates->settings;
+
+	if (part == LINE_PART_EVENT)
+		add_row(builder, table, class, program);
+	else if (part == LINE_PART_PACKET_HEAD)
+		line_builder_add_call(builder, NULL, write_stream_and_packet);
+	else if (!table->columns)
+		add_json_cell(builder, program, SCOPE_PACKET_CONTEXT);
+}
+
+static void put_title(struct buffer *out, const struct table_dialect *dialect, const char *title)
+{
+	if (out->length)
+		buffer_putc(out, dialect->separator);
+	dialect->put_text(out, bytes_of(title));
+}
+
+static void put_titles(struct buffer *out, const struct table *table)
+{
+	for (size_t i = 0; i < FIXED_COLUMN_COUNT; i++)
+		put_title(out, table->dialect, fixed_columns[i]);
+	if (table->columns) {
+		FOR_EACH (const char, name, table->columns->names)
+			put_title(out, table->dialect, name);
+	} else {
+		for (size_t i = 0; i < G_N_ELEMENTS(json_scopes); i++)
+			put_title(out, table->dialect, scope_name(json_scopes[i]));
+	}
+	buffer_puts(out, table->dialect->line_end);
+}
+
+static bool prepare(struct format_file *file, G_GNUC_UNUSED GError **error)
+{
+	struct table *table = file->state;
+
+	if (!table) {
+		table = file->state = g_new0(struct table, 1);
+		table->dialect = file->format == &csv_format ? &csv_dialect : &tsv_dialect;
+		table->columns = file->name != NO_INDEX ? columns_new() : NULL;
+		line_templates_init(&table->templates, compile, table);
+	}
+	if (table->columns) {
+		g_autoptr(GPtrArray) classes = trace_set_event_classes(file->index->trace_set);
+
+		columns_bind(table->columns, classes, file->name);
+	}
+	if (!file->header.length)
+		put_titles(&file->header, table);
 	return true;
 }
 
-static void free_columns(void *columns)
+static void free_state(void *state)
 {
-	columns_free(columns);
+	struct table *table = state;
+
+	line_templates_clear(&table->templates);
+	g_clear_pointer(&table->columns, columns_free);
+	g_free(table);
 }
 
-const struct format csv_format = {".csv", prepare, put_row, NULL, free_columns};
-const struct format tsv_format = {".tsv", prepare, put_row, NULL, free_columns};
+static size_t state_memory(const void *table)
+{
+	return ((const struct table *)table)->templates.bytes;
+}
+
+static struct line_templates *templates_of(const struct format_writer *writer)
+{
+	return &((struct table *)writer->file->state)->templates;
+}
+
+static void put_csv_record(void *writer, const struct record *record)
+{
+	time_columns_put_line(writer, csv_times, templates_of(writer), record->cursor);
+}
+
+static void put_tsv_record(void *writer, const struct record *record)
+{
+	time_columns_put_line(writer, tsv_times, templates_of(writer), record->cursor);
+}
+
+/* The time columns have the same length in both dialects. */
+static void measure_record(void *writer, const struct record *record)
+{
+	time_columns_measure_line(writer, csv_times, templates_of(writer), record->cursor);
+}
+
+const struct format csv_format = {
+	.name = "csv",
+	.suffix = ".csv",
+	.needs_first_time = true,
+	.uses_drain = true,
+	.prepare = prepare,
+	.free_state = free_state,
+	.state_memory = state_memory,
+	.put_record = put_csv_record,
+	.measure_record = measure_record,
+};
+
+const struct format tsv_format = {
+	.name = "tsv",
+	.suffix = ".tsv",
+	.needs_first_time = true,
+	.uses_drain = true,
+	.prepare = prepare,
+	.free_state = free_state,
+	.state_memory = state_memory,
+	.put_record = put_tsv_record,
+	.measure_record = measure_record,
+};

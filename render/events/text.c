@@ -1,163 +1,289 @@
+/*
+ * A line of text is its time, its delta, and then what the class's template writes. This file
+ * writes and measures the first two, which depend on the lines before.
+ */
 #include "render/events/text.h"
 
+#include "render/events/flat_line.h"
 #include "render/events/text_template.h"
-#include "render/value/text_value.h"
 
-/* The brackets, the time and the delta. */
-#define STAMP_ROOM (2 * NUMBER_ROOM)
+/* No constant text before the time or the delta is longer, whatever the style. */
+#define LABEL_BYTES 48
+/* This is enough for the time, the delta and the text before each. */
+#define STAMP_ROOM (2 * (LABEL_BYTES + NUMBER_ROOM))
 
-struct pen {
-	struct buffer *out, *scratch;
-	struct cursor *cursor;
+/* A label is copied whole, which is faster than copying its exact length. */
+struct label {
+	size_t length;
+	char text[LABEL_BYTES];
 };
 
-static ALWAYS_INLINE char *put_blocks(char *at, const char *text, size_t length)
+struct text_state {
+	struct text_settings settings;
+	struct line_templates templates;
+	struct label before_time, before_delta;
+	/* Every time has this length with its labels, besides the text of its second. */
+	size_t stamp_length;
+	size_t short_delta_length; /* This is 0 if the style has no deltas. */
+};
+
+/* Each writer, and each thread of the scan, has one of these. */
+struct thread_state {
+	struct second_cache second;
+	struct buffer trial, scratch, cell;
+	struct buffer debug_info[DEBUG_INFO_MEMBER_COUNT];
+};
+
+/* Moves the content of `text` into a label. */
+static void take_label(struct label *label, struct buffer *text)
 {
-	memcpy(at, text, STROKE_BLOCK);
-	for (size_t done = STROKE_BLOCK; UNLIKELY(done < length); done += STROKE_BLOCK)
-		memcpy(at + done, text + done, STROKE_BLOCK);
-	return at + length;
+	label->length = g_strlcpy(label->text, buffer_string(text), sizeof(label->text));
+	text->length = 0;
 }
 
-static ALWAYS_INLINE char *make_room(struct buffer *out, char *at, size_t room)
+static struct text_state *text_state_new(struct text_style style, struct symbols *symbols)
 {
-	if (LIKELY(room < (size_t)(out->data + out->capacity - at)))
-		return at;
-	buffer_commit(out, at);
-	return buffer_reserve(out, room);
-}
+	struct text_state *state = g_new0(struct text_state, 1);
+	bool has_names = text_style_names(&style) & TEXT_NAMES_HEADER;
+	g_auto(scoped_buffer) text = {0};
 
-static void put_inner(const struct pen *pen, const struct plan *plan, struct field field);
-
-static void put_elements(const struct pen *pen, const struct plan *plan, struct field array)
-{
-	for (uint64_t i = 0, count = field_length(array); i < count; i++) {
-		char *at = buffer_reserve(pen->out, NUMBER_ROOM);
-
-		*at = ',';
-		at += i != 0;
-		*at++ = ' ';
-		*at++ = '[';
-		buffer_commit(pen->out, put_unsigned(at, i));
-		put_inner(pen, plan, field_element(array, i));
-	}
-}
-
-/* The strokes that find their own room. */
-static NEVER_INLINE void put_rare(const struct pen *pen, const struct stroke *stroke,
-				  struct field field)
-{
-	if (stroke->kind == STROKE_LABELS)
-		put_text_labels(pen->out, field);
-	else if (stroke->kind == STROKE_VALUE)
-		put_text_value(pen->out, field, pen->scratch);
-	else if (stroke->kind == STROKE_ARRAY)
-		put_elements(pen, stroke->inner[0], field);
-	else if (field_choice(field) == NO_INDEX)
-		buffer_puts(pen->out, ABSENT_TEXT);
+	state->settings = (struct text_settings){style, symbols};
+	line_templates_init(&state->templates, text_template_compile, &state->settings);
+	if (has_names)
+		text_template_put_header_name(&text, &style, "timestamp");
 	else
-		put_inner(pen, stroke->inner[field_choice(field)], field);
+		buffer_putc(&text, '[');
+	buffer_puts(&text, text_colors[style.color].time);
+	take_label(&state->before_time, &text);
+
+	buffer_puts(&text, text_colors[style.color].reset);
+	buffer_puts(&text, has_names ? ", " : "] (");
+	if (has_names)
+		text_template_put_header_name(&text, &style, "delta");
+	take_label(&state->before_delta, &text);
+	state->stamp_length = state->before_time.length +
+			      (style.clock == CLOCK_CYCLES ? CYCLES_WIDTH : strlen("123456789")) +
+			      (style.no_delta ? 0 : state->before_delta.length);
+	state->short_delta_length = style.no_delta ? 0 : short_delta_length(style.clock);
+	return state;
 }
 
-/* There must be room for the plan. */
-static ALWAYS_INLINE void put_plan(const struct pen *pen, char *at, const struct plan *plan,
-				   struct field field)
+static void text_state_free(void *data)
 {
-	for (const struct stroke *stroke = plan->strokes;; stroke++) {
-		at = put_blocks(at, stroke->text, stroke->length);
-		field.node = stroke->node;
-		switch (stroke->kind) {
-		case STROKE_UNSIGNED:
-			at = put_unsigned(at, field_unsigned(field));
-			break;
-		case STROKE_SIGNED:
-			at = put_signed(at, field_signed(field));
-			break;
-		case STROKE_HEX: {
-			uint64_t bits = hex_bits(field);
+	struct text_state *state = data;
 
-			at = put_hex_digits(at, bits, hex_length(bits));
-			break;
-		}
-		case STROKE_STRING: {
-			struct bytes text = field_bytes(field);
-
-			at = put_escaped(
-				make_room(pen->out, at, ESCAPE_BYTES * text.size + plan->room),
-				text);
-			break;
-		}
-		case STROKE_PACKET_CONTEXT: {
-			const struct buffer *memo = &pen->cursor->memo;
-
-			if (UNLIKELY(!pen->cursor->has_memo))
-				text_fill_memo(pen->cursor, pen->scratch);
-			at = put_blocks(make_room(pen->out, at, memo->length + plan->room),
-					memo->data, memo->length);
-			break;
-		}
-		case STROKE_END:
-			buffer_commit(pen->out, at);
-			return;
-		default:
-			buffer_commit(pen->out, at);
-			put_rare(pen, stroke, field);
-			at = buffer_reserve(pen->out, plan->room);
-		}
-	}
+	line_templates_clear(&state->templates);
+	g_free(state);
 }
 
-static void put_inner(const struct pen *pen, const struct plan *plan, struct field field)
+static size_t state_memory(const void *state)
 {
-	put_plan(pen, buffer_reserve(pen->out, plan->room), plan, field);
+	return ((const struct text_state *)state)->templates.bytes;
 }
 
-void text_fill_memo(struct cursor *cursor, struct buffer *scratch)
+static bool prepare(struct format_file *file, G_GNUC_UNUSED GError **error)
 {
-	cursor->memo.length = 0;
-	put_inner(&(struct pen){&cursor->memo, scratch, cursor},
-		  plan_of(cursor->decoder.stream_class->context_program, NULL),
-		  field_root(NULL, &cursor->decoder.packet));
-	cursor->has_memo = true;
+	if (!file->state)
+		file->state = text_state_new(file->style, file->symbols);
+	return true;
 }
 
-static ALWAYS_INLINE char *put_stamp(char *at, struct page *page, const struct cursor *cursor)
+static ALWAYS_INLINE char *put_label(char *at, const struct label *label)
 {
-	enum clock_style clock = page->style.clock;
-	nanos stamp = UNLIKELY(clock == CLOCK_CYCLES)
-			      ? cycles_stamp(cursor->clock, cursor->decoder.cycles)
-			      : cursor_time(cursor);
+	memcpy(at, label->text, sizeof(label->text));
+	return at + label->length;
+}
 
-	*at++ = '[';
-	if (UNLIKELY(clock == CLOCK_CYCLES))
-		at = put_padded(at, cursor->decoder.cycles, CYCLES_WIDTH);
+/* Returns what deltas are taken between: the event's time, or its cycles. */
+static ALWAYS_INLINE nanos stamp_of(const struct stream_cursor *cursor, enum clock_style clock)
+{
+	return clock == CLOCK_CYCLES ? clock_cycles_stamp(cursor->clock, cursor->decoder.cycles)
+				     : cursor_time(cursor);
+}
+
+/* The first delta of a block is its gap, and the carry is the stamp of the last line. */
+static void fill_gap(const struct format_file *file, const struct block_place *place, nanos stamp,
+		     struct buffer *out)
+{
+	buffer_commit(out, put_delta_slowly(buffer_reserve(out, NUMBER_ROOM), file->style.clock,
+					    place->carry, stamp));
+}
+
+/* Writes the time and the delta. `room` is what the rest of the line needs after them. */
+static ALWAYS_INLINE char *put_stamp(char *at, size_t room, struct format_writer *writer,
+				     const struct stream_cursor *cursor)
+{
+	const struct text_state *state = writer->file->state;
+	enum clock_style clock = state->settings.style.clock;
+	nanos stamp = stamp_of(cursor, clock);
+
+	at = put_label(at, &state->before_time);
+	if (clock == CLOCK_CYCLES)
+		at = put_cycles(at, cursor->decoder.cycles);
 	else
-		at = put_time(at, &page->second, clock, stamp);
-	*at++ = ']';
-	*at++ = ' ';
-	if (page->style.no_delta)
+		at = put_time(at, &writer->second, clock, stamp);
+	if (state->settings.style.no_delta)
 		return at;
-	if (UNLIKELY(page->defers_delta)) {
-		page->defers_delta = false;
-		page->gap = at - page->out->data;
-		page->first_stamp = stamp;
+	at = put_label(at, &state->before_delta);
+	if (LIKELY(writer->gap.is_left)) {
+		at = put_delta(at, clock, writer->carry, stamp);
 	} else {
-		at = put_delta(at, clock, page->previous, stamp);
+		buffer_commit(writer->out, at);
+		format_writer_leave_gap(writer, stamp);
+		at = buffer_reserve(writer->out, room);
 	}
-	page->previous = stamp;
+	writer->carry = stamp;
 	return at;
 }
 
-static void put_line(void *context, struct cursor *cursor)
+static void put_record(void *context, const struct record *record)
 {
-	struct page *page = context;
-	const struct plan *plan = plan_of(cursor->decoder.program, cursor->decoder.class);
-	char *at = buffer_reserve(page->out, STAMP_ROOM + plan->room);
+	struct format_writer *writer = context;
+	struct text_state *state = writer->file->state;
+	struct stream_cursor *cursor = record->cursor;
+	const struct line_template *line =
+		line_templates_find_event(&state->templates, &cursor->decoder);
+	char *at = buffer_reserve(writer->out, STAMP_ROOM + line->room);
 
 	if (LIKELY(cursor->clock))
-		at = put_stamp(at, page, cursor);
-	put_plan(&(struct pen){page->out, &page->scratch, cursor}, at, plan,
-		 field_root(NULL, &cursor->decoder.event));
+		at = put_stamp(at, line->room, writer, cursor);
+	line_put(&(struct line_context){&state->templates, cursor, &writer->scratch, &writer->cell,
+					writer->drain,
+					((struct thread_state *)writer->state)->debug_info},
+		 line, writer->out, at);
 }
 
-const struct format text_format = {.suffix = ".txt", .put_event = put_line};
+/* Returns the length of a line without the digits of its delta. */
+static ALWAYS_INLINE size_t measure_line(struct text_state *state, struct stream_cursor *cursor,
+					 struct thread_state *thread)
+{
+	const struct text_style *style = &state->settings.style;
+	size_t length = line_length(
+		&(struct line_context){&state->templates, cursor, &thread->scratch, &thread->cell,
+				       NULL, thread->debug_info},
+		line_templates_find_event(&state->templates, &cursor->decoder), &thread->trial);
+
+	if (UNLIKELY(!cursor->clock))
+		return length;
+	if (LIKELY(style->clock != CLOCK_CYCLES))
+		second_cache_enter(&thread->second, style->clock, cursor_time(cursor));
+	return length + thread->second.length + state->stamp_length;
+}
+
+static size_t delta_length(enum clock_style clock, nanos previous, nanos stamp)
+{
+	char text[NUMBER_ROOM];
+
+	if (LIKELY((uint128)(stamp - previous) < short_delta_limit(clock)))
+		return short_delta_length(clock);
+	return put_delta_slowly(text, clock, previous, stamp) - text;
+}
+
+static void measure_record(void *context, const struct record *record)
+{
+	struct format_writer *writer = context;
+	const struct text_style *style = &writer->file->style;
+
+	writer->measured += measure_line(writer->file->state, record->cursor, writer->state);
+	if (!record->cursor->clock || style->no_delta)
+		return;
+
+	nanos stamp = stamp_of(record->cursor, style->clock);
+
+	if (LIKELY(writer->gap.is_left))
+		writer->measured += delta_length(style->clock, writer->carry, stamp);
+	else
+		format_writer_leave_gap(writer, stamp);
+	writer->carry = stamp;
+}
+
+static void clear_thread_state(void *data)
+{
+	struct thread_state *state = data;
+
+	buffer_clear(&state->trial);
+	buffer_clear(&state->scratch);
+	buffer_clear(&state->cell);
+	for (size_t i = 0; i < DEBUG_INFO_MEMBER_COUNT; i++)
+		buffer_clear(&state->debug_info[i]);
+}
+
+static void clear_writer(struct format_writer *writer)
+{
+	clear_thread_state(writer->state);
+}
+
+const struct format text_format = {
+	.name = "text",
+	.suffix = ".txt",
+	.is_sized_by_scan = true,
+	.uses_drain = true,
+	.prepare = prepare,
+	.free_state = text_state_free,
+	.state_memory = state_memory,
+	.writer_state_size = sizeof(struct thread_state),
+	.put_record = put_record,
+	.clear_writer = clear_writer,
+	.fill_gap = fill_gap,
+	.measure_record = measure_record,
+};
+
+static struct text_state *state_of_sizer(const struct record_sizer *sizer)
+{
+	return ((const struct text_sizer *)sizer)->state;
+}
+
+static NEVER_INLINE size_t measure_any_line(struct text_state *state, struct thread_state *thread,
+					    struct stream_cursor *cursor)
+{
+	return measure_line(state, cursor, thread) +
+	       (cursor->clock ? state->short_delta_length : 0);
+}
+
+/* Most lines are flat, and in the same second as the line before. Those need no call. */
+static size_t measure_for_scan(const struct record_sizer *sizer, void *thread_state,
+			       struct stream_cursor *cursor)
+{
+	struct text_state *state = state_of_sizer(sizer);
+	struct thread_state *thread = thread_state;
+	const struct clock_class *clock = cursor->clock;
+	const struct line_template *line =
+		line_templates_peek_event(&state->templates, &cursor->decoder);
+
+	if (UNLIKELY(!line || !line->flat || !clock || clock->frequency != NANOS_PER_SECOND ||
+		     !second_cache_holds(&thread->second, cursor_time(cursor))))
+		return measure_any_line(state, thread, cursor);
+
+	size_t length = flat_line_length(line->flat, cursor);
+
+	if (UNLIKELY(length == FLAT_LINE_UNKNOWN))
+		return measure_any_line(state, thread, cursor);
+	return length + thread->second.length + state->stamp_length + state->short_delta_length;
+}
+
+/* Returns how much longer than a short delta this one is. */
+static size_t long_delta_excess(const struct record_sizer *sizer, nanos delta)
+{
+	const struct text_style *style = &state_of_sizer(sizer)->settings.style;
+
+	return style->no_delta
+		       ? 0
+		       : delta_length(style->clock, 0, delta) - short_delta_length(style->clock);
+}
+
+struct text_sizer text_sizer_new(struct text_style style, struct symbols *symbols)
+{
+	return (struct text_sizer){
+		{.measure = measure_for_scan,
+		 .state_size = sizeof(struct thread_state),
+		 .clear_state = clear_thread_state,
+		 .gap_length = long_delta_excess,
+		 .short_gap = short_delta_limit(style.clock),
+		 .timestamp = style.clock == CLOCK_CYCLES ? clock_cycles_stamp : NULL},
+		text_state_new(style, symbols)};
+}
+
+void text_sizer_clear(struct text_sizer *sizer)
+{
+	g_clear_pointer(&sizer->state, text_state_free);
+}

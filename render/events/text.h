@@ -1,18 +1,16 @@
 /*
- * The text format: one event a line. Writing (text.c) and measuring (ruler.c) follow one plan.
+ * The text format, `text_format`, has one event on each line. This header adds the sizer with which
+ * the scan counts the lengths of those lines. The caller owns a sizer, and any thread may use it.
  */
 #pragma once
 
 #include "render/events/format.h"
 
-#define ABSENT_TEXT "<none>"
-
-struct text_ruler {
-	struct ruler ruler;
-	struct style style;
+struct text_sizer {
+	struct record_sizer sizer;
+	struct text_state *state;
 };
 
-struct text_ruler text_ruler(struct style style);
-
-/* Puts the text of the cursor's packet context into its memo. */
-void text_fill_memo(struct cursor *cursor, struct buffer *scratch);
+/* `symbols` may be NULL unless the style shows debug information. */
+struct text_sizer text_sizer_new(struct text_style style, struct symbols *symbols);
+void text_sizer_clear(struct text_sizer *sizer);

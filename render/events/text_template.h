@@ -1,48 +1,27 @@
 /*
- * A class's line of text, prepared: a row of strokes, each a constant text and then one value.
- * Structures leave no trace here but their text; arrays and options have plans of their own.
+ * Builds the line templates of the text format, which prints what babeltrace2 prints. A template
+ * starts after the digits of the delta, or of the time if there is no delta.
  */
 #pragma once
 
-#include "core/decode/program.h"
+#include "core/analysis/symbols/debug_info.h"
+#include "render/events/line_template.h"
+#include "render/value/text_style.h"
 
-/* Constant text is copied in blocks of this size, so that much may be read past its end. */
-#define STROKE_BLOCK 32
-
-enum stroke_kind {
-	STROKE_UNSIGNED,
-	STROKE_SIGNED,
-	STROKE_HEX,
-	STROKE_STRING,
-	STROKE_LABELS,
-	STROKE_VALUE, /* any other leaf */
-	STROKE_ARRAY,
-	STROKE_OPTION,
-	STROKE_PACKET_CONTEXT,
-	STROKE_END, /* has only its text */
+/* These are the `settings` of the templates. */
+struct text_settings {
+	struct text_style style;
+	/* The symbols are needed only if the style shows debug information. */
+	struct symbols *symbols;
 };
 
-struct stroke {
-	enum stroke_kind kind;
-	uint32_t length;
-	const char *text;
-	const struct node *node;
-	const struct plan **inner; /* for the element, or by option */
-};
+/*
+ * If the style shows debug information, the context's `state` is the buffers of debug_info_get().
+ */
+line_compiler text_template_compile;
+/* This builds only the payload, as in `{ fd = 3 }`, with no end of line. */
+line_compiler text_template_compile_payload;
 
-struct plan {
-	size_t text_length; /* of all its strokes */
-	size_t room;	    /* for that text and its numbers */
-	struct stroke strokes[];
-};
-
-/* `class` is NULL for a packet context. Thread-safe. */
-const struct plan *plan_make(const struct program *program, const struct event_class *class);
-
-static inline const struct plan *plan_of(const struct program *program,
-					 const struct event_class *class)
-{
-	const struct plan *plan = atomic_load_explicit(&program->text, memory_order_acquire);
-
-	return LIKELY(plan) ? plan : plan_make(program, class);
-}
+/* Writes a name of the header, as in `timestamp = `, in the style's color. */
+void text_template_put_header_name(struct buffer *out, const struct text_style *style,
+				   const char *name);

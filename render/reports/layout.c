@@ -1,290 +1,231 @@
 /*
- * `layout`: a row for each field of a packet, and for each gap between. Every bit is counted in
- * exactly one row, so remarks, and the later members of a union, have 0 bits.
+ * The format of `packets/N/layout`, which shows every bit of a packet. See layout_internal.h.
  */
-#include "render/events/format.h"
-#include "render/value/text_value.h"
-#include "render/value/field_visitor.h"
+#include "render/events/event_formats.h"
+#include "render/reports/layout_internal.h"
 
-#define TITLES "offset  bits  bytes        field\n"
-#define BITS_COLUMN 8
-#define BYTES_COLUMN 14
-#define FIELD_COLUMN 27
-#define BYTES_PER_ROW 16
-#define DUMP_BYTES_PER_PART (128 * KIB)
-
-struct rows {
-	struct field_walk walk;
-	uint64_t position; /* all before it has been counted */
-};
-
-/* What follows the last whole event. */
-struct tail {
-	const struct packet *packet;
-	struct buffer text;
-	uint64_t dump_from, dump_to; /* bits */
-	GBytes *unpacked;
-};
-
-static char *next_column(char *at, const char *line, size_t column)
+static bool check_status(struct stream_cursor *cursor, enum cursor_status status,
+			 enum layout_piece_kind kind, GError **error)
 {
-	*at++ = ' ';
-	do
-		*at++ = ' ';
-	while (at < line + column);
-	return at;
+	bool is_unreadable = status == CURSOR_DAMAGE && cursor->damage == PACKET_IO_ERROR;
+
+	if (!is_unreadable && status == (kind == PIECE_EVENTS ? CURSOR_EVENT : CURSOR_DAMAGE))
+		return true;
+	return error_set(error, ERROR_IO, "%s: %s",
+			 ((const struct packet *)cursor->packets->pdata[0])->file->name,
+			 is_unreadable ? buffer_string(&cursor->why)
+				       : "the file has changed since it was scanned");
 }
 
-/* Up to the name. `bytes` starts with the byte that holds bit `position`. */
-static void start_row(struct buffer *out, uint64_t position, uint64_t counted_bits,
-		      const uint8_t *bytes, uint64_t stored_bits)
+bool layout_reader_open(struct layout_reader *reader, const struct layout *layout,
+			const struct layout_piece *piece, GError **error)
 {
-	char *line = buffer_reserve(out, 4 * NUMBER_ROOM), *at = put_unsigned(line, position / 8);
-	uint64_t count = bytes && stored_bits ? bytes_for_bits(position % 8 + stored_bits) : 0;
+	struct stream_cursor *cursor = &reader->cursor;
 
-	*at++ = '.';
-	*at++ = (char)('0' + position % 8);
-	at = next_column(put_unsigned(next_column(at, line, BITS_COLUMN), counted_bits), line,
-			 BYTES_COLUMN);
-	for (size_t i = 0; i < MIN(count, BYTES_PER_ROW); i++)
-		at = put_hex_byte(i ? stpcpy(at, " ") : at, bytes[i]);
-	buffer_commit(out, next_column(stpcpy(at, count > BYTES_PER_ROW ? " ..." : ""), line,
-				       FIELD_COLUMN));
+	if (piece->kind == PIECE_HEADER)
+		return visited_header_read(&reader->header, layout->packet, error);
+	cursor_start(cursor, layout->trace_set, layout->packets, piece->start, piece->at_event,
+		     LAYOUT_READ_BYTES);
+	cursor->decoder.marks_unreached = piece->kind == PIECE_BROKEN_EVENT;
+	return check_status(cursor, cursor_next(cursor), piece->kind, error);
 }
 
-static void put_remark(struct rows *rows, const char *kind, const char *text)
+void layout_reader_clear(struct layout_reader *reader)
 {
-	start_row(rows->walk.out, rows->position, 0, NULL, 0);
-	buffer_puts(rows->walk.out, kind);
-	buffer_put_printable(rows->walk.out, text);
-	buffer_putc(rows->walk.out, '\n');
+	visited_header_clear(&reader->header);
+	cursor_clear(&reader->cursor);
 }
 
-static void put_padding(struct rows *rows, uint64_t end, const uint8_t *bytes)
+/* Returns the bit up to which the fields of a broken event are in memory. */
+static uint64_t decoded_limit(const struct stream_cursor *cursor)
 {
-	if (end <= rows->position)
-		return;
-	start_row(rows->walk.out, rows->position, end - rows->position, bytes,
-		  end - rows->position);
-	buffer_puts(rows->walk.out, "padding\n");
-	rows->position = end;
+	if (cursor->unpacked)
+		return cursor->decoder.end;
+	return MIN(cursor->decoder.end,
+		   8 * (stream_window_end(&cursor->window) - cursor->packet->offset));
 }
 
-static void put_field(struct field_walk *walk, struct field field)
+bool layout_reader_put(const struct layout_reader *reader, enum layout_piece_kind kind,
+		       uint64_t event_number, struct layout_rows *rows)
 {
-	struct rows *rows = (struct rows *)walk;
-	uint64_t start = field_position(field), bits = field_stored_bits(field);
+	const struct decoder *decoder = &reader->cursor.decoder;
 
-	put_padding(rows, start, record_byte(field.record, rows->position));
-
-	uint64_t end = MAX(start + bits, rows->position);
-
-	start_row(walk->out, start, end - rows->position, record_byte(field.record, start), bits);
-	buffer_append(walk->out, walk->path.data, walk->path.length);
-	buffer_puts(walk->out, " = ");
-	walk_put_value(walk, field);
-	buffer_puts(walk->out, walk->is_missing		? " (missing)\n"
-			       : start < rows->position ? " (the same bits again)\n"
-							: "\n");
-	rows->position = end;
-}
-
-static void put_event_rows(struct rows *rows, const struct decoder *decoder, uint64_t number)
-{
-	struct buffer *path = &rows->walk.path;
-
-	path->length = 0;
-	buffer_puts(path, "event[");
-	buffer_put_integer(path, number);
-	buffer_puts(path, "] = ");
-	if (decoder->class)
-		put_remark(rows, buffer_string(path), event_class_label(decoder->class));
-	path->length -= strlen(" = ");
-	buffer_putc(path, '.');
-	rows->walk.limit = decoder->available ? decoder->available : rows->walk.limit;
-	walk_scopes(&rows->walk, decoder, SCOPE_EVENT_HEADER, SCOPE_PAYLOAD);
-}
-
-static void put_event(void *context, struct cursor *cursor)
-{
-	struct page *page = context;
-	struct rows rows = {{.visit = put_field,
-			     .out = page->out,
-			     .path = page->cell,
-			     .scratch = page->scratch},
-			    cursor->event_position};
-
-	put_event_rows(&rows, &cursor->decoder, page->event_number++);
-	put_padding(&rows, cursor->decoder.position,
-		    record_byte(&cursor->decoder.event, rows.position));
-	page->cell = rows.walk.path;
-	page->scratch = rows.walk.scratch;
-}
-
-static bool read_content(const struct sheet *sheet, uint64_t offset, size_t size,
-			 struct buffer *bytes, GError **error)
-{
-	const struct tail *tail = sheet->own;
-
-	if (!tail->unpacked)
-		return file_read(sheet->index->catalog, tail->packet->file,
-				 tail->packet->offset + offset, buffer_reserve(bytes, size), size,
-				 error);
-	buffer_append(bytes, (const char *)g_bytes_get_data(tail->unpacked, NULL) + offset, size);
+	if (kind == PIECE_HEADER)
+		return layout_rows_put_header(rows, &reader->header);
+	if (kind == PIECE_BROKEN_EVENT)
+		return layout_rows_put_event(rows, decoder, event_number,
+					     decoded_limit(&reader->cursor));
+	if (!layout_rows_put_event(rows, decoder, event_number, UINT64_MAX))
+		return false;
+	layout_rows_put_padding(rows, decoder->position,
+				decoded_byte(&decoder->event, rows->position));
 	return true;
 }
 
-/* Starts in the last chunk, and returns the number of the event after the last whole one. */
-static uint64_t seek_last_events(struct cursor *cursor, struct index *index)
+bool layout_read_bytes(const struct layout *layout, uint64_t offset, size_t size,
+		       struct buffer *out, GError **error)
 {
-	const struct chunk *chunk =
-		index->chunks->len ? index->chunks->pdata[index->chunks->len - 1] : NULL;
-	struct slice slice = {0};
-
-	if (chunk) {
-		struct varint_reader in = chunk_slices(chunk);
-
-		slice_unpack(&slice, &in);
-	}
-	cursor_start(cursor, index->catalog, index->row, slice.place, chunk, DUMP_BYTES_PER_PART);
-	cursor->decoder.marks_unreached = true;
-	return chunk ? chunk->first_event + chunk->events : 0;
-}
-
-static void put_broken_event(struct rows *rows, const struct cursor *cursor, uint64_t number)
-{
-	enum fault_kind fault = cursor->decoder.fault.kind;
-
-	rows->walk.limit =
-		cursor->unpacked ? cursor->decoder.end
-				 : MIN(cursor->decoder.end,
-				       8 * (window_end(&cursor->window) - cursor->packet->offset));
-	if (cursor->damage == PACKET_BAD_EVENT && fault != FAULT_ZEROS && fault != FAULT_TOO_HEAVY)
-		put_event_rows(rows, &cursor->decoder, number);
-}
-
-/* Reads on to the end of the events. Returns whether that end is a fault. */
-static bool put_ending(struct sheet *sheet, struct rows *rows, struct cursor *cursor)
-{
-	struct tail *tail = sheet->own;
-	uint64_t number = seek_last_events(cursor, sheet->index);
-	enum cursor_status status;
-
-	while ((status = cursor_next(cursor)) == CURSOR_EVENT)
-		rows->position = cursor->decoder.position;
-	if (cursor->is_transformed) {
-		tail->unpacked = g_bytes_ref(cursor->unpacked);
-		tail->dump_to = 8 * (uint64_t)g_bytes_get_size(tail->unpacked);
-	}
-	if (status == CURSOR_DAMAGE) {
-		put_broken_event(rows, cursor, number);
-		put_remark(rows, "error: ", buffer_string(&cursor->why));
-	}
-	return status != CURSOR_END;
-}
-
-static bool put_last_padding(struct sheet *sheet, struct rows *rows, GError **error)
-{
-	struct tail *tail = sheet->own;
-	g_auto(scoped_buffer) bytes = {0};
-
-	if (!read_content(sheet, rows->position / 8,
-			  MIN(tail->dump_to / 8 - rows->position / 8, BYTES_PER_ROW), &bytes,
-			  error))
-		return false;
-	put_padding(rows, tail->dump_to, (const uint8_t *)bytes.data);
-	if (tail->packet->status == PACKET_CUT)
-		put_remark(rows, "error: ", "the packet ends here, before the size that it states");
-	return true;
-}
-
-static bool put_all_but_events(struct sheet *sheet, struct rows *rows, struct walked_head *head,
-			       GError **error)
-{
-	struct tail *tail = sheet->own;
-	struct cursor cursor = {0};
-
-	buffer_puts(&sheet->heading, TITLES);
-	if (!walk_head(&rows->walk, head, sheet->index->catalog, tail->packet, error))
-		return false;
-	if (!head->is_sound || tail->packet->status == PACKET_BAD_HEADER ||
-	    head->head.bits > tail->dump_to) {
-		put_remark(rows, "error: no sound packet header: ",
-			   head->head.why.length ? buffer_string(&head->head.why)
-						 : "it is cut short");
+	if (layout->unpacked) {
+		buffer_append(out, (const char *)g_bytes_get_data(layout->unpacked, NULL) + offset,
+			      size);
 		return true;
 	}
-	put_padding(rows, head->head.bits, record_byte(&head->decoder.packet, rows->position));
-
-	struct rows after_head = *rows;
-
-	rows->walk.out = &tail->text;
-
-	bool is_broken = put_ending(sheet, rows, &cursor);
-
-	cursor_clear(&cursor);
-	if (tail->unpacked)
-		put_remark(&after_head, "note: ",
-			   "from here on, offsets and bytes are those of the unpacked content; "
-			   "`raw` has the stored ones");
-	return is_broken || put_last_padding(sheet, rows, error);
+	return stream_file_read(layout->packet->file, layout->packet->offset + offset,
+				buffer_reserve(out, size), size, error);
 }
 
-static bool prepare(struct sheet *sheet, GError **error)
+static void release_reader(struct layout_reader *reader)
 {
-	if (!index_complete(sheet->index))
-		return fail_stopping(error);
-	sheet_clear(sheet);
+	g_atomic_rc_box_release_full(reader, (GDestroyNotify)layout_reader_clear);
+}
 
-	struct tail *tail = sheet->own = g_new0(struct tail, 1);
-	struct rows rows = {{.visit = put_field, .out = &sheet->heading}, 0};
-	struct walked_head head = {0};
+/* Returns a reference to the decoded header or event within which a piece starts, or NULL. */
+static struct layout_reader *share_reader(struct layout *layout, const struct layout_piece *piece,
+					  GError **error)
+{
+	LOCK_SCOPE(&layout->lock);
 
-	tail->packet = sheet->index->row->pdata[0];
-	tail->dump_to = 8 * tail->packet->size;
+	if (layout->shared && layout->shared_piece.kind == piece->kind &&
+	    layout->shared_piece.first_event == piece->first_event)
+		return g_atomic_rc_box_acquire(layout->shared);
+	g_clear_pointer(&layout->shared, release_reader);
 
-	bool is_read = put_all_but_events(sheet, &rows, &head, error);
+	struct layout_reader *reader = g_atomic_rc_box_new0(struct layout_reader);
 
-	tail->dump_from = MIN(rows.position, tail->dump_to);
-	sheet->tail_parts = 1 + (tail->dump_to / 8 - tail->dump_from / 8 + DUMP_BYTES_PER_PART -
-				 1) / DUMP_BYTES_PER_PART;
-	walked_head_clear(&head);
-	walk_clear(&rows.walk);
+	if (!layout_reader_open(reader, layout, piece, error)) {
+		release_reader(reader);
+		return NULL;
+	}
+	layout->shared = reader;
+	layout->shared_piece = *piece;
+	return g_atomic_rc_box_acquire(reader);
+}
+
+static bool has_room_for_element(struct field_visitor *visitor)
+{
+	return CONTAINER_OF(visitor, struct layout_rows, visitor)->weight <= LAYOUT_PIECE_WEIGHT;
+}
+
+/* A piece that starts within an event ends with that event at the latest. */
+static bool put_resumed(struct layout *layout, const struct layout_piece *piece,
+			struct layout_rows *rows, GError **error)
+{
+	struct layout_reader *reader = share_reader(layout, piece, error);
+	size_t size;
+
+	if (!reader)
+		return false;
+	rows->visitor.resume_steps = g_bytes_get_data(piece->bytes, &size);
+	rows->visitor.resume_step_count = size / sizeof(uint64_t);
+	layout_reader_put(reader, piece->kind, piece->first_event, rows);
+	release_reader(reader);
+	return true;
+}
+
+static bool put_from_start(const struct layout *layout, const struct layout_piece *piece,
+			   struct layout_rows *rows, GError **error)
+{
+	struct layout_reader reader = {0};
+	bool is_read = layout_reader_open(&reader, layout, piece, error);
+
+	for (uint64_t done = 0; is_read;) {
+		layout_reader_put(&reader, piece->kind, piece->first_event + done, rows);
+		if (++done >= piece->event_count)
+			break;
+		is_read = check_status(&reader.cursor, cursor_next(&reader.cursor), piece->kind,
+				       error);
+	}
+	layout_reader_clear(&reader);
 	return is_read;
 }
 
-static bool put_tail(const struct sheet *sheet, size_t part, struct buffer *out, GError **error)
+static bool put_unread(const struct layout *layout, const struct layout_piece *piece,
+		       struct layout_rows *rows, GError **error)
 {
-	const struct tail *tail = sheet->own;
 	g_auto(scoped_buffer) bytes = {0};
 
-	if (!part) {
-		buffer_append(out, tail->text.data, tail->text.length);
-		return true;
-	}
-
-	uint64_t first = tail->dump_from / 8 + (part - 1) * DUMP_BYTES_PER_PART;
-	uint64_t end = MIN(first + DUMP_BYTES_PER_PART, tail->dump_to / 8);
-
-	if (!read_content(sheet, first, end - first, &bytes, error))
+	if (!layout_read_bytes(layout, piece->position / 8, piece->end / 8 - piece->position / 8,
+			       &bytes, error))
 		return false;
-	for (uint64_t at = first; at < end; at += BYTES_PER_ROW) {
-		uint64_t start = MAX(8 * at, tail->dump_from),
-			 bits = 8 * MIN(at + BYTES_PER_ROW, end) - start;
-
-		start_row(out, start, bits, (const uint8_t *)bytes.data + (at - first), bits);
-		buffer_puts(out, "unread\n");
-	}
+	layout_rows_put_unread(rows, piece->end, (const uint8_t *)bytes.data);
 	return true;
 }
 
-static void free_tail(void *own)
+static bool put_piece(const struct format_file *file, size_t number, struct buffer *out,
+		      GError **error)
 {
-	struct tail *tail = own;
+	struct layout *layout = file->state;
+	const struct layout_piece *piece =
+		&g_array_index(layout->pieces, struct layout_piece, number);
+	struct layout_rows rows;
+	bool is_read = true;
 
-	buffer_clear(&tail->text);
-	g_bytes_unref(tail->unpacked);
-	g_free(tail);
+	layout_rows_init(&rows, out, piece->position);
+	rows.visitor.before_element = has_room_for_element;
+	if (piece->kind == PIECE_TEXT)
+		buffer_append(out, g_bytes_get_data(piece->bytes, NULL),
+			      g_bytes_get_size(piece->bytes));
+	else if (piece->kind == PIECE_UNREAD)
+		is_read = put_unread(layout, piece, &rows, error);
+	else if (piece->bytes)
+		is_read = put_resumed(layout, piece, &rows, error);
+	else
+		is_read = put_from_start(layout, piece, &rows, error);
+	layout_rows_clear(&rows);
+	return is_read;
 }
 
-const struct format layout_format = {"", prepare, put_event, put_tail, free_tail};
+static void clear_piece(void *piece)
+{
+	g_bytes_unref(((struct layout_piece *)piece)->bytes);
+}
+
+static bool prepare(struct format_file *file, GError **error)
+{
+	struct layout *layout = file->state = g_new0(struct layout, 1);
+
+	layout->trace_set = file->index->trace_set;
+	layout->packet = file->packet;
+	layout->packets = g_ptr_array_new();
+	g_ptr_array_add(layout->packets, (void *)file->packet);
+	layout->pieces = g_array_new(false, false, sizeof(struct layout_piece));
+	g_array_set_clear_func(layout->pieces, clear_piece);
+	pthread_mutex_init(&layout->lock, NULL);
+	if (!layout_plan(layout, file->index, error))
+		return false;
+	buffer_puts(&file->header, LAYOUT_TITLES);
+	file->piece_count = layout->pieces->len;
+	return true;
+}
+
+static void free_state(void *state)
+{
+	struct layout *layout = state;
+
+	g_clear_pointer(&layout->shared, release_reader);
+	pthread_mutex_destroy(&layout->lock);
+	g_bytes_unref(layout->unpacked);
+	g_array_unref(layout->pieces);
+	g_ptr_array_unref(layout->packets);
+	g_free(layout);
+}
+
+/* A shared reader may hold as much as the whole packet. */
+static size_t state_memory(const void *state)
+{
+	struct layout *layout = (struct layout *)state;
+	LOCK_SCOPE(&layout->lock);
+
+	return layout->pieces->len * sizeof(struct layout_piece) +
+	       (layout->unpacked ? g_bytes_get_size(layout->unpacked) : 0) +
+	       (layout->shared ? MIN(layout->packet->size, LIMIT_EVENT_BYTES) : 0);
+}
+
+const struct format layout_format = {
+	.name = "layout",
+	.shows_damage = true,
+	.prepare = prepare,
+	.free_state = free_state,
+	.state_memory = state_memory,
+	.put_piece = put_piece,
+};

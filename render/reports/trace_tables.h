@@ -1,21 +1,15 @@
 /*
- * The files that describe a trace, each rendered whole. Those that take an index need it complete.
+ * The tables that describe what a trace holds: `packets.tsv` and `classes.tsv`. No control
+ * character of a name is left in them. The module has no state and no lock.
  */
 #pragma once
 
 #include "core/query/event_counts.h"
-#include "render/value/time_format.h"
+#include "render/events/format.h"
 
-/* `trace` is NULL for all of them. */
-void put_metadata(struct buffer *out, const struct catalog *catalog, const struct trace *trace);
-void put_problems(struct buffer *out, const struct index *index, bool strict);
-void put_packet_table(struct buffer *out, const struct index *index);
-void put_class_table(struct buffer *out, const struct catalog *catalog,
-		     const struct census *census);
-bool put_packet_header(struct buffer *out, const struct catalog *catalog,
-		       const struct packet *packet, GError **error);
+/* This is the format of `packets.tsv`. Preparing it finishes the scan. */
+extern const struct format trace_tables_packet_format;
 
-/* summary.c */
-void put_summary(struct buffer *out, const struct index *index);
-/* timeline.c. `filter` may be NULL. */
-bool put_timeline(struct buffer *out, struct index *index, struct filter *filter, GError **error);
+/* Appends `classes.tsv` to a buffer that the caller owns. */
+void trace_tables_put_classes(struct buffer *out, const struct trace_set *trace_set,
+			      const struct event_counts *event_counts);

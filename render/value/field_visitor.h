@@ -1,35 +1,62 @@
 /*
- * Visits the leaves of what was decoded, in the order in which they are stored, with their paths.
- * After a fault it stops where the decoder did, if that had `marks_unreached` set.
+ * Visits the decoded fields that have no members, in the order in which they are stored, and keeps
+ * the path of each. After a fault it stops where the decoder stopped, provided that the decoder had
+ * `marks_unreached` set. A visit can also be paused before any element of an array, and resumed.
+ *
+ * The caller owns a visitor, which belongs to one thread.
  */
 #pragma once
 
 #include "core/trace/packet_header.h"
 
-struct field_walk {
-	void (*visit)(struct field_walk *walk, struct field field);
+struct field_visitor {
+	void (*visit)(struct field_visitor *visitor, struct field field);
 	struct buffer *out;
-	struct buffer path, scratch;
-	uint64_t limit;	   /* in bits: a field that passes it was not decoded */
-	bool keeps_arrays; /* an array of numbers of a fixed length is visited as one */
-	bool is_missing;   /* the field takes its bytes, but has no value */
+	struct buffer path, scratch, value;
+	uint64_t limit; /* A field that ends after this bit was not decoded. */
+	/* An array of numbers that has a fixed length is visited as one field. */
+	bool keeps_arrays;
+	bool is_missing; /* The field being visited takes its bytes, but has no value. */
+
+	/*
+	 * If set, it is called before each element of an array, and returns false to pause there.
+	 */
+	bool (*before_element)(struct field_visitor *visitor);
+	/*
+	 * These uint64_t numbers are the scope, members and elements that lead to the present
+	 * field.
+	 */
+	struct buffer steps;
+	/* To resume a visit, point this to a copy of the steps at which it paused. */
+	const uint64_t *resume_steps;
+	size_t resume_step_count;
 };
 
-/* Appends to the path that is there. False if it met a field that was not decoded. */
-bool walk_scopes(struct field_walk *walk, const struct decoder *decoder, enum scope first,
-		 enum scope last);
-void walk_put_value(struct field_walk *walk, struct field field);
-void walk_clear(struct field_walk *walk);
+/*
+ * Visits the scopes from `first` to `last`, with their names appended to the visitor's path. It
+ * returns false if it paused, or met a field that was not decoded.
+ */
+bool field_visitor_visit_scopes(struct field_visitor *visitor, const struct decoder *decoder,
+				enum scope first, enum scope last);
+/*
+ * Appends a value to `out` as the text format shows it, but with every control character escaped.
+ */
+void field_visitor_put_value(struct field_visitor *visitor, struct field field);
+void field_visitor_clear(struct field_visitor *visitor);
 
-/* A packet's head, decoded for a walk. */
-struct walked_head {
-	struct head head;
+/* This is the header and the context of a packet, decoded so that they can be visited. */
+struct visited_header {
+	struct packet_header head;
 	struct decoder decoder;
-	struct window window;
-	bool is_sound;
+	struct stream_window window;
+	bool is_valid;
+	uint64_t limit; /* `limit` is the value for the visitor's `limit`. */
 };
 
-/* Reads the head into a zeroed `walked`, and walks it. Fails only if the file cannot be read. */
-bool walk_head(struct field_walk *walk, struct walked_head *walked, const struct catalog *catalog,
-	       const struct packet *packet, GError **error);
-void walked_head_clear(struct walked_head *walked);
+/* Reads a packet's header into a zeroed `header`. It fails only if the file cannot be read. */
+bool visited_header_read(struct visited_header *header, const struct packet *packet,
+			 GError **error);
+void visited_header_clear(struct visited_header *header);
+/* Calls visited_header_read(), and visits the result. */
+bool field_visitor_visit_header(struct field_visitor *visitor, struct visited_header *header,
+				const struct packet *packet, GError **error);

@@ -1,25 +1,47 @@
 /*
- * Fields as JSON, for JSON Lines and for the cells of tables.
+ * Writes strings and fields as JSON. doc/formats.md says what each type of field becomes.
+ *
+ * Each function appends to a buffer that the caller owns. `scratch` is working space, whose content
+ * is replaced. Nothing is shared, so any thread may call them.
  */
 #pragma once
 
-#include "render/events/format.h"
+#include "core/decode/decoder.h"
+#include "core/util/buffer.h"
 
+/* This is U+FFFD in UTF-8. It stands for each byte that is not part of a character. */
 #define REPLACEMENT_TEXT "\xEF\xBF\xBD"
-/* Before the name of a field of the common context, where the class's own has the same. */
+/* This precedes the name of a common context field if the class's own context has that name too. */
 #define SHADOWED_PREFIX "common."
-
-/* The bytes of the character that starts here, or 0 if that is no UTF-8. */
-size_t utf8_length(const uint8_t *at, size_t size);
-
-void put_json_value(struct buffer *out, struct field field, struct buffer *scratch);
-/* SCOPE_COMMON_CONTEXT stands for both contexts. */
-void put_json_scope(struct buffer *out, const struct decoder *decoder, enum scope scope,
-		    struct buffer *scratch);
-/* In UTC. False, with nothing written, for a time that no calendar has. */
-bool put_iso_time(struct buffer *out, struct second *second, nanos time);
 
 static inline struct bytes bytes_of(const char *text)
 {
 	return (struct bytes){(const uint8_t *)text, strlen(text)};
 }
+
+static inline struct bytes bytes_of_buffer(const struct buffer *buffer)
+{
+	return (struct bytes){(const uint8_t *)buffer->data, buffer->length};
+}
+
+/* Returns the size of the UTF-8 character that starts at `at`, or 0 if none does. */
+size_t json_utf8_length(const uint8_t *at, size_t size);
+
+/* Writes a string with its quotes. Bytes that are not UTF-8 become U+FFFD. */
+void json_put_string(struct buffer *out, struct bytes text);
+/* Writes a string without its quotes. */
+void json_put_characters(struct buffer *out, struct bytes text);
+void json_put_value(struct buffer *out, struct field field, struct buffer *scratch);
+/* Writes a scope as an object. SCOPE_COMMON_CONTEXT gives one object of both contexts. */
+void json_put_scope(struct buffer *out, const struct decoder *decoder, enum scope scope,
+		    struct buffer *scratch);
+
+/* Returns whether JSON and tables show this member of a structure. */
+static inline bool json_shows_member(const struct node *member)
+{
+	return !node_is_padding(member) &&
+	       !(member->is_hidden && member->scope == SCOPE_PACKET_CONTEXT);
+}
+
+/* Writes the key of a member or of a variant's option, with its quotes and its colon. */
+void json_put_key(struct buffer *out, const struct node *member);

@@ -11,7 +11,7 @@ char *put_escaped_byte(char *at, uint8_t byte)
 	return at;
 }
 
-void put_wide_integer(struct buffer *out, struct field field)
+void text_value_put_wide_integer(struct buffer *out, struct field field)
 {
 	uint64_t words = (field_width(field) + 63) / 64;
 
@@ -35,10 +35,10 @@ static char *put_digits(char *at, uint64_t value, unsigned count, unsigned bits_
 	return at;
 }
 
-void put_text_integer(struct buffer *out, struct field field)
+void text_value_put_integer(struct buffer *out, struct field field)
 {
 	if (field_is_wide(field)) {
-		put_wide_integer(out, field);
+		text_value_put_wide_integer(out, field);
 		return;
 	}
 
@@ -63,17 +63,19 @@ void put_text_integer(struct buffer *out, struct field field)
 }
 
 static ALWAYS_INLINE void put_label(struct buffer *out, const struct labels *labels,
-				    const char *label)
+				    const char *label, const struct text_colors *colors)
 {
 	char *at = buffer_reserve(out, ESCAPE_BYTES * labels->longest + NUMBER_ROOM);
 
+	if (*colors->value)
+		at = stpcpy(at, colors->value);
 	*at++ = '"';
 	at = put_escaped(at, (struct bytes){(const uint8_t *)label, SIZE_MAX});
 	*at++ = '"';
-	buffer_commit(out, at);
+	buffer_commit(out, *colors->value ? stpcpy(at, colors->reset) : at);
 }
 
-void put_text_labels(struct buffer *out, struct field field)
+void text_value_put_labels(struct buffer *out, struct field field, const struct text_colors *colors)
 {
 	const struct labels *labels = field.node->class->labels;
 	size_t state = 0, start = out->length;
@@ -83,15 +85,18 @@ void put_text_labels(struct buffer *out, struct field field)
 		uint32_t index = range_map_find(&labels->map, field_integer(field));
 
 		if (index != NO_INDEX)
-			put_label(out, labels, labels->names[index]);
+			put_label(out, labels, labels->names[index], colors);
 	} else {
 		for (const char *label; (label = field_next_label(field, &state));) {
 			buffer_puts(out, out->length == start ? "" : ", ");
-			put_label(out, labels, label);
+			put_label(out, labels, label, colors);
 		}
 	}
-	if (out->length == start)
+	if (out->length == start) {
+		buffer_puts(out, colors->unknown);
 		buffer_puts(out, "<unknown>");
+		buffer_puts(out, colors->reset);
+	}
 }
 
 static void put_blob(struct buffer *out, struct bytes blob)
@@ -106,7 +111,7 @@ static void put_blob(struct buffer *out, struct bytes blob)
 	buffer_commit(out, stpcpy(at, " }"));
 }
 
-static void put_quoted(struct buffer *out, struct bytes text)
+void text_value_put_string(struct buffer *out, struct bytes text)
 {
 	char *at = buffer_reserve(out, ESCAPE_BYTES * text.size + NUMBER_ROOM);
 
@@ -114,7 +119,7 @@ static void put_quoted(struct buffer *out, struct bytes text)
 	buffer_commit(out, stpcpy(put_escaped(at, text), "\""));
 }
 
-void put_text_value(struct buffer *out, struct field field, struct buffer *scratch)
+void text_value_put(struct buffer *out, struct field field, struct buffer *scratch)
 {
 	const struct field_class *class = field.node->class;
 
@@ -122,10 +127,10 @@ void put_text_value(struct buffer *out, struct field field, struct buffer *scrat
 	case FIELD_INTEGER:
 		if (class->labels) {
 			buffer_puts(out, "( ");
-			put_text_labels(out, field);
+			text_value_put_labels(out, field, &text_colors[TEXT_COLOR_NONE]);
 			buffer_puts(out, " : container = ");
 		}
-		put_text_integer(out, field);
+		text_value_put_integer(out, field);
 		buffer_puts(out, class->labels ? " )" : "");
 		break;
 	case FIELD_BOOLEAN:
@@ -136,12 +141,12 @@ void put_text_value(struct buffer *out, struct field field, struct buffer *scrat
 		break;
 	case FIELD_STRING:
 	case FIELD_TEXT:
-		put_quoted(out, field_text(field, scratch));
+		text_value_put_string(out, field_text(field, scratch));
 		break;
 	case FIELD_BLOB:
 		put_blob(out, field_bytes(field));
 		break;
 	default:
-		buffer_puts(out, "<none>");
+		buffer_puts(out, ABSENT_TEXT);
 	}
 }

@@ -1,18 +1,20 @@
 /*
- * A FUSE server whose one file, `bytes`, is ready in memory: what the kernel's part of a read
- * costs. Like ctffs, it has the pages behind the reader used again. Usage: ceiling SIZE MOUNTPOINT
+ * This FUSE server has one file, `bytes`, which is ready in memory. A read of it shows what the
+ * kernel's part of a read costs. Like ctffs, it tells the kernel to drop the pages behind a reader.
+ * Usage: ceiling SIZE MOUNTPOINT
  */
 #include <errno.h>
 
 #include "fs/fuse/invalidate.h"
+#include "fs/fuse/loop.h"
 
 #define FILE_INODE 2
 #define FOREVER_SECONDS 1e9
 
 static off_t file_bytes;
 static char ready[2 * MIB];
-static struct sweeper *sweeper;
-static struct trail trail;
+static struct invalidator *invalidator;
+static struct read_range read_range;
 
 static struct stat attributes(fuse_ino_t inode)
 {
@@ -44,17 +46,22 @@ static void on_getattr(fuse_req_t request, fuse_ino_t inode,
 static void on_read(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t inode, size_t size, off_t offset,
 		    G_GNUC_UNUSED struct fuse_file_info *info)
 {
-	sweeper_follow(sweeper, FILE_INODE, &trail, offset);
+	invalidator_drop_behind(invalidator, FILE_INODE, &read_range, offset);
 	fuse_reply_buf(request, ready,
 		       offset < file_bytes
 			       ? MIN(MIN(size, sizeof(ready)), (size_t)(file_bytes - offset))
 			       : 0);
 }
 
+static void on_init(G_GNUC_UNUSED void *data, struct fuse_conn_info *connection)
+{
+	loop_configure(connection);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct fuse_lowlevel_ops operations = {
-		.lookup = on_lookup, .getattr = on_getattr, .read = on_read};
+		.init = on_init, .lookup = on_lookup, .getattr = on_getattr, .read = on_read};
 	struct fuse_args arguments = FUSE_ARGS_INIT(1, argv);
 	struct fuse_session *fuse =
 		fuse_session_new(&arguments, &operations, sizeof(operations), NULL);
@@ -63,8 +70,8 @@ int main(int argc, char **argv)
 		return 1;
 	file_bytes = g_ascii_strtoll(argv[1], NULL, 10);
 	memset(ready, '\n', sizeof(ready));
-	sweeper = sweeper_start(fuse, selections_new(NULL, (struct style){0}));
-	fuse_session_loop_mt(fuse, &(struct fuse_loop_config){.max_idle_threads = 16});
+	invalidator = invalidator_start(fuse, NULL, argv[2]);
+	loop_run(fuse);
 	fuse_session_unmount(fuse);
 	return 0;
 }

@@ -7,7 +7,7 @@
 #include <math.h>
 
 #define HEAD_BYTES 68
-#define MOST_EVENT_BYTES 128
+#define MAX_EVENT_BYTES 128
 #define COMPACT_TIME_BITS 27
 #define THREADS_PER_STREAM 3
 #define RARE_EVENTS 16
@@ -21,7 +21,7 @@ struct stream {
 };
 
 struct event {
-	uint8_t bytes[MOST_EVENT_BYTES];
+	uint8_t bytes[MAX_EVENT_BYTES];
 	size_t size;
 };
 
@@ -106,7 +106,7 @@ static void emit(struct stream *stream, size_t id)
 {
 	struct event event = {0};
 
-	if (packet_kib && stream->used + MOST_EVENT_BYTES > packet_kib * KIB)
+	if (packet_kib && stream->used + MAX_EVENT_BYTES > packet_kib * KIB)
 		close_packet(stream);
 	if (!stream->used) {
 		stream->used = fwrite(event.bytes, 1, HEAD_BYTES, stream->file);

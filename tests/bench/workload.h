@@ -1,6 +1,6 @@
 /*
- * A made-up kernel trace, laid out as LTTng does: the benchmark's workload, and the README's
- * sample.
+ * The workload is a made-up kernel trace, laid out as LTTng does. It is the README's sample, and
+ * the tests and the benchmark read it too.
  */
 #pragma once
 
@@ -10,8 +10,8 @@
 
 #define EPOCH_SECONDS 1700000000
 #define COMM_BYTES 16
-#define MOST_FIELDS 7
-/* The id that says that a long header follows. */
+#define MAX_FIELDS 7
+/* This event id says that a long header follows. */
 #define EXTENDED_ID 31
 
 enum type {
@@ -31,13 +31,13 @@ enum type {
 
 struct event_kind {
 	const char *name;
-	unsigned frequency; /* 0 for one that only follows another, or is planted */
-	bool is_call;	    /* the next kind is its return */
+	unsigned frequency; /* A kind with 0 is never drawn at random. */
+	bool is_call;	    /* The next kind is the return from this call. */
 	struct {
 		enum type type;
 		const char *name;
-		uint64_t range; /* of an integer's values */
-	} fields[MOST_FIELDS + 1];
+		uint64_t range; /* The values of an integer are below this. */
+	} fields[MAX_FIELDS + 1];
 };
 
 extern const struct event_kind event_kinds[];

@@ -1,5 +1,5 @@
 /*
- * The workload's event classes, and their metadata in CTF 1.8 and in CTF 2.
+ * This file has the workload's event classes, and their metadata in CTF 1.8 and in CTF 2.
  */
 #include "tests/bench/workload.h"
 

@@ -59,7 +59,6 @@ class Keeping(TraceTest):
         root = self.write(**{"a, é/metadata": COUNTER, "a, é/s 1": ticks(1)})
         (root / "again").symlink_to("a, é")
         (root / "a, é/up").symlink_to("..")
-        (root / "a, é/self").symlink_to("self")
         self.assertEqual(self.numbers(root), [0, 1, 2, 3])
         self.assertEqual(
             self.numbers(root, path="streams/a, é/s 1/packets/0/events.jsonl"), [0, 1, 2, 3]

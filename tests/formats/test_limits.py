@@ -93,6 +93,22 @@ class Limits(TraceTest):
         ):
             self.assertIn("limit", self.refusal(self.write(metadata, s=b"\0")))
 
+    def test_a_wide_type_in_too_many_classes(self):
+        tsdl = "typedef u8 t0;" + "".join(
+            f"typedef struct {{ t{i} a; t{i} b; }} t{i + 1};" for i in range(15)
+        )
+        header = "stream { event.header := struct { u8 id; }; };"
+        classes = "".join(
+            f"event {{ name = e{n}; id = {n}; fields := struct {{ t15 a; }}; }};"
+            for n in range(1, 50)
+        )
+        refusal = self.refusal(self.write(bare("u8 a;", tsdl + header) + classes))
+        self.assertIn("the classes pass the limit of 128 MiB", refusal)
+
+    def test_a_number_of_more_than_2_to_the_30_bits(self):
+        trace = self.write(bare(f"integer {{ size = {2**30 + 8}; }} a;"))
+        self.assertIn(f"a size of {2**30 + 8} bits passes the limit", self.refusal(trace))
+
     def test_a_length_is_checked_against_what_remains(self):
         for element in ("u8", "string", "struct { u8 m; u8 b[m]; }"):
             trace = self.write(

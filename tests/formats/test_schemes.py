@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Compression, encryption and checksums, of data and of metadata."""
+"""Tests the compression, encryption and checksums of data packets and metadata packets."""
 
 import gzip
 import itertools
@@ -69,7 +69,7 @@ class Schemes(TraceTest):
             trace = self.write(metadata(), s=packet([1], 2) + bad + packet([2], 3))
             self.assertEqual(self.numbers(trace, status=1), [1, 2])
             self.assertEqual(self.statuses(trace), ["ok", status, "ok"])
-            self.assertIn(word, self.cat(trace, "problems.txt").partition("byte 0:")[2])
+            self.assertIn(word, self.cat(trace, "problems.txt").partition(f"byte {HEAD_BYTES}:")[2])
             self.assertEqual(self.ctffs("cat", trace, "packets/1/raw").stdout, bad)
 
     @needs_openssl
@@ -81,6 +81,48 @@ class Schemes(TraceTest):
         self.assertIn("encryption_scheme = 1", self.cat(trace, "packets/0/header", options))
         (self.scratch / "key").write_text("secret")
         self.assertNotIn(b"secret", self.ctffs("cat", trace, "-o", options, status=1).stderr)
+
+    @needs_openssl
+    def test_key_files_as_people_save_them(self):
+        trace, path, digits = (
+            self.write(metadata(), s=packet([5], key=KEY)),
+            self.scratch / "k",
+            KEY.hex(),
+        )
+        for text in (
+            f"{digits[:60]}\n{digits[60:]}\n",
+            f"\ufeff{digits.upper()}\r\n\r\n",
+            KEY.hex(" "),
+            digits.ljust(4096),
+        ):
+            path.write_bytes(text.encode())
+            self.assertEqual(self.numbers(trace, options=f"keyfile={path}"), [5])
+        for data, cause in (
+            (digits.encode("utf-16"), "must be UTF-8, not UTF-16"),
+            (digits.encode("utf-16-le"), "must be UTF-8, not UTF-16"),
+            (f"\n0x{digits}".encode(), "line 2 holds something other than hexadecimal digits"),
+            (digits[1:].encode(), "found 63"),
+            (digits.encode() * 2, "found 128"),
+        ):
+            path.write_bytes(data)
+            result = self.ctffs("cat", trace, "-o", f"keyfile={path}", status=1)
+            self.assertRegex(result.stderr.decode(), f"{path}: .*{cause}")
+        result = self.ctffs("cat", trace, "-o", "keyfile=/dev/zero", status=1, most_mib=64)
+        self.assertIn(b"limit of 4096 bytes", result.stderr)
+
+    @needs_fuse
+    def test_a_read_error_passes_when_the_file_is_restored(self):
+        stream = packet([1], 2) + packet([2], 2)
+        for damaged in (b"", stream[: HEAD_BYTES + 3], stream[:-9] + bytes(9)):
+            trace = self.write(metadata(), s=stream)
+            # The first mount caches the index, so the second has unpacked no packet yet.
+            with self.mounted(trace):
+                pass
+            with self.mounted(trace) as point:
+                (trace / "s").write_bytes(damaged)
+                self.assertRaises(OSError, (point / "events/all.txt").read_text)
+                (trace / "s").write_bytes(stream)
+                self.assertIn("n = 2", (point / "events/all.txt").read_text())
 
     def test_layout_shows_the_content_and_says_so(self):
         layout = self.cat(self.write(metadata(), s=packet([513], 1)), "packets/0/layout")

@@ -98,6 +98,13 @@ class Selections(TraceTest):
             "stream=s": [0, 1, 2, 3, 4],
             "ret=0||ret=-1&&load=1": [2],
             "(ret=0 || ret=-1) && load=0.5": [3],
+            "file.fd={3,10}": [0, 2],
+            "file.fd=3,9,ret>0": [1],
+            "file.fd!=3,10": [1],
+            "state=RUNNING,SLEEPING": [0, 1],
+            "file.fd&0x8": [1, 2],
+            "ret=-EPERM": [3],
+            "@elapsed>1.5s,@elapsed<=3s": [2, 3],
         }.items():
             self.assertEqual(self.chosen(f"where/{expression}"), wanted, expression)
 
@@ -115,6 +122,9 @@ class Selections(TraceTest):
             "1700000002..1700000002.5": [2],
             f"{EPOCH_NS + 1}ns..+1m": [1, 2, 3, 4],
             "+1h..": [],
+            "17:13:21,2s": [1, 2],
+            "+2s~1s": [1, 2],
+            "-1s~1ns": [3],
         }.items():
             self.assertEqual(self.chosen(f"by-time/{interval}"), wanted, interval)
         self.assertEqual(self.chosen("by-time/22:13:23..", "clock=utc"), [3, 4])
@@ -142,15 +152,55 @@ class Selections(TraceTest):
             "where/ret<": r"\n    \^\n",
             "where/(ret=1": r"`\)`",
             "where/ret=abc": "number",
+            "where/banana=1": "has a field `banana`\n",
+            "where/@tdi=1": "nearest name is `@tid`",
+            "where/@duration>1ms": "field of spans",
+            "where/comm&1": "not an integer",
+            "by-time/+1s,5": "length with a unit",
+            "parts/0-of-2": "K from 1 to N",
+            "parts/1-of-1000001": "at most 1000000",
             "by-time/+1s": r"FROM\.\.TO",
             "by-time/+1s..soon": r"\n     \^\n.*19:34",
-            "by-time/+2s..+1s": "before",
         }.items():
             self.assertEqual(self.ls(trace, f"events/{path}"), ["error.txt"])
             self.assertRegex(self.cat(trace, f"events/{path}/error.txt"), reason)
             self.assertRegex(
                 self.ctffs("cat", trace, f"events/{path}/all.csv", status=1).stderr.decode(), reason
             )
+
+    def test_a_selection_that_misleads_has_a_hint(self):
+        trace = self.write(CALLS, s=CALL_STREAM)
+        for path, hint in {
+            "by-time/22:13:22.5..+1ms": (
+                r"(?s)backwards.*22:13:20\.0+ to 22:13:24.*`22:13:22\.5,1ms`"
+            ),
+            "by-time/+2s..+1s": r"`\+1s\.\.\+2s`",
+            f"by-time/{EPOCH_NS + 5}..": rf"(?s)after the last.*`{EPOCH_NS + 5}ns\.\.`",
+            f"by-time/..{EPOCH_NS + 5}": rf"`\.\.{EPOCH_NS + 5}ns`",
+            "by-time/100ms..200ms": r"(?s)before the first.*`\+100ms\.\.\+200ms`",
+            "by-time/2..": r"`\+2s\.\.`",
+            "by-time/1s~5ms": r"`\+1s~5ms`",
+            "by-time/+9s../where/ret<0": "after the last",
+            "where/name=syscall_opne": "nearest class is `syscall_open`",
+            "where/name!=*read": r"No event class matches `\*read`\.",
+            "where/name=5": r"`payload\.name=5`",
+            "where/state=RUNING": "nearest label is `RUNNING`",
+            "where/stream=t": "No stream",
+            "where/@tid=1": "record sched_switch",
+            "where/@cpu=1": "No event class of this trace has `@cpu`",
+        }.items():
+            self.assertIn("hint.txt", self.ls(trace, f"events/{path}"), path)
+            self.assertRegex(self.cat(trace, f"events/{path}/hint.txt"), hint)
+        for path in ("by-time/+1.2s..+1.4s", "by-time/0..", "where/comm=zsh", "where/state=9"):
+            self.assertNotIn("hint.txt", self.ls(trace, f"events/{path}"), path)
+
+    def test_the_longest_expression(self):
+        trace, nested = self.write(CALLS, s=CALL_STREAM), "(" * 2045 + "ret=-1" + ")" * 2045
+        self.assertEqual(
+            len(self.events(trace, f"events/where/{nested}/all.jsonl", most_mib=64)), 1
+        )
+        result = self.ctffs("cat", trace, f"events/where/!{nested}/all.txt", status=1)
+        self.assertIn(b"limit of 4096 bytes", result.stderr)
 
     def test_tables(self):
         trace = self.write(CALLS, s=CALL_STREAM)

@@ -57,6 +57,7 @@ class Tsdl(TraceTest):
             'env { a = "x; };': "string",
             "env { a = 99999999999999999999; };": "64",
             "@": "@",
+            "struct\N{NO-BREAK SPACE}s { u8 a; };": "no-break space",
             "/* open": "comment",
         }.items():
             with self.subTest(text):
@@ -88,6 +89,23 @@ class Tsdl(TraceTest):
                     self.refusal(self.write(bare(fields))),
                     rf"^metadata:{FIRST_FREE_LINE + 1}: error: .*`n`",
                 )
+
+    def test_metadata_as_editors_save_it(self):
+        text = bare("u8 a;")
+        for saved in (text.replace("\n", "\r\n").encode(), text.encode("utf-8-sig")):
+            trace = self.write(saved, s=b"\1")
+            self.assertEqual(self.payloads(trace), [{"a": 1}])
+            self.ctffs("check", trace)
+        for encoding in ("utf-16", "utf-16le", "utf-16be"):
+            for saved in (text, '\x1e{"type": "preamble", "version": 2}'):
+                self.assertIn("UTF-8, not UTF-16", self.refusal(self.write(saved.encode(encoding))))
+
+    def test_an_alignment_is_limited(self):
+        def aligned(bits):
+            return self.write(bare(f"integer {{ size = 8; align = {bits}; }} a;"), s=b"\1")
+
+        self.assertEqual(self.payloads(aligned(2**32), most_mib=256), [{"a": 1}])
+        self.assertIn("limit of 2^32", self.refusal(aligned(2**33), most_mib=256))
 
     def test_metadata_that_does_not_parse_can_still_be_looked_at(self):
         result = self.ctffs("cat", self.write("trace { major"), "metadata.txt", status=1)

@@ -1,15 +1,21 @@
 /*
- * A whole trace: finding its packets, decoding them, and every format.
+ * This target reads an input as a whole trace. It finds the packets, decodes them, and renders
+ * every format.
  */
 #include "tests/fuzz/fuzz.h"
 
 /* A few bytes may ask for hundreds of megabytes within the limits, and that is slow here. */
-#define MOST_TEXT_BYTES MIB
+#define MAX_TEXT_BYTES MIB
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const char *const paths[] = {"events/all.txt",
 					    "events/all.jsonl",
+					    "events/all.parquet",
+					    "events/perfetto.json",
+					    "events/parts/1-of-2/all.txt",
+					    "events/count-by/name,@tid.txt",
+					    "threads.tsv",
 					    "streams/a/events.txt",
 					    "packets/0/header",
 					    "packets/0/layout",
@@ -26,13 +32,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	g_autoptr(scoped_session) session = fuzz_open(data, size);
 
 	if (!session || !index_complete(session->index) ||
-	    index_track(session->index, TRACK_ALL).bytes > MOST_TEXT_BYTES)
+	    index_size_counter(session->index, SIZE_COUNTER_ALL).bytes > MAX_TEXT_BYTES)
 		return 0;
 	for (size_t i = 0; i < G_N_ELEMENTS(paths); i++)
 		fuzz_render(session, paths[i]);
-	if (session->names->class_stems->len) {
-		g_autofree char *path = g_strdup_printf(
-			"events/by-class/%s.csv", (char *)session->names->class_stems->pdata[0]);
+	if (session->trace_set->names->len) {
+		g_autofree char *path = g_strdup_printf("events/by-class/%s.csv",
+							file_names_class_stem(session->names, 0));
 
 		fuzz_render(session, path);
 	}

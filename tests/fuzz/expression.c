@@ -1,5 +1,5 @@
 /*
- * The names in `where/` and `by-time/`, applied to a small trace. An input is one name.
+ * This target uses an input as a name in `where/` and in `by-time/` of a small trace.
  */
 #include "tests/fuzz/fuzz.h"
 
@@ -23,7 +23,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!session)
 		session = fuzz_open((const uint8_t *)trace, sizeof(trace) - 1);
 	if (!session || !index_complete(session->index) ||
-	    index_track(session->index, TRACK_ALL).events != 2)
+	    index_size_counter(session->index, SIZE_COUNTER_ALL).events != 2)
 		g_error("the target's own trace does not read");
 	fuzz_render(session, where);
 	fuzz_render(session, by_time);

@@ -51,33 +51,32 @@ struct session *fuzz_open(const uint8_t *data, size_t size)
 	return session;
 }
 
-static void render_view(struct session *session, struct inode inode)
+static void render_events(const struct tree_node *node)
 {
-	struct subject subject = inode_subject(session, inode);
-	struct view *view = view_new(session, &subject);
 	g_auto(scoped_buffer) out = {0};
 	g_autoptr(GError) error = NULL;
+	struct event_file *file = node->type->open_events(node, &error);
 
-	view_measure(view, &error);
-	for (size_t piece = 0; piece < view->pieces->len && !error; piece++) {
+	if (file)
+		event_file_measure(file, &error);
+	for (size_t block = 0; file && !error && block < event_file_block_count(file); block++) {
 		out.length = 0;
-		view_render(view, piece, &out, &error);
+		event_file_render_block(file, block, &out, &error);
 	}
-	if (error)
+	/* A stated limit is a proper answer to an input. */
+	if (error && error->code != ERROR_TOO_LARGE)
 		g_error("%s", error->message);
-	view_free(view);
+	g_clear_pointer(&file, event_file_free);
 }
 
 void fuzz_render(struct session *session, const char *path)
 {
 	g_auto(scoped_buffer) out = {0};
-	struct inode inode;
+	g_autoptr(scoped_tree) tree = tree_new(session);
+	g_autoptr(scoped_tree_node) node = tree_resolve(tree, path, NULL);
 
-	if (!tree_resolve(session, path, &inode, NULL))
-		return;
-	if (kinds[inode.kind].subject)
-		render_view(session, inode);
-	else if (kinds[inode.kind].fill && !kinds[inode.kind].fill(session, inode, &out, NULL))
+	if (node && node->type->open_events)
+		render_events(node);
+	else if (node && node->type->fill && !node->type->fill(node, &out, NULL))
 		g_error("%s cannot be read", path);
-	selection_unref(session->selections, inode.selection, 1);
 }

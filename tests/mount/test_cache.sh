@@ -35,6 +35,26 @@ test_it_is_private_small_and_spares_the_scan() {
 	reads_right
 }
 
+# The cache allows a trace 1% and 1 MB, so a large trace is cached only if the share is small.
+test_the_index_of_tiny_events_is_a_small_share_too() {
+	need python3
+	mkdir trace
+	python3 -c 'import random
+random.seed(1)
+with open("trace/metadata", "w") as out:
+    out.write("""/* CTF 1.8 */ typealias integer { size = 16; } := u16;
+        trace { major = 1; minor = 8; byte_order = le; };
+        stream { event.header := struct { u16 id; u16 timestamp; }; };""")
+    for n in range(30):
+        out.write(f"event {{ name = e{n}; id = {n}; }};")
+for stream in range(8):
+    with open(f"trace/stream{stream}", "wb") as out:
+        out.write(b"".join(bytes([random.randrange(30), 0, 1, n % 256]) for n in range(125000)))'
+	mount_trace trace
+	same "$(wc -l <mnt/events/all.txt)" 1000000
+	[ "$(stat -c %s cache/ctffs/*-index.*)" -lt $((4000000 / 200)) ]
+}
+
 test_nocache_and_another_directory() {
 	"$WORKLOAD" trace --events 1000
 	reads_right nocache

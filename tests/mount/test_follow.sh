@@ -1,5 +1,5 @@
 #!/bin/bash
-# A trace that is still being written.
+# These tests mount traces that are still being written.
 # shellcheck source=tests/mount/harness.sh
 . "$(dirname "$0")/harness.sh"
 
@@ -78,6 +78,22 @@ test_every_kind_of_file_grows() {
 	unmount
 }
 
+test_a_file_with_a_footer_is_made_anew() {
+	"$WORKLOAD" whole --events 2000 --streams 1 --packet-kib 4
+	mkdir live
+	cp whole/metadata live/
+	head -c 8192 whole/channel0_0 >live/channel0_0
+	mount_trace live follow
+	ctffs cat live events/all.parquet >before
+	exec 3<mnt/events/all.parquet
+	tail -c +8193 whole/channel0_0 >>live/channel0_0
+	eventually grep -q '^events: 2000$' mnt/summary.txt
+	[ "$(wc -c <mnt/events/all.parquet)" -gt "$(wc -c <before)" ]
+	cmp before - <&3
+	exec 3<&-
+	unmount
+}
+
 test_rotated_files() {
 	"$WORKLOAD" whole --events 2000 --streams 1 --packet-kib 4
 	mkdir live parts
@@ -105,6 +121,33 @@ test_a_capture_with_no_packets() {
 	same "$(cut -d '"' -f 2 mnt/events/all.txt | xargs)" 'one two three'
 	cmp mnt/events/all.txt mnt/packets/0/events.txt
 	same "$(cat mnt/problems.txt)" ''
+	unmount
+}
+
+# Each reader ends only when it is told to, so a refresh that they starve never comes.
+test_busy_readers_do_not_hold_up_new_packets() {
+	need python3
+	"$WORKLOAD" whole --events 60000 --streams 1 --packet-kib 64
+	mkdir live
+	cp whole/metadata live/
+	head -c -65536 whole/channel0_0 >live/channel0_0
+	mount_trace live follow
+	python3 -c 'import os, random, threading
+file = os.open("mnt/events/all.jsonl", os.O_RDONLY)
+size = os.fstat(file).st_size
+def read():
+    while not os.path.exists("stop"):
+        assert os.pread(file, 4096, random.randrange(size))
+        open("busy", "w").close()
+for _ in range(12):
+    threading.Thread(target=read).start()' &
+	local readers=$!
+	eventually test -e busy
+	tail -c 65536 whole/channel0_0 >>live/channel0_0
+	eventually grep -q '^events: 60000$' mnt/summary.txt
+	touch stop
+	wait "$readers"
+	ctffs cat whole events/all.jsonl | cmp - mnt/events/all.jsonl
 	unmount
 }
 

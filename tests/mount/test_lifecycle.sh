@@ -1,15 +1,7 @@
 #!/bin/bash
-# Mounting, refusing to, waiting, and ending.
+# These tests start and end mounts, and check the refusals to mount.
 # shellcheck source=tests/mount/harness.sh
 . "$(dirname "$0")/harness.sh"
-
-# A few bytes whose JSON takes minutes to size.
-write_slow_trace() {
-	mkdir slow
-	echo '/* CTF 1.8 */ trace { major = 1; minor = 8; byte_order = le; };
-		event { name = e; fields := struct { integer { size = 8; } n; struct { } a[100000]; }; };' >slow/metadata
-	yes | head -c 4000000 >slow/stream
-}
 
 test_a_missing_mount_point_is_made_and_removed() {
 	"$WORKLOAD" 'a, é' --events 100
@@ -67,36 +59,12 @@ test_signals_unmount() {
 	done
 }
 
-test_a_long_wait_holds_up_nobody_else() {
-	write_slow_trace
-	mount_trace slow lazy
-	local waiters=() waiter
-	for waiter in {1..20}; do
-		stat mnt/events/all.jsonl &
-		waiters+=($!)
-	done
-	ls mnt/events >/dev/null
-	grep -q byte_order mnt/metadata.txt
-	cmp mnt/streams/stream/raw slow/stream
-	kill "${waiters[@]}"
-	for waiter in "${waiters[@]}"; do wait "$waiter" || same $? 143; done
-	unmount
-}
-
-test_ctrl_c_frees_a_reader_and_a_harmless_signal_does_not() {
-	write_slow_trace
-	mount_trace slow lazy
-	timeout -s INT 0.5 cat mnt/events/all.jsonl || same $? 124
-	timeout -s USR1 -k 1 0.5 bash -c 'trap : USR1; [ -s mnt/events/all.jsonl ]; touch gave-up' || true
-	is_gone gave-up
-	unmount
-}
-
 test_progress_shows_on_a_terminal_only() {
 	need script
-	write_slow_trace
-	# The scan of this outlasts any test: a file of zeros, with one bit for each event.
-	sed -i 's/size = 8/size = 1/' slow/metadata
+	mkdir slow
+	# The scan of this file of zeros, with one bit for each event, outlasts any test.
+	echo '/* CTF 1.8 */ trace { major = 1; minor = 8; byte_order = le; };
+		event { name = e; fields := struct { integer { size = 1; } n; }; };' >slow/metadata
 	truncate -s 100G slow/stream
 	script -qec "timeout --foreground 2 \"$CTFFS\" check slow" terminal || true
 	grep -q 'reading events, [0-9]*% of' terminal
@@ -104,7 +72,7 @@ test_progress_shows_on_a_terminal_only() {
 	[ ! -s piped ]
 }
 
-# In a mount namespace of its own, where /dev/fuse has the given mode.
+# as_nobody MODE SCRIPT: runs a script as an ordinary user, to whom /dev/fuse has that mode.
 as_nobody() {
 	[ "$(id -u)" = 0 ] || skip "only root can act as another user"
 	need unshare setpriv

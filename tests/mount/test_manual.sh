@@ -24,18 +24,21 @@ test_readme() {
 	replay README
 }
 
-test_cookbook() {
-	need jq sqlite3
-	PATH=/usr/bin:$PATH python3 -c 'import pandas' || skip "pandas is not installed"
+test_from_babeltrace2_and_limits() {
 	write_sample
-	mount_trace sample
-	replay doc/cookbook.md
-	unmount
+	replay doc/babeltrace2.md
+	replay doc/limits.md
 }
 
 test_damage_walk() {
 	write_sample
 	replay doc/damage.md
+}
+
+test_inputs() {
+	need tar
+	write_sample
+	replay doc/inputs.md
 }
 
 test_the_picture_is_what_ctffs_draws() {

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Through a mount, everyday tools see ordinary files.
+# These tests check that everyday tools see ordinary files in a mount.
 # shellcheck source=tests/mount/harness.sh
 . "$(dirname "$0")/harness.sh"
 
@@ -88,6 +88,46 @@ test_many_readers_at_once() {
 	unmount
 }
 
+has_threads() { [ "$(find "/proc/$(server_pid)/task" -mindepth 1 -maxdepth 1 | wc -l)" -ge "$1" ]; }
+
+test_forty_readers_are_served_at_once() {
+	need python3
+	"$WORKLOAD" trace --events 100000
+	mount_trace trace follow,threads=1
+	python3 -c 'import os, random, threading
+file = os.open("mnt/events/all.jsonl", os.O_RDONLY)
+size = os.fstat(file).st_size
+def read():
+    while not os.path.exists("stop"):
+        os.pread(file, 1, random.randrange(size))
+for _ in range(48):
+    threading.Thread(target=read).start()' &
+	local program=$!
+	eventually has_threads 40
+	touch stop
+	wait "$program"
+	unmount
+}
+
+test_memory_does_not_grow_with_the_packets_that_are_visited() {
+	mkdir trace
+	echo '/* CTF 1.8 */ trace { major = 1; minor = 8; byte_order = le; };
+		stream { packet.context := struct { integer { size = 8; } packet_size; }; };
+		event { name = e; fields := struct { string s; }; };' >trace/metadata
+	printf '\030x\0%.0s' {1..40000} >trace/stream
+	mount_trace trace
+	visit() { seq -f 'mnt/packets/%.0f/raw' "$1" "$2" | xargs stat -c %s | uniq; }
+	resident_kib() { awk '/^RssAnon/ { print $2 }' "/proc/$(server_pid)/status"; }
+	same "$(visit 0 5999)" 3
+	if ! is_sanitized; then
+		local before
+		before=$(resident_kib)
+		same "$(visit 6000 39999)" 3
+		[ "$(resident_kib)" -lt $((before + 4096)) ]
+	fi
+	unmount
+}
+
 test_a_large_file_reads_the_same_twice() {
 	"$WORKLOAD" trace --events 900000
 	mount_trace trace
@@ -125,29 +165,38 @@ for row in csv.DictReader(open(sys.argv[1], newline=""), delimiter="\t"):
 	unmount
 }
 
-test_a_wrong_selection_is_einval() {
-	"$WORKLOAD" trace --events 100
+test_backward_readers_beside_a_forward_one_and_a_signal() {
+	"$WORKLOAD" trace --events 200000
+	ctffs cat trace >text
 	mount_trace trace
-	same "$(ls mnt/events/where/tod=1)" error.txt
-	grep -q '.tid.' mnt/events/where/tod=1/error.txt
-	refused 1 'Invalid argument' cat mnt/events/where/tod=1/all.txt
-	unmount
+	for reader in 1 2 3; do timeout 100 tac mnt/events/all.txt >"backwards$reader" & done
+	timeout 100 cmp text mnt/events/all.txt
+	wait %2 %3 %4
+	for reader in 1 2 3; do tac text | cmp - "backwards$reader"; done
+
+	timeout 100 tac mnt/events/all.jsonl >begun &
+	timeout 100 cat mnt/events/all.jsonl >/dev/null &
+	eventually test -s begun
+	kill "$(server_pid)"
+	wait "$server"
 }
 
-test_forgotten_selections_are_freed() {
-	"$WORKLOAD" trace --events 100
+mib_in_page_cache() { echo $(($(fincore --noheadings --bytes --output RES "$1") >> 20)); }
+is_mostly_dropped() { [ "$(mib_in_page_cache "$1")" -lt 16 ]; }
+
+test_page_cache_keeps_a_second_pass_once_the_first_128_mib_are_read() {
+	need fincore
+	"$WORKLOAD" trace --events 300000
 	mount_trace trace
-	visit() { seq -f 'mnt/events/where/tid=%.0f/all.txt' "$1" "$2" | xargs cat >/dev/null; }
-	resident_kib() { awk '/^RssAnon/ { print $2 }' "/proc/$(server_pid)/status"; }
-	visit 1 10000
-	# A sanitizer holds on to what is freed, and has its own check for leaks.
-	if ! is_sanitized; then
-		local before
-		before=$(resident_kib)
-		visit 10001 100000
-		[ "$(resident_kib)" -lt $((before + 4096)) ]
-	fi
-	grep -q 'tid = 1000 ' mnt/events/where/tid=1000/all.txt
+	local first=mnt/events/all.jsonl second=mnt/events/by-time/+0s../all.jsonl mib sum
+	mib=$(($(stat -c %s "$first") >> 20))
+	((mib > 64 && mib < 128))
+	sum=$(cksum <"$first")
+	same "$(mib_in_page_cache "$first")" "$mib"
+	same "$(cksum <"$second")" "$sum"
+	eventually is_mostly_dropped "$second"
+	same "$(cksum <"$second")" "$sum"
+	[ "$(mib_in_page_cache "$second")" -gt 64 ]
 	unmount
 }
 

@@ -4,7 +4,7 @@
 
 TEST(what_a_file_name_cannot_hold_is_escaped)
 {
-	g_autofree char *name = file_name_for("a/b%c\n\x7f é:");
+	g_autofree char *name = file_names_escape("a/b%c\n\x7f é:");
 
 	assert_string_equal(name, "a%2Fb%25c%0A%7F é:");
 }
@@ -15,7 +15,7 @@ TEST(long_names_fit_stay_whole_characters_and_differ)
 	g_autoptr(GString) name = g_string_new(NULL);
 
 	for (int i = 0; i < 400; i++) {
-		char *cut = file_name_for(g_string_append(name, i % 3 ? "€" : "/")->str);
+		char *cut = file_names_escape(g_string_append(name, i % 3 ? "€" : "/")->str);
 
 		assert_in_range(strlen(cut) + strlen(".jsonl"), 1, NAME_MAX);
 		assert_true(g_utf8_validate(cut, -1, NULL));

@@ -2,13 +2,14 @@
 
 #include "core/util/loser_tree.h"
 
-static uint32_t least_row(const struct tournament *tournament)
+static uint32_t least_input(const struct loser_tree *tree)
 {
-	uint32_t least = NO_ROW;
+	uint32_t least = LOSER_TREE_NONE;
 
-	for (uint32_t row = 0; row < tournament->rows; row++)
-		if (tournament->keys[row] < (least == NO_ROW ? KEY_OVER : tournament->keys[least]))
-			least = row;
+	for (uint32_t input = 0; input < tree->input_count; input++)
+		if (tree->keys[input] <
+		    (least == LOSER_TREE_NONE ? LOSER_TREE_END : tree->keys[least]))
+			least = input;
 	return least;
 }
 
@@ -19,29 +20,30 @@ static nanos random_step(GRand *random)
 				      : (nanos)random_bits(random) << 4;
 }
 
-TEST(the_least_key_wins_and_the_lower_row_a_tie)
+TEST(the_least_key_wins_and_the_lower_input_a_tie)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(3);
-	struct tournament tournament = {0};
+	struct loser_tree loser_tree = {0};
 
-	for (size_t rows = 0; rows <= 70; rows++) {
-		tournament_reset(&tournament, rows);
-		for (size_t row = 0; row < rows; row++)
-			tournament.keys[row] =
-				row % 9 == 8 ? NANOS_MAX : random_step(random) - 1000;
+	for (size_t input_count = 0; input_count <= 70; input_count++) {
+		loser_tree_reset(&loser_tree, input_count);
+		for (size_t input = 0; input < input_count; input++)
+			loser_tree.keys[input] =
+				input % 9 == 8 ? NANOS_MAX : random_step(random) - 1000;
 
-		uint32_t row = tournament_play(&tournament);
+		uint32_t input = loser_tree_play(&loser_tree);
 
-		for (; row != NO_ROW; row = tournament_replay(&tournament, row)) {
-			nanos key = tournament.keys[row] + random_step(random);
+		for (; input != LOSER_TREE_NONE; input = loser_tree_replay(&loser_tree, input)) {
+			nanos key = loser_tree.keys[input] + random_step(random);
 
-			assert_int_equal(row, least_row(&tournament));
-			tournament.keys[row] =
-				g_rand_int_range(random, 0, 50) ? MIN(key, NANOS_MAX) : KEY_OVER;
+			assert_int_equal(input, least_input(&loser_tree));
+			loser_tree.keys[input] = g_rand_int_range(random, 0, 50)
+							 ? MIN(key, NANOS_MAX)
+							 : LOSER_TREE_END;
 		}
-		assert_int_equal(least_row(&tournament), NO_ROW);
+		assert_int_equal(least_input(&loser_tree), LOSER_TREE_NONE);
 	}
-	tournament_clear(&tournament);
+	loser_tree_clear(&loser_tree);
 }
 
-RUN_TESTS(cmocka_unit_test(the_least_key_wins_and_the_lower_row_a_tie))
+RUN_TESTS(cmocka_unit_test(the_least_key_wins_and_the_lower_input_a_tie))

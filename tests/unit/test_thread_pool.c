@@ -36,14 +36,14 @@ static const struct pipeline pipeline = {sizeof(size_t), 0, start, square, finis
 TEST(tasks_finish_in_order_with_any_number_of_threads)
 {
 	for (unsigned threads = 0; threads <= 20; threads += 5) {
-		struct pool *pool = pool_new(threads);
+		struct thread_pool *pool = thread_pool_new(threads);
 		struct squares all = {.count = 5000}, some = {.count = 5000, .stop_at = 77};
 
-		assert_true(pool_run(pool, &pipeline, &all));
+		assert_true(thread_pool_run_pipeline(pool, &pipeline, &all));
 		assert_int_equal(all.finished, 5000);
-		assert_false(pool_run(pool, &pipeline, &some));
+		assert_false(thread_pool_run_pipeline(pool, &pipeline, &some));
 		assert_int_equal(some.finished, 77);
-		pool_free(pool);
+		thread_pool_free(pool);
 	}
 }
 
@@ -59,16 +59,16 @@ static void count_run(struct job *job)
 
 TEST(a_cancelled_job_never_runs)
 {
-	struct pool *pool = pool_new(0);
+	struct thread_pool *pool = thread_pool_new(0);
 	struct counted_job kept = {{.run = count_run}}, cancelled = kept;
 
-	pool_submit(pool, &cancelled.job);
-	pool_submit(pool, &kept.job);
-	pool_cancel(pool, &cancelled.job);
-	pool_drain(pool);
+	thread_pool_submit(pool, &cancelled.job);
+	thread_pool_submit(pool, &kept.job);
+	thread_pool_cancel(pool, &cancelled.job);
+	thread_pool_drain(pool);
 	assert_int_equal(kept.runs, 1);
 	assert_int_equal(cancelled.runs, 0);
-	pool_free(pool);
+	thread_pool_free(pool);
 }
 
 RUN_TESTS(cmocka_unit_test(tasks_finish_in_order_with_any_number_of_threads),

@@ -10,9 +10,6 @@
 
 #include <cmocka.h>
 
-/* The project has a fail() of its own. */
-#undef fail
-
 #include "core/util/base.h"
 
 #define TEST(name) static void name(G_GNUC_UNUSED void **state)
@@ -26,10 +23,5 @@
 		return cmocka_run_group_tests(tests, NULL, NULL); \
 	}
 
-static inline uint64_t random_bits(GRand *random)
-{
-	uint64_t bits = (uint64_t)g_rand_int(random) << 32;
-
-	bits |= g_rand_int(random);
-	return bits >> g_rand_int_range(random, 0, 64);
-}
+/* Returns a random number of a random width, so that short numbers are as likely as long ones. */
+uint64_t random_bits(GRand *random);

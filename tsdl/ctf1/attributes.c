@@ -4,50 +4,50 @@
 
 #include "core/util/number_format.h"
 
-void add_attribute(struct parser *parser, const char *name, struct value value)
+void attribute_add(struct parser *parser, const char *name, struct operand value)
 {
 	struct attribute attribute = {name, value};
 
-	g_array_append_val(innermost_frame(parser)->attributes, attribute);
+	g_array_append_val(parser_frame(parser)->attributes, attribute);
 }
 
-const struct value *find_attribute(struct parser *parser, const char *name)
+const struct operand *attribute_find(struct parser *parser, const char *name)
 {
-	const GArray *attributes = innermost_frame(parser)->attributes;
-	const struct value *found = NULL;
+	const GArray *attributes = parser_frame(parser)->attributes;
+	const struct operand *found = NULL;
 
 	for (size_t i = 0; i < attributes->len; i++) {
 		const struct attribute *attribute = &g_array_index(attributes, struct attribute, i);
 
-		if (strcmp(attribute->name, name) != 0)
+		if (*attribute->name != *name || strcmp(attribute->name, name) != 0)
 			continue;
 		if (found)
-			parser_breach(parser, attribute->value.line,
-				      "`%s` is set twice; the later one counts", name);
+			parser_spec_violation(parser, attribute->value.line,
+					      "`%s` is set twice; the later one counts", name);
 		found = &attribute->value;
 	}
 	return found;
 }
 
-bool require_attribute(struct parser *parser, const char *name, const char *owner)
+bool attribute_require(struct parser *parser, const char *name, const char *owner)
 {
-	return find_attribute(parser, name) ||
-	       parser_fail(parser, innermost_frame(parser)->line, "%s needs the attribute `%s`",
-			   owner, name);
+	return attribute_find(parser, name) ||
+	       parser_fail(parser, parser_frame(parser)->line, "%s needs the attribute `%s`", owner,
+			   name);
 }
 
-static const char *spelling_of(const struct value *value, char number[NUMBER_ROOM])
+static const char *spelling_of(const struct operand *value, char number[NUMBER_ROOM])
 {
-	if (value->kind != VALUE_INTEGER)
+	if (value->kind != OPERAND_INTEGER)
 		return value->text;
 	*put_integer(number, value->integer) = '\0';
 	return number;
 }
 
-static bool refuse(struct parser *parser, const struct value *value, const char *what,
+static bool refuse(struct parser *parser, const struct operand *value, const char *what,
 		   const char *expected)
 {
-	const char *quote = value->kind == VALUE_STRING ? "\"" : "";
+	const char *quote = value->kind == OPERAND_STRING ? "\"" : "";
 	char number[NUMBER_ROOM];
 
 	return parser_fail(parser, value->line, "`%s` is %s%s%s, expected %s", what, quote,
@@ -56,40 +56,43 @@ static bool refuse(struct parser *parser, const struct value *value, const char 
 			   quote, expected);
 }
 
-bool check_unsigned(struct parser *parser, const struct value *value, const char *what)
+bool attribute_check_unsigned(struct parser *parser, const struct operand *value, const char *what)
 {
-	return (value->kind == VALUE_INTEGER && value->integer >= 0) ||
+	return (value->kind == OPERAND_INTEGER && value->integer >= 0) ||
 	       refuse(parser, value, what, "an integer that is not negative");
 }
 
-bool check_alignment(struct parser *parser, const struct value *value)
+bool attribute_check_alignment(struct parser *parser, const struct operand *value)
 {
-	return (value->kind == VALUE_INTEGER && value->integer > 0 &&
+	return (value->kind == OPERAND_INTEGER && value->integer > 0 &&
 		is_power_of_two((uint64_t)value->integer)) ||
 	       refuse(parser, value, "align", "a power of two");
 }
 
-uint64_t get_unsigned(struct parser *parser, const char *name, uint64_t otherwise)
+uint64_t attribute_unsigned(struct parser *parser, const char *name, uint64_t otherwise)
 {
-	const struct value *value = find_attribute(parser, name);
+	const struct operand *value = attribute_find(parser, name);
 
-	return value && check_unsigned(parser, value, name) ? (uint64_t)value->integer : otherwise;
+	return value && attribute_check_unsigned(parser, value, name) ? (uint64_t)value->integer
+								      : otherwise;
 }
 
-int128 get_integer(struct parser *parser, const char *name)
+int128 attribute_integer(struct parser *parser, const char *name)
 {
-	const struct value *value = find_attribute(parser, name);
+	const struct operand *value = attribute_find(parser, name);
 
-	return value && (value->kind == VALUE_INTEGER || refuse(parser, value, name, "an integer"))
+	return value && (value->kind == OPERAND_INTEGER ||
+			 refuse(parser, value, name, "an integer"))
 		       ? value->integer
 		       : 0;
 }
 
-uint64_t get_alignment(struct parser *parser, uint64_t otherwise)
+uint64_t attribute_alignment(struct parser *parser, uint64_t otherwise)
 {
-	const struct value *value = find_attribute(parser, "align");
+	const struct operand *value = attribute_find(parser, "align");
 
-	return value && check_alignment(parser, value) ? (uint64_t)value->integer : otherwise;
+	return value && attribute_check_alignment(parser, value) ? (uint64_t)value->integer
+								 : otherwise;
 }
 
 static bool is_among(const char *word, const char *words)
@@ -102,16 +105,17 @@ static bool is_among(const char *word, const char *words)
 	return false;
 }
 
-int get_choice(struct parser *parser, const char *name, const struct choice *choices, int otherwise)
+int attribute_choice(struct parser *parser, const char *name, const struct choice *choices,
+		     int otherwise)
 {
-	const struct value *value = find_attribute(parser, name);
+	const struct operand *value = attribute_find(parser, name);
 	g_auto(scoped_buffer) expected = {0};
 	char number[NUMBER_ROOM];
 
 	if (!value)
 		return otherwise;
 	for (const struct choice *choice = choices; choice->words; choice++)
-		if ((value->kind == VALUE_INTEGER || value->kind == VALUE_NAME) &&
+		if ((value->kind == OPERAND_INTEGER || value->kind == OPERAND_NAME) &&
 		    is_among(spelling_of(value, number), choice->words))
 			return choice->meaning;
 	buffer_puts(&expected, "one of:");
@@ -121,54 +125,54 @@ int get_choice(struct parser *parser, const char *name, const struct choice *cho
 	return otherwise;
 }
 
-bool get_boolean(struct parser *parser, const char *name)
+bool attribute_boolean(struct parser *parser, const char *name)
 {
 	static const struct choice truths[] = {
 		{"true TRUE 1", true}, {"false FALSE 0", false}, {0}};
 
-	return get_choice(parser, name, truths, false);
+	return attribute_choice(parser, name, truths, false);
 }
 
-enum byte_order get_byte_order(struct parser *parser)
+enum byte_order attribute_byte_order(struct parser *parser)
 {
 	static const struct choice orders[] = {
 		{"le", ORDER_LITTLE}, {"be network", ORDER_BIG}, {"native", ORDER_NATIVE}, {0}};
 
-	return get_choice(parser, "byte_order", orders, ORDER_NATIVE);
+	return attribute_choice(parser, "byte_order", orders, ORDER_NATIVE);
 }
 
-const char *get_text(struct parser *parser, const char *name)
+const char *attribute_text(struct parser *parser, const char *name)
 {
-	const struct value *value = find_attribute(parser, name);
+	const struct operand *value = attribute_find(parser, name);
 
 	return value && (value->text || refuse(parser, value, name, "a string or a name"))
 		       ? value->text
 		       : NULL;
 }
 
-bool get_uuid(struct parser *parser, uint8_t uuid[UUID_BYTES])
+bool attribute_uuid(struct parser *parser, uint8_t uuid[UUID_BYTES])
 {
-	const struct value *value = find_attribute(parser, "uuid");
+	const struct operand *value = attribute_find(parser, "uuid");
 
 	return value &&
-	       ((value->kind == VALUE_STRING && !uuid_parse(value->text, uuid)) ||
+	       ((value->kind == OPERAND_STRING && !uuid_parse(value->text, uuid)) ||
 		refuse(parser, value, "uuid", "a string of 8-4-4-4-12 hexadecimal digits"));
 }
 
-const struct field_class *get_type(struct parser *parser, const char *name)
+const struct field_class *attribute_type(struct parser *parser, const char *name)
 {
-	const struct value *value = find_attribute(parser, name);
+	const struct operand *value = attribute_find(parser, name);
 
 	return value && (value->class || refuse(parser, value, name, "a type")) ? value->class
 										: NULL;
 }
 
-const struct field_class *get_structure(struct parser *parser, const char *name)
+const struct field_class *attribute_structure(struct parser *parser, const char *name)
 {
-	const struct field_class *class = get_type(parser, name);
+	const struct field_class *class = attribute_type(parser, name);
 
 	if (!class || class->kind == FIELD_STRUCT)
 		return class;
-	refuse(parser, find_attribute(parser, name), name, "a structure");
+	refuse(parser, attribute_find(parser, name), name, "a structure");
 	return NULL;
 }

@@ -1,18 +1,19 @@
 /*
- * The blocks of TSDL: trace, env, clock, stream, event and callsite.
+ * This module adds the top-level blocks of TSDL to the schema: trace, env, clock, stream and event.
+ * It also holds the entry point of the front end.
  */
 #pragma once
 
 #include "tsdl/ctf1/parser.h"
 
-/* An event, kept until all streams are known. */
+/* The parser keeps each event block until all streams are known. */
 struct event_block {
 	struct event_class class;
 	bool has_stream_id;
 	uint64_t stream_id;
 };
 
-/* Takes the attributes of the innermost frame, and closes it. */
+/* Adds the innermost frame to the schema as a block of this kind, and closes the frame. */
 bool block_close(struct parser *parser, const char *keyword);
-/* Gives each event to its stream. */
-void place_events(struct parser *parser);
+/* Adds each event block that the parser has kept to its stream class. */
+void block_place_events(struct parser *parser);

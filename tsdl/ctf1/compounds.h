@@ -1,21 +1,24 @@
 /*
- * Builds the classes that hold others. Each takes NULL for a part that failed, and then fails too.
+ * This module builds the classes that hold other classes: structures, variants and arrays. A
+ * function that is given NULL for a class fails too. The schema owns all results.
  */
 #pragma once
 
 #include "tsdl/ctf1/parser.h"
 
-/* To the innermost frame. A member with no name is padding. */
-bool add_member(struct parser *parser, const char *name, const struct field_class *class,
-		uint64_t line);
+/* Adds a member to the innermost frame. A member with no name is padding. */
+bool compound_add_member(struct parser *parser, const char *name, const struct field_class *class,
+			 uint64_t line);
 /* Closes the innermost frame, and makes a structure or a variant of its members. */
 const struct field_class *compound_close(struct parser *parser);
 
-const struct field_class *with_alignment(struct parser *parser, const struct field_class *class,
-					 const struct value *alignment);
-const struct field_class *with_tag(struct parser *parser, const struct field_class *variant,
-				   const struct value *tag);
+/* These two return a copy of the class with an alignment or a tag. */
+const struct field_class *compound_align(struct parser *parser, const struct field_class *class,
+					 const struct operand *alignment);
+const struct field_class *compound_tag_variant(struct parser *parser,
+					       const struct field_class *variant,
+					       const struct operand *tag);
 
-/* `length` is a number, the name of a field, or the type of a prefix that holds it. */
-const struct field_class *array_class(struct parser *parser, const struct field_class *element,
-				      const struct value *length);
+/* Makes an array. `length` is a number, the name of a field, or the type of a length prefix. */
+const struct field_class *compound_array(struct parser *parser, const struct field_class *element,
+					 const struct operand *length);

@@ -1,21 +1,23 @@
 /*
- * The C side of TSDL: specifiers such as `const unsigned long`, and declarators such as `*a[2]`.
- * What is built here lives in the parser's scratch arena.
+ * This module handles the part of TSDL that comes from C: specifiers such as `const unsigned long`,
+ * and declarators such as `*a[2]`. Specifiers and declarators live in the parser's scratch arena,
+ * and the classes that they resolve to belong to the schema.
  */
 #pragma once
 
 #include "tsdl/ctf1/parser.h"
 
 struct specifiers {
-	const char *name; /* its words, joined; looked up only once the stars are known */
-	const struct field_class *class; /* if it was written out */
+	/* The words of the type's name are looked up once the stars are known. */
+	const char *name;
+	const struct field_class *class; /* This is set if the type was written out in place. */
 	unsigned word_count, class_count;
 	bool is_typedef;
 	uint64_t line;
 };
 
 struct dimension {
-	struct value length;
+	struct operand length;
 	const struct dimension *outer;
 };
 
@@ -23,25 +25,26 @@ struct declarator {
 	const char *name;
 	unsigned stars;
 	const struct dimension *innermost;
-	const struct value *bits; /* of a bitfield */
+	const struct operand *bits; /* This is the size of a bitfield, or NULL. */
 	uint64_t line;
 };
 
-struct specifiers specify_word(const char *word, uint64_t line);
-/* As in `struct name`. */
-struct specifiers specify_tagged(struct parser *parser, const char *keyword, const char *name,
-				 uint64_t line);
-/* With a `name`, it is also defined as `KEYWORD name`. */
-struct specifiers specify_class(struct parser *parser, const struct field_class *class,
-				const char *keyword, const char *name, uint64_t line);
-struct specifiers join_specifiers(struct parser *parser, struct specifiers first,
+struct specifiers specifiers_from_word(const char *word, uint64_t line);
+/* Makes the specifiers for a use of a named type, such as `struct name`. */
+struct specifiers specifiers_from_tag(struct parser *parser, const char *keyword, const char *name,
+				      uint64_t line);
+/* Makes the specifiers for a class. With a `name`, it also defines the type `KEYWORD name`. */
+struct specifiers specifiers_from_class(struct parser *parser, const struct field_class *class,
+					const char *keyword, const char *name, uint64_t line);
+struct specifiers specifiers_join(struct parser *parser, struct specifiers first,
 				  struct specifiers second);
-struct declarator with_dimension(struct parser *parser, struct declarator declarator,
-				 struct value length);
+struct declarator declarator_add_dimension(struct parser *parser, struct declarator declarator,
+					   struct operand length);
 
-const struct field_class *resolve_type(struct parser *parser, struct specifiers specifiers,
-				       struct declarator declarator);
-/* A type if it says `typedef`, else a member. */
-bool declare(struct parser *parser, struct specifiers specifiers, struct declarator declarator);
-bool declare_alias(struct parser *parser, const struct field_class *class, struct specifiers name,
-		   unsigned stars);
+const struct field_class *declaration_type(struct parser *parser, struct specifiers specifiers,
+					   struct declarator declarator);
+/* Defines a type if the specifiers say `typedef`, and otherwise adds a member. */
+bool declaration_add(struct parser *parser, struct specifiers specifiers,
+		     struct declarator declarator);
+bool declaration_add_alias(struct parser *parser, const struct field_class *class,
+			   struct specifiers name, unsigned stars);

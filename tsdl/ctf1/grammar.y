@@ -1,6 +1,7 @@
 /*
- * TSDL, the metadata language of CTF 1.8. Unlike C's, this grammar needs no table of types to
- * tell a type's name from a field's: a type is one identifier, or else made of keywords.
+ * This is the grammar of TSDL, the metadata language of CTF 1.8. Unlike C's grammar, it needs no
+ * table of types to tell the name of a type from that of a field, because a type is either one
+ * identifier or made of keywords.
  */
 %require "3.6"
 %define api.pure full
@@ -35,7 +36,7 @@ int tsdl_lex(TSDL_STYPE *value, uint64_t *line, void *scanner);
 
 static void declare_keyword(struct parser *parser, uint64_t line, const char *word)
 {
-	parser_breach(parser, line, "`%s` is a keyword, and cannot be declared", word);
+	parser_spec_violation(parser, line, "`%s` is a keyword, and cannot be declared", word);
 }
 
 static void tsdl_error(const uint64_t *line, G_GNUC_UNUSED void *scanner, struct parser *parser,
@@ -50,8 +51,8 @@ static void tsdl_error(const uint64_t *line, G_GNUC_UNUSED void *scanner, struct
 static struct specifiers close_scalar(struct parser *parser, const struct field_class *class,
 				      uint64_t line)
 {
-	frame_close(parser);
-	return specify_class(parser, class, NULL, NULL, line);
+	parser_close_frame(parser);
+	return specifiers_from_class(parser, class, NULL, NULL, line);
 }
 }
 
@@ -64,7 +65,7 @@ static struct specifiers close_scalar(struct parser *parser, const struct field_
 %token ALIGN "align" DEFINES ":=" ELLIPSIS "..." BITS_COLON "bitfield size"
 
 %type <const char *> word dotted_name label optional_name field_name
-%type <struct value> value tag
+%type <struct operand> value tag
 %type <struct specifiers> specifiers named_type keyword_type qualifiers qualifier type_keyword
 %type <struct specifiers> integer structure variant enumeration container c_words declarators
 %type <struct declarator> member declarator direct_declarator abstract_declarator
@@ -82,20 +83,20 @@ metadata
 					{ REQUIRE(block_close(parser, $2)); arena_clear(&parser->scratch); }
 	;
 
-open_block:	'{' { REQUIRE(frame_open(parser, FRAME_BLOCK, @1)); } ;
-open_struct:	'{' { REQUIRE(frame_open(parser, FRAME_STRUCT, @1)); } ;
-open_variant:	'{' { REQUIRE(frame_open(parser, FRAME_VARIANT, @1)); } ;
+open_block:	'{' { REQUIRE(parser_open_frame(parser, FRAME_BLOCK, @1)); } ;
+open_struct:	'{' { REQUIRE(parser_open_frame(parser, FRAME_STRUCT, @1)); } ;
+open_variant:	'{' { REQUIRE(parser_open_frame(parser, FRAME_VARIANT, @1)); } ;
 
 entries
 	: %empty
 	| entries ';'
 	| entries declaration ';'
-	| entries dotted_name '=' value ';'	{ add_attribute(parser, $2, $4); }
+	| entries dotted_name '=' value ';'	{ attribute_add(parser, $2, $4); }
 	| entries dotted_name ":=" specifiers abstract_declarator ';' {
-		const struct field_class *class = resolve_type(parser, $4, $5);
+		const struct field_class *class = declaration_type(parser, $4, $5);
 
 		REQUIRE(class);
-		add_attribute(parser, $2, (struct value){VALUE_TYPE, .class = class, .line = @2});
+		attribute_add(parser, $2, (struct operand){OPERAND_TYPE, .class = class, .line = @2});
 	}
 	;
 
@@ -106,12 +107,12 @@ declaration
 				  parser_fail(parser, @1, "`%s` declares nothing", $1.name)); }
 	| declarators
 	| "typealias" specifiers abstract_declarator ":=" specifiers stars
-			{ REQUIRE(declare_alias(parser, resolve_type(parser, $2, $3), $5, $6)); }
+			{ REQUIRE(declaration_add_alias(parser, declaration_type(parser, $2, $3), $5, $6)); }
 	;
 
 declarators
-	: specifiers member		{ $$ = $1; REQUIRE(declare(parser, $1, $2)); }
-	| declarators ',' member	{ $$ = $1; REQUIRE(declare(parser, $1, $3)); }
+	: specifiers member		{ $$ = $1; REQUIRE(declaration_add(parser, $1, $2)); }
+	| declarators ',' member	{ $$ = $1; REQUIRE(declaration_add(parser, $1, $3)); }
 	;
 
 member
@@ -129,7 +130,7 @@ declarator
 direct_declarator
 	: field_name			{ $$ = (struct declarator){.name = $1, .line = @1}; }
 	| '(' declarator ')'		{ $$ = $2; }
-	| direct_declarator '[' value ']' { $$ = with_dimension(parser, $1, $3); }
+	| direct_declarator '[' value ']' { $$ = declarator_add_dimension(parser, $1, $3); }
 	;
 
 field_name
@@ -139,7 +140,7 @@ field_name
 
 abstract_declarator
 	: stars					{ $$ = (struct declarator){.stars = $1}; }
-	| abstract_declarator '[' value ']'	{ $$ = with_dimension(parser, $1, $3); }
+	| abstract_declarator '[' value ']'	{ $$ = declarator_add_dimension(parser, $1, $3); }
 	;
 
 stars: %empty { $$ = 0; } | stars star { $$ = $1 + 1; } ;
@@ -148,56 +149,56 @@ star: '*' | '*' "const" ;
 specifiers: named_type { $$ = $1; REQUIRE(true); } | keyword_type { $$ = $1; REQUIRE(true); } ;
 
 named_type
-	: IDENTIFIER			{ $$ = specify_word($1, @1); }
-	| qualifiers IDENTIFIER		{ $$ = join_specifiers(parser, $1, specify_word($2, @2)); }
-	| named_type qualifier		{ $$ = join_specifiers(parser, $1, $2); }
+	: IDENTIFIER			{ $$ = specifiers_from_word($1, @1); }
+	| qualifiers IDENTIFIER		{ $$ = specifiers_join(parser, $1, specifiers_from_word($2, @2)); }
+	| named_type qualifier		{ $$ = specifiers_join(parser, $1, $2); }
 	;
 
 keyword_type
 	: type_keyword
-	| qualifiers type_keyword	{ $$ = join_specifiers(parser, $1, $2); }
-	| keyword_type type_keyword	{ $$ = join_specifiers(parser, $1, $2); }
-	| keyword_type qualifier	{ $$ = join_specifiers(parser, $1, $2); }
+	| qualifiers type_keyword	{ $$ = specifiers_join(parser, $1, $2); }
+	| keyword_type type_keyword	{ $$ = specifiers_join(parser, $1, $2); }
+	| keyword_type qualifier	{ $$ = specifiers_join(parser, $1, $2); }
 	;
 
-qualifiers: qualifier | qualifiers qualifier { $$ = join_specifiers(parser, $1, $2); } ;
+qualifiers: qualifier | qualifiers qualifier { $$ = specifiers_join(parser, $1, $2); } ;
 
 qualifier
-	: "const"	{ $$ = specify_word($1, @1); }
+	: "const"	{ $$ = specifiers_from_word($1, @1); }
 	| "typedef"	{ $$ = (struct specifiers){.is_typedef = true, .line = @1}; }
 	;
 
 type_keyword
-	: C_TYPE	{ $$ = specify_word($1, @1); }
+	: C_TYPE	{ $$ = specifiers_from_word($1, @1); }
 	| integer
 	| "floating_point" open_block entries '}'
-			{ $$ = close_scalar(parser, float_class(parser), @1); REQUIRE($$.class); }
-	| "string"	{ $$ = specify_class(parser, plain_string(parser), NULL, NULL, @1); }
+			{ $$ = close_scalar(parser, scalar_float(parser), @1); REQUIRE($$.class); }
+	| "string"	{ $$ = specifiers_from_class(parser, scalar_plain_string(parser), NULL, NULL, @1); }
 	| "string" open_block entries '}'
-			{ $$ = close_scalar(parser, string_class(parser), @1); REQUIRE($$.class); }
+			{ $$ = close_scalar(parser, scalar_string(parser), @1); REQUIRE($$.class); }
 	| structure
 	| variant
 	| enumeration
 	;
 
 integer: "integer" open_block entries '}'
-	{ $$ = close_scalar(parser, integer_class(parser), @1); REQUIRE($$.class); } ;
+	{ $$ = close_scalar(parser, scalar_integer(parser), @1); REQUIRE($$.class); } ;
 
 optional_name: %empty { $$ = NULL; } | IDENTIFIER ;
 
 structure
-	: "struct" IDENTIFIER		{ $$ = specify_tagged(parser, $1, $2, @1); }
+	: "struct" IDENTIFIER		{ $$ = specifiers_from_tag(parser, $1, $2, @1); }
 	| "struct" IDENTIFIER "align" '(' value ')' {
 		const struct field_class *class =
-			resolve_type(parser, specify_tagged(parser, $1, $2, @1), NO_DECLARATOR);
+			declaration_type(parser, specifiers_from_tag(parser, $1, $2, @1), NO_DECLARATOR);
 
-		$$ = specify_class(parser, with_alignment(parser, class, &$5), NULL, NULL, @1);
+		$$ = specifiers_from_class(parser, compound_align(parser, class, &$5), NULL, NULL, @1);
 		REQUIRE($$.class);
 	}
 	| "struct" optional_name open_struct members '}'
-		{ $$ = specify_class(parser, compound_close(parser), $1, $2, @1); REQUIRE($$.class); }
+		{ $$ = specifiers_from_class(parser, compound_close(parser), $1, $2, @1); REQUIRE($$.class); }
 	| "struct" optional_name open_struct members '}' "align" '(' value ')' {
-		$$ = specify_class(parser, with_alignment(parser, compound_close(parser), &$8), $1, $2, @1);
+		$$ = specifiers_from_class(parser, compound_align(parser, compound_close(parser), &$8), $1, $2, @1);
 		REQUIRE($$.class);
 	}
 	;
@@ -205,63 +206,63 @@ structure
 tag: '<' value '>' { $$ = $2; } ;
 
 variant
-	: "variant" IDENTIFIER		{ $$ = specify_tagged(parser, $1, $2, @1); }
+	: "variant" IDENTIFIER		{ $$ = specifiers_from_tag(parser, $1, $2, @1); }
 	| "variant" IDENTIFIER tag {
 		const struct field_class *class =
-			resolve_type(parser, specify_tagged(parser, $1, $2, @1), NO_DECLARATOR);
+			declaration_type(parser, specifiers_from_tag(parser, $1, $2, @1), NO_DECLARATOR);
 
-		$$ = specify_class(parser, with_tag(parser, class, &$3), NULL, NULL, @1);
+		$$ = specifiers_from_class(parser, compound_tag_variant(parser, class, &$3), NULL, NULL, @1);
 		REQUIRE($$.class);
 	}
 	| "variant" optional_name open_variant members '}'
-		{ $$ = specify_class(parser, compound_close(parser), $1, $2, @1); REQUIRE($$.class); }
+		{ $$ = specifiers_from_class(parser, compound_close(parser), $1, $2, @1); REQUIRE($$.class); }
 	| "variant" tag open_variant members '}' {
-		$$ = specify_class(parser, with_tag(parser, compound_close(parser), &$2), NULL, NULL, @1);
+		$$ = specifiers_from_class(parser, compound_tag_variant(parser, compound_close(parser), &$2), NULL, NULL, @1);
 		REQUIRE($$.class);
 	}
 	| "variant" IDENTIFIER tag open_variant members '}' {
-		$$ = specify_class(parser, with_tag(parser, compound_close(parser), &$3), $1, $2, @1);
+		$$ = specifiers_from_class(parser, compound_tag_variant(parser, compound_close(parser), &$3), $1, $2, @1);
 		REQUIRE($$.class);
 	}
 	;
 
 enumeration
-	: "enum" IDENTIFIER	{ $$ = specify_tagged(parser, $1, $2, @1); }
+	: "enum" IDENTIFIER	{ $$ = specifiers_from_tag(parser, $1, $2, @1); }
 	| "enum" optional_name container '{' {
-		const struct field_class *container = resolve_type(parser, $3, NO_DECLARATOR);
+		const struct field_class *container = declaration_type(parser, $3, NO_DECLARATOR);
 
-		REQUIRE(container && enumeration_open(parser, container, @4));
+		REQUIRE(container && scalar_enum_open(parser, container, @4));
 	} enumerators '}'
-		{ $$ = specify_class(parser, enumeration_close(parser, @1), $1, $2, @1); REQUIRE($$.class); }
+		{ $$ = specifiers_from_class(parser, scalar_enum_close(parser, @1), $1, $2, @1); REQUIRE($$.class); }
 	;
 
 container
-	: %empty		{ $$ = specify_word("int", @$); }
-	| ':' IDENTIFIER	{ $$ = specify_word($2, @2); }
+	: %empty		{ $$ = specifiers_from_word("int", @$); }
+	| ':' IDENTIFIER	{ $$ = specifiers_from_word($2, @2); }
 	| ':' c_words		{ $$ = $2; }
 	| ':' integer		{ $$ = $2; }
 	;
 
 c_words
-	: C_TYPE		{ $$ = specify_word($1, @1); }
-	| c_words C_TYPE	{ $$ = join_specifiers(parser, $1, specify_word($2, @2)); }
+	: C_TYPE		{ $$ = specifiers_from_word($1, @1); }
+	| c_words C_TYPE	{ $$ = specifiers_join(parser, $1, specifiers_from_word($2, @2)); }
 	;
 
 enumerators: %empty | enumerator_list | enumerator_list ',' ;
 enumerator_list: enumerator | enumerator_list ',' enumerator ;
 
 enumerator
-	: label				{ REQUIRE(enumeration_add(parser, $1, NULL, NULL, @1)); }
-	| label '=' value		{ REQUIRE(enumeration_add(parser, $1, &$3, NULL, @1)); }
-	| label '=' value "..." value	{ REQUIRE(enumeration_add(parser, $1, &$3, &$5, @1)); }
+	: label				{ REQUIRE(scalar_enum_add(parser, $1, NULL, NULL, @1)); }
+	| label '=' value		{ REQUIRE(scalar_enum_add(parser, $1, &$3, NULL, @1)); }
+	| label '=' value "..." value	{ REQUIRE(scalar_enum_add(parser, $1, &$3, &$5, @1)); }
 	;
 
 label: word | LITERAL ;
 
 value
-	: NUMBER	{ $$ = (struct value){VALUE_INTEGER, .integer = $1, .line = @1}; }
-	| LITERAL	{ $$ = (struct value){VALUE_STRING, .text = $1, .line = @1}; }
-	| dotted_name	{ $$ = (struct value){VALUE_NAME, .text = $1, .line = @1}; }
+	: NUMBER	{ $$ = (struct operand){OPERAND_INTEGER, .integer = $1, .line = @1}; }
+	| LITERAL	{ $$ = (struct operand){OPERAND_STRING, .text = $1, .line = @1}; }
+	| dotted_name	{ $$ = (struct operand){OPERAND_NAME, .text = $1, .line = @1}; }
 	| '(' value ')'	{ $$ = $2; }
 	| '+' value	{ $$ = $2; REQUIRE(!$2.text || parser_fail(parser, @1, "a sign needs a number")); }
 	| '-' value {
@@ -272,11 +273,11 @@ value
 	}
 	;
 
-dotted_name: words { $$ = parser_word(parser, buffer_string(&parser->spelling)); } ;
+dotted_name: word | words { $$ = parser_word(parser, buffer_string(&parser->spelling)); } ;
 
 words
-	: word			{ parser->spelling.length = 0; buffer_puts(&parser->spelling, $1); }
-	| words '.' word	{ buffer_putc(&parser->spelling, '.'); buffer_puts(&parser->spelling, $3); }
+	: word '.' word		{ parser->spelling.length = 0; buffer_printf(&parser->spelling, "%s.%s", $1, $3); }
+	| words '.' word	{ buffer_printf(&parser->spelling, ".%s", $3); }
 	;
 
 word: IDENTIFIER | C_TYPE | BLOCK | "integer" | "floating_point" | "string" | "struct" | "variant" | "enum" ;

@@ -2,8 +2,8 @@
 
 #include "tsdl/ctf1/blocks.h"
 
-/* The root, a block, and the braces of the innermost integer. */
-#define MOST_FRAMES (LIMIT_TYPE_DEPTH + 3)
+/* Three frames hold no compound type: the file, a block, and the innermost integer. */
+#define MAX_FRAMES (LIMIT_TYPE_DEPTH + 3)
 
 void parser_init(struct parser *parser, const struct source_text *text)
 {
@@ -12,9 +12,9 @@ void parser_init(struct parser *parser, const struct source_text *text)
 		.schema = schema_new("CTF 1.8", text->size),
 		.line = 1,
 		.words = g_hash_table_new(g_str_hash, g_str_equal),
-		.frames = g_new0(struct frame, MOST_FRAMES),
+		.frames = g_new0(struct frame, MAX_FRAMES),
 		.field_names = g_hash_table_new(g_str_hash, g_str_equal),
-		.loose_references = g_ptr_array_new(),
+		.unanchored_references = g_ptr_array_new(),
 		.events = g_array_new(false, false, sizeof(struct event_block)),
 	};
 	parser->arena = &parser->schema->arena;
@@ -23,7 +23,7 @@ void parser_init(struct parser *parser, const struct source_text *text)
 
 struct schema *parser_finish(struct parser *parser)
 {
-	for (size_t i = 0; i < MOST_FRAMES; i++) {
+	for (size_t i = 0; i < MAX_FRAMES; i++) {
 		struct frame *frame = &parser->frames[i];
 
 		g_clear_pointer(&frame->types, g_hash_table_unref);
@@ -35,7 +35,7 @@ struct schema *parser_finish(struct parser *parser)
 	g_free(parser->frames);
 	g_hash_table_unref(parser->words);
 	g_hash_table_unref(parser->field_names);
-	g_ptr_array_unref(parser->loose_references);
+	g_ptr_array_unref(parser->unanchored_references);
 	g_array_unref(parser->events);
 	labels_builder_clear(&parser->labels);
 	buffer_clear(&parser->spelling);
@@ -55,7 +55,7 @@ bool parser_fail(struct parser *parser, uint64_t line, const char *format, ...)
 	va_start(arguments, format);
 	g_autofree char *message = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
-	report(parser->text->reporter, PROBLEM_METADATA, line, "%s", message);
+	reporter_add(parser->text->reporter, PROBLEM_METADATA, line, "%s", message);
 	parser->failed = true;
 	return false;
 }
@@ -71,9 +71,9 @@ const char *parser_word(struct parser *parser, const char *text)
 	return word;
 }
 
-bool frame_open(struct parser *parser, enum frame_kind kind, uint64_t line)
+bool parser_open_frame(struct parser *parser, enum frame_kind kind, uint64_t line)
 {
-	if (parser->depth + 1 == MOST_FRAMES)
+	if (parser->depth + 1 == MAX_FRAMES)
 		return parser_fail(parser, line, "types are nested deeper than the limit of %d",
 				   LIMIT_TYPE_DEPTH);
 
@@ -88,7 +88,7 @@ bool frame_open(struct parser *parser, enum frame_kind kind, uint64_t line)
 	return true;
 }
 
-void frame_close(struct parser *parser)
+void parser_close_frame(struct parser *parser)
 {
 	struct frame *frame = &parser->frames[parser->depth--];
 
@@ -98,21 +98,22 @@ void frame_close(struct parser *parser)
 	g_array_set_size(frame->members, 0);
 }
 
-void define_type(struct parser *parser, const char *name, const struct field_class *class,
-		 uint64_t line)
+void parser_define_type(struct parser *parser, const char *name, const struct field_class *class,
+			uint64_t line)
 {
-	struct frame *frame = innermost_frame(parser);
+	struct frame *frame = parser_frame(parser);
 
 	if (!frame->types)
 		frame->types = g_hash_table_new(g_str_hash, g_str_equal);
 	if (!g_hash_table_insert(frame->types, (char *)parser_word(parser, name), (void *)class))
-		parser_breach(parser, line,
-			      "the type `%s` is defined twice in one scope; the later one counts "
-			      "from here on",
-			      name);
+		parser_spec_violation(
+			parser, line,
+			"the type `%s` is defined twice in one scope; the later one counts "
+			"from here on",
+			name);
 }
 
-const struct field_class *find_type(const struct parser *parser, const char *name)
+const struct field_class *parser_find_type(const struct parser *parser, const char *name)
 {
 	const struct field_class *class = NULL;
 
@@ -120,4 +121,14 @@ const struct field_class *find_type(const struct parser *parser, const char *nam
 		if (parser->frames[i].types)
 			class = g_hash_table_lookup(parser->frames[i].types, name);
 	return class;
+}
+
+const struct field_class *parser_seal_class(struct parser *parser, struct field_class *class,
+					    uint64_t line)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (!parser->failed && !field_class_seal(class, &error))
+		parser_fail(parser, line, "%s", error->message);
+	return parser->failed || error ? NULL : class;
 }

@@ -1,32 +1,34 @@
 /*
- * What the three C-like languages (TSDL, and the drafts 1.1 and 1.6) share: tokens, nested frames
- * of named types, attributes and members, and errors. There is no syntax tree; a class is built
- * when its closing brace is read.
+ * This is the state that the parsers of the three C-like languages share: TSDL, RFC 1.1 and
+ * proposal 1.6. There is no syntax tree. Each pair of braces is a frame that collects attributes,
+ * members and named types, and a class is built when its closing brace is read.
  *
- * The first error sticks. After it, getters return their defaults and builders NULL, so a caller
- * may do all its work and look once.
+ * Only the first error is reported. After it, getters return their defaults and builders return
+ * NULL, so a caller can do all its work and check `failed` once.
+ *
+ * The parser owns the schema until parser_finish(). It is used by one thread, and has no lock.
  */
 #pragma once
 
 #include "tsdl/front_end.h"
 
-/* The right side of an attribute, an array's length, a variant's tag. */
-struct value {
+/* An operand is the right side of an attribute, the length of an array or the tag of a variant. */
+struct operand {
 	enum {
-		VALUE_INTEGER,
-		VALUE_STRING,
-		VALUE_NAME,
-		VALUE_TYPE
+		OPERAND_INTEGER,
+		OPERAND_STRING,
+		OPERAND_NAME,
+		OPERAND_TYPE
 	} kind;
 	int128 integer;
-	const char *text; /* a name keeps its dots */
+	const char *text; /* This is a string, or a name with its dots. */
 	const struct field_class *class;
 	uint64_t line;
 };
 
 struct attribute {
 	const char *name;
-	struct value value;
+	struct operand value;
 };
 
 enum frame_kind {
@@ -35,20 +37,21 @@ enum frame_kind {
 	FRAME_VARIANT
 };
 
-/* All that is between a pair of braces. */
+/* A frame holds all that is declared between a pair of braces. */
 struct frame {
 	enum frame_kind kind;
 	uint64_t line;
-	GHashTable *types;	    /* by name; made on first use */
-	GHashTable *member_numbers; /* by declared name, from 1; likewise */
+	GHashTable *types; /* This maps names to types. It is made on first use. */
+	/* This maps declared names to member numbers, which start at 1. It is made on first use. */
+	GHashTable *member_numbers;
 	GArray *attributes, *members;
 };
 
 struct parser {
 	const struct source_text *text;
 	struct schema *schema;
-	struct arena *arena;  /* the schema's */
-	struct arena scratch; /* lasts for one declaration */
+	struct arena *arena;  /* This is the schema's arena. */
+	struct arena scratch; /* This arena is emptied after each top-level declaration. */
 	bool failed;
 
 	void *scanner;
@@ -57,50 +60,56 @@ struct parser {
 	bool at_end;
 	uint64_t comment_line;
 	GHashTable *words;
-	struct buffer spelling; /* the dotted name being read */
+	struct buffer spelling; /* This holds the dotted name that is being read. */
 	struct buffer literal;
 
 	struct frame *frames;
-	size_t depth; /* frames[0] is the root */
+	size_t depth; /* This is the index of the innermost frame; frame 0 is the file. */
 	uint32_t serials;
 	GHashTable *field_names;
-	GPtrArray *loose_references; /* relative ones that no frame could settle */
+	/* These references name no member of an enclosing structure. */
+	GPtrArray *unanchored_references;
 
-	/* The enumeration being read. */
+	/* These three describe the enumeration that is being read. */
 	const struct field_class *container;
 	struct labels_builder labels;
 	int128 next_label_value;
 
-	/* Blocks, which may come in any order; see blocks.h. */
+	/* Blocks may come in any order, so events wait here for their streams; see blocks.h. */
 	uint64_t trace_line;
 	GArray *events;
 };
 
 void parser_init(struct parser *parser, const struct source_text *text);
-/* Frees the parser's own. Returns the schema, unless there was an error. */
+/* Frees the parser's own memory. Returns the schema, or NULL if there was an error. */
 struct schema *parser_finish(struct parser *parser);
 
-/* Always returns false. */
+/* Reports an error, unless there was one before. Always returns false. */
 bool parser_fail(struct parser *parser, uint64_t line, const char *format, ...) G_GNUC_PRINTF(3, 4);
-#define parser_breach(parser, line, ...) \
-	report((parser)->text->reporter, PROBLEM_BREACH, line, __VA_ARGS__)
+#define parser_spec_violation(parser, line, ...) \
+	reporter_add((parser)->text->reporter, PROBLEM_SPEC_VIOLATION, line, __VA_ARGS__)
 
-/* A copy that lives as long as the schema. Equal words get the same copy. */
+/* Returns a copy of the text that lives as long as the schema. Equal words share one copy. */
 const char *parser_word(struct parser *parser, const char *text);
 
-bool frame_open(struct parser *parser, enum frame_kind kind, uint64_t line);
-void frame_close(struct parser *parser);
+bool parser_open_frame(struct parser *parser, enum frame_kind kind, uint64_t line);
+void parser_close_frame(struct parser *parser);
 
-static inline struct frame *innermost_frame(const struct parser *parser)
+/* Returns the innermost frame. */
+static inline struct frame *parser_frame(const struct parser *parser)
 {
 	return &parser->frames[parser->depth];
 }
 
-void define_type(struct parser *parser, const char *name, const struct field_class *class,
-		 uint64_t line);
-/* Looks from the innermost frame outwards; NULL if there is none. */
-const struct field_class *find_type(const struct parser *parser, const char *name);
+void parser_define_type(struct parser *parser, const char *name, const struct field_class *class,
+			uint64_t line);
+/* Looks for a type from the innermost frame outwards. Returns NULL if there is none. */
+const struct field_class *parser_find_type(const struct parser *parser, const char *name);
 
-/* The scanner (scanner.l). */
+/* Seals a class and returns it. Returns NULL after an error. */
+const struct field_class *parser_seal_class(struct parser *parser, struct field_class *class,
+					    uint64_t line);
+
+/* These two functions are defined in scanner.l. */
 void scanner_open(struct parser *parser);
 void scanner_close(struct parser *parser);

@@ -1,7 +1,7 @@
 #include "tsdl/ctf1/references.h"
 
-/* Larger ones are left for their use to check, so that a text cannot ask for quadratic work. */
-#define MOST_MEMBERS_CHECKED 256
+/* A larger variant is checked only where it is used, because the check here is quadratic. */
+#define MAX_MEMBERS_CHECKED 256
 
 static const char *without_underscore(const char *name)
 {
@@ -26,7 +26,7 @@ static const char *take_origin(struct reference *reference, const char *name)
 	return name;
 }
 
-static const struct member *member_in_sight(const struct parser *parser, const char *name)
+static const struct member *find_enclosing_member(const struct parser *parser, const char *name)
 {
 	for (size_t i = parser->depth; i; i--) {
 		const struct frame *frame = &parser->frames[i];
@@ -43,7 +43,7 @@ static const struct member *member_in_sight(const struct parser *parser, const c
 
 static bool selects_an_option(const struct labels *labels, const struct field_class *variant)
 {
-	if (labels->count > MOST_MEMBERS_CHECKED || variant->member_count > MOST_MEMBERS_CHECKED)
+	if (labels->count > MAX_MEMBERS_CHECKED || variant->member_count > MAX_MEMBERS_CHECKED)
 		return true;
 	for (size_t i = 0; i < labels->count; i++)
 		for (size_t j = 0; j < variant->member_count; j++)
@@ -54,7 +54,8 @@ static bool selects_an_option(const struct labels *labels, const struct field_cl
 	return false;
 }
 
-static const char *misfit(const struct field_class *target, const struct field_class *variant)
+static const char *why_unsuitable(const struct field_class *target,
+				  const struct field_class *variant)
 {
 	if (!variant)
 		return target->kind == FIELD_INTEGER && !target->is_signed
@@ -66,8 +67,8 @@ static const char *misfit(const struct field_class *target, const struct field_c
 							  : "has no label that names an option";
 }
 
-const struct reference *make_reference(struct parser *parser, const struct value *name,
-				       const struct field_class *variant)
+const struct reference *reference_new(struct parser *parser, const struct operand *name,
+				      const struct field_class *variant)
 {
 	struct reference *reference = arena_new(parser->arena, struct reference, 1);
 	g_auto(GStrv) words =
@@ -80,30 +81,32 @@ const struct reference *make_reference(struct parser *parser, const struct value
 	for (size_t i = 0; i < reference->path_length; i++)
 		reference->path[i] = parser_word(parser, words[i]);
 
-	const struct member *anchor =
-		reference->origin == SCOPE_RELATIVE ? member_in_sight(parser, words[0]) : NULL;
-	const char *why =
-		anchor && reference->path_length == 1 ? misfit(anchor->class, variant) : NULL;
+	const struct member *anchor = reference->origin == SCOPE_RELATIVE
+					      ? find_enclosing_member(parser, words[0])
+					      : NULL;
+	const char *why = anchor && reference->path_length == 1
+				  ? why_unsuitable(anchor->class, variant)
+				  : NULL;
 
 	if (why)
-		parser_breach(parser, name->line, "the %s `%s` %s", variant ? "tag" : "length",
-			      name->text, why);
+		parser_spec_violation(parser, name->line, "the %s `%s` %s",
+				      variant ? "tag" : "length", name->text, why);
 	if (anchor)
 		reference->anchor = anchor->serial;
 	else
-		g_ptr_array_add(parser->loose_references, reference);
+		g_ptr_array_add(parser->unanchored_references, reference);
 	return reference;
 }
 
-void check_loose_references(struct parser *parser)
+void reference_check_unanchored(struct parser *parser)
 {
-	FOR_EACH (const struct reference, reference, parser->loose_references) {
+	FOR_EACH (const struct reference, reference, parser->unanchored_references) {
 		const char *last = reference->path[reference->path_length - 1];
 		g_autofree char *escaped = g_strconcat("_", last, NULL);
 
 		if (!g_hash_table_contains(parser->field_names, last) &&
 		    !g_hash_table_contains(parser->field_names, escaped))
-			parser_breach(
+			parser_spec_violation(
 				parser, reference->line,
 				"`%s` is used as a length or a tag, but no field has that name",
 				last);

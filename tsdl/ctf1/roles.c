@@ -31,29 +31,31 @@ static const struct {
 	{SCOPE_EVENT_HEADER, BIT(ROLE_CLOCK), "timestamp"},
 };
 
-struct casting {
+struct assignment {
 	struct parser *parser;
 	enum scope scope;
 	uint64_t line;
-	const char *default_clock; /* for times that are not mapped; NULL if there are several */
+	/* Timestamps with no `map` use this clock. It is NULL if there are several clocks. */
+	const char *default_clock;
 	uint64_t footprint;
 };
 
-static uint32_t roles_by_name(const struct casting *casting, const struct member *member)
+static uint32_t roles_by_name(const struct assignment *assignment, const struct member *member)
 {
-	bool is_packet_time =
-		casting->scope == SCOPE_PACKET_CONTEXT && (member->class->roles & BIT(ROLE_CLOCK));
+	bool is_packet_time = assignment->scope == SCOPE_PACKET_CONTEXT &&
+			      (member->class->roles & BIT(ROLE_CLOCK));
 
 	for (size_t i = 0; i < G_N_ELEMENTS(meanings); i++)
-		if (meanings[i].scope == casting->scope && !strcmp(meanings[i].name, member->name))
+		if (meanings[i].scope == assignment->scope &&
+		    !strcmp(meanings[i].name, member->name))
 			return meanings[i].roles;
 	if (is_packet_time && g_str_has_suffix(member->name, "_begin"))
 		return BEGIN_ROLES;
 	return is_packet_time && g_str_has_suffix(member->name, "_end") ? BIT(ROLE_END_TIME) : 0;
 }
 
-/* NULL if the class can play the roles. */
-static const char *wanted_instead(const struct field_class *class, uint32_t roles)
+/* Returns NULL if the class can have the roles, and otherwise describes the type that can. */
+static const char *required_type(const struct field_class *class, uint32_t roles)
 {
 	if (roles == BIT(ROLE_UUID))
 		return field_class_is_bytes(class) && class->length == UUID_BYTES
@@ -68,63 +70,64 @@ static const char *wanted_instead(const struct field_class *class, uint32_t role
 								 : "an integer of at most 64 bits";
 }
 
-static const struct field_class *cast_member(struct casting *casting, const struct member *member,
-					     uint32_t roles)
+static const struct field_class *assign_to_member(struct assignment *assignment,
+						  const struct member *member, uint32_t roles)
 {
-	const char *wanted = wanted_instead(member->class, roles);
+	const char *wanted = required_type(member->class, roles);
 
 	if (wanted) {
-		parser_breach(casting->parser, casting->line,
-			      "%s.%s must be %s; it is read as an ordinary field",
-			      scope_name(casting->scope), member->name, wanted);
+		parser_spec_violation(assignment->parser, assignment->line,
+				      "%s.%s must be %s; it is read as an ordinary field",
+				      scope_name(assignment->scope), member->name, wanted);
 		return member->class;
 	}
-	if ((roles & TIME_ROLES) && !member->class->clock_name && !casting->default_clock)
+	if ((roles & TIME_ROLES) && !member->class->clock_name && !assignment->default_clock)
 		return member->class;
 
-	struct field_class *class = field_class_copy(casting->parser->arena, member->class);
+	struct field_class *class = field_class_copy(assignment->parser->arena, member->class);
 
 	class->roles = roles;
 	class->clock_name = !(roles & TIME_ROLES) ? NULL
 			    : class->clock_name	  ? class->clock_name
-						  : casting->default_clock;
-	/* babeltrace2 gives these no meaning, and so prints them. */
+						  : assignment->default_clock;
+	/* babeltrace2 does not know the drafts' packet counters, so it prints them. */
 	class->always_shown = g_str_has_suffix(member->name, "_packet_count");
 	field_class_seal(class, NULL);
 	return class;
 }
 
-/* Classes are shared, so those on the way to a role are copied. */
-static const struct field_class *cast_members(struct casting *casting,
-					      const struct field_class *class)
+/* Classes are shared, so this returns a copy in which the members have their roles. */
+static const struct field_class *assign_to_members(struct assignment *assignment,
+						   const struct field_class *class)
 {
-	struct field_class *copy = field_class_copy(casting->parser->arena, class);
-	struct member *members = arena_copy(casting->parser->arena, class->members,
+	struct field_class *copy = field_class_copy(assignment->parser->arena, class);
+	struct member *members = arena_copy(assignment->parser->arena, class->members,
 					    class->member_count * sizeof(*members));
 
 	for (struct member *member = members; member < members + class->member_count; member++) {
-		if (casting->scope == SCOPE_EVENT_HEADER && member->class->member_count) {
-			member->class = cast_members(casting, member->class);
+		if (assignment->scope == SCOPE_EVENT_HEADER && member->class->member_count) {
+			member->class = assign_to_members(assignment, member->class);
 			continue;
 		}
 
-		uint32_t roles = member->name ? roles_by_name(casting, member) : 0;
+		uint32_t roles = member->name ? roles_by_name(assignment, member) : 0;
 
 		if (roles)
-			member->class = cast_member(casting, member, roles);
+			member->class = assign_to_member(assignment, member, roles);
 	}
 	copy->members = members;
 	field_class_seal(copy, NULL);
 	return copy;
 }
 
-static void cast_scope(struct casting *casting, enum scope scope, const struct field_class **root)
+static void assign_to_scope(struct assignment *assignment, enum scope scope,
+			    const struct field_class **root)
 {
-	casting->scope = scope;
-	casting->footprint += *root ? (*root)->footprint : 0;
-	/* Past the limit, the schema is about to be refused. */
-	if (*root && casting->footprint <= casting->parser->schema->footprint_limit)
-		*root = cast_members(casting, *root);
+	assignment->scope = scope;
+	assignment->footprint += *root ? (*root)->footprint : 0;
+	/* Past the limit the schema will be refused, so no more memory is spent on it. */
+	if (*root && assignment->footprint <= assignment->parser->schema->footprint_limit)
+		*root = assign_to_members(assignment, *root);
 }
 
 static const char *first_clock(const struct field_class *class, const char *earlier)
@@ -132,7 +135,7 @@ static const char *first_clock(const struct field_class *class, const char *earl
 	return earlier || !class ? earlier : class->clock_name;
 }
 
-static void choose_clock(const struct casting *casting, struct stream_class *stream)
+static void choose_clock(const struct assignment *assignment, struct stream_class *stream)
 {
 	const char *name = first_clock(
 		stream->common_context,
@@ -142,29 +145,30 @@ static void choose_clock(const struct casting *casting, struct stream_class *str
 		name = first_clock(event->payload, first_clock(event->context, name));
 	if (!name)
 		return;
-	if (!schema_clock(stream->schema, name) && name != casting->default_clock)
-		parser_breach(casting->parser, stream->line,
-			      "a field is mapped to the clock `%s`, which is not declared; it is "
-			      "taken to count nanoseconds",
-			      name);
+	if (!schema_clock(stream->schema, name) && name != assignment->default_clock)
+		parser_spec_violation(
+			assignment->parser, stream->line,
+			"a field is mapped to the clock `%s`, which is not declared; it is "
+			"taken to count nanoseconds",
+			name);
 	schema_add_clock(stream->schema, name);
 	stream->clock = schema_clock(stream->schema, name);
 }
 
-void assign_roles(struct parser *parser)
+void roles_assign(struct parser *parser)
 {
 	struct schema *schema = parser->schema;
-	struct casting casting = {.parser = parser, .line = parser->trace_line};
+	struct assignment assignment = {.parser = parser, .line = parser->trace_line};
 
 	if (schema->clocks->len <= 1)
-		casting.default_clock =
+		assignment.default_clock =
 			schema->clocks->len ? ((struct clock_class *)schema->clocks->pdata[0])->name
 					    : "default";
-	cast_scope(&casting, SCOPE_PACKET_HEADER, &schema->packet_header);
+	assign_to_scope(&assignment, SCOPE_PACKET_HEADER, &schema->packet_header);
 	FOR_EACH (struct stream_class, stream, schema->streams) {
-		casting.line = stream->line;
-		cast_scope(&casting, SCOPE_PACKET_CONTEXT, &stream->packet_context);
-		cast_scope(&casting, SCOPE_EVENT_HEADER, &stream->event_header);
-		choose_clock(&casting, stream);
+		assignment.line = stream->line;
+		assign_to_scope(&assignment, SCOPE_PACKET_CONTEXT, &stream->packet_context);
+		assign_to_scope(&assignment, SCOPE_EVENT_HEADER, &stream->event_header);
+		choose_clock(&assignment, stream);
 	}
 }

@@ -1,9 +1,9 @@
 /*
- * The tokens of TSDL and of the drafts before it. An error is reported here, and then handed on as
- * the grammar's error token.
+ * This scanner reads the tokens of TSDL and of the drafts before it. It reports its own errors, and
+ * then gives the grammar its error token.
  */
 %option reentrant bison-bridge bison-locations prefix="tsdl_" extra-type="struct parser *"
-%option 8bit never-interactive nodefault noinput nounput noyywrap warn
+%option 8bit full ecs never-interactive nodefault noinput nounput noyywrap warn
 
 %top{
 #include <errno.h>
@@ -18,8 +18,10 @@
 /* Flex starts a token over each time that it reads more, so a long one needs large reads. */
 #define YY_READ_BUF_SIZE INT_MAX
 #define YY_INPUT(buffer, result, room) ((result) = (int)take_text(yyextra, buffer, room))
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define YY_USER_ACTION *yylloc = yyextra->line;
 #define WORD(token) return yylval->TOKEN_IDENTIFIER = parser_word(yyextra, yytext), token
+#define KEYWORD(token, text) return yylval->TOKEN_IDENTIFIER = (text), token
 #define REFUSE(...) return parser_fail(yyextra, yyextra->line, __VA_ARGS__), TOKEN_TSDL_error
 
 static size_t take_text(struct parser *parser, char *buffer, size_t room)
@@ -31,7 +33,7 @@ static size_t take_text(struct parser *parser, char *buffer, size_t room)
 	return size;
 }
 
-/* Takes as many of the digits as make one byte, and returns how many that is. */
+/* Appends the byte that the first digits encode, and returns how many digits it used. */
 static int put_coded_byte(struct buffer *out, const char *digits, int base)
 {
 	int value = 0, count = 0;
@@ -82,7 +84,7 @@ L?\"			{ yyextra->literal.length = 0; BEGIN(QUOTED); }
 \\[abtnvfr'"?\\]	buffer_putc(&yyextra->literal, unescaped(yytext[1]));
 \\\r?\n			yyextra->line++;
 \\			{
-	parser_breach(yyextra, yyextra->line, "a string has an unknown escape; its backslash is kept");
+	parser_spec_violation(yyextra, yyextra->line, "a string has an unknown escape; its backslash is kept");
 	buffer_putc(&yyextra->literal, '\\');
 }
 \n			REFUSE("a string is not closed before the end of its line");
@@ -105,18 +107,24 @@ L?'\\[abtnvfr'"?\\]'	{ yylval->TOKEN_NUMBER = (uint8_t)unescaped(yytext[yyleng -
 [0-9][0-9a-zA-Z_]*|[0-9]+"."[0-9]+	REFUSE("`%s` is not an integer", yytext);
 
 void|char|short|int|long|float|double|signed|unsigned|_Bool|_Complex|_Imaginary	WORD(TOKEN_C_TYPE);
-trace|env|clock|stream|event|callsite	WORD(TOKEN_BLOCK);
-integer			WORD(TOKEN_INTEGER);
-floating_point		WORD(TOKEN_FLOAT);
-string			WORD(TOKEN_STRING);
-struct			WORD(TOKEN_STRUCT);
-variant			WORD(TOKEN_VARIANT);
-enum			WORD(TOKEN_ENUM);
-typedef			WORD(TOKEN_TYPEDEF);
-typealias		WORD(TOKEN_TYPEALIAS);
-const			WORD(TOKEN_CONST);
+trace|env|clock|stream|callsite	WORD(TOKEN_BLOCK);
+event			KEYWORD(TOKEN_BLOCK, "event");
+integer			KEYWORD(TOKEN_INTEGER, "integer");
+floating_point		KEYWORD(TOKEN_FLOAT, "floating_point");
+string			KEYWORD(TOKEN_STRING, "string");
+struct			KEYWORD(TOKEN_STRUCT, "struct");
+variant			KEYWORD(TOKEN_VARIANT, "variant");
+enum			KEYWORD(TOKEN_ENUM, "enum");
+typedef			KEYWORD(TOKEN_TYPEDEF, "typedef");
+typealias		KEYWORD(TOKEN_TYPEALIAS, "typealias");
+const			KEYWORD(TOKEN_CONST, "const");
 align/[ \t\r\n]*"("	return TOKEN_ALIGN;
-({LETTER})({LETTER}|[0-9])*	WORD(TOKEN_IDENTIFIER);
+[a-zA-Z_][a-zA-Z_0-9]*	WORD(TOKEN_IDENTIFIER);
+({LETTER})({LETTER}|[0-9])*	{
+	if (strstr(yytext, NO_BREAK_SPACE))
+		REFUSE("found a no-break space (U+00A0), expected a plain space");
+	WORD(TOKEN_IDENTIFIER);
+}
 
 ":="			return TOKEN_DEFINES;
 "..."			return TOKEN_ELLIPSIS;

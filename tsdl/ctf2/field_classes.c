@@ -27,8 +27,8 @@ bool ctf2_check_extras(const struct json *object)
 	return !object->reader->failed;
 }
 
-/* Appends to a GArray of struct range. */
-static void read_ranges(const struct json *at, int128 least, int128 most, uint32_t index,
+/* Appends the ranges to a GArray of struct range. */
+static void read_ranges(const struct json *at, int128 least, int128 max, uint32_t index,
 			GArray *ranges)
 {
 	if (at->exists && !json_length(at))
@@ -41,8 +41,8 @@ static void read_ranges(const struct json *at, int128 least, int128 most, uint32
 			return;
 		}
 
-		struct range range = {json_integer(json_item(&pair, 0), least, most, 0),
-				      json_integer(json_item(&pair, 1), least, most, 0), index};
+		struct range range = {json_integer(json_item(&pair, 0), least, max, 0),
+				      json_integer(json_item(&pair, 1), least, max, 0), index};
 
 		if (range.low > range.high)
 			json_fail(&pair, "the range ends before it starts");
@@ -50,7 +50,7 @@ static void read_ranges(const struct json *at, int128 least, int128 most, uint32
 	}
 }
 
-static void read_labels(const struct json *at, int128 least, int128 most, struct field_class *class)
+static void read_labels(const struct json *at, int128 least, int128 max, struct field_class *class)
 {
 	g_auto(scoped_labels_builder) builder = {.names_bits = class->is_bit_map};
 	g_autoptr(GArray) ranges = g_array_new(false, false, sizeof(struct range));
@@ -61,7 +61,7 @@ static void read_labels(const struct json *at, int128 least, int128 most, struct
 	{
 		const char *label = arena_strdup(at->reader->arena, key);
 
-		read_ranges(&(struct json){at->reader, value, true, at, key, 0}, least, most, 0,
+		read_ranges(&(struct json){at->reader, value, true, at, key, 0}, least, max, 0,
 			    g_array_set_size(ranges, 0));
 		for (size_t i = 0; i < ranges->len; i++)
 			labels_add(&builder, label, g_array_index(ranges, struct range, i).low,
@@ -119,7 +119,7 @@ static const struct reference *read_location(const struct json *owner, const cha
 		[SCOPE_PAYLOAD] = "event-record-payload"};
 	struct reference *reference = arena_new(owner->reader->arena, struct reference, 1);
 	struct json at = json_required(owner, key);
-	/* The release candidates have an array that starts with the origin. */
+	/* In the release candidates, a location is an array that starts with the origin. */
 	bool is_older = json_is(&at, json_type_array) && json_length(&at);
 
 	if (!is_older && !json_expect(&at, json_type_object))
@@ -227,7 +227,7 @@ static void read_array(const struct json *at, struct field_class *class)
 	class->element = ctf2_read_class(json_required(at, "element-field-class"));
 }
 
-/* With `ranges`, they are the options of a variant. */
+/* Reads the members of a structure or, if `ranges` is not NULL, the options of a variant. */
 static void read_members(const struct json *list, struct field_class *class, GArray *ranges)
 {
 	g_autoptr(GArray) members = g_array_new(false, false, sizeof(struct member));
@@ -352,7 +352,7 @@ static const struct {
 	{"dynamic-length-array", FIELD_ARRAY, read_array},
 	{"optional", FIELD_OPTIONAL, read_optional},
 	{"variant", FIELD_VARIANT, read_variant},
-	/* From the release candidates. */
+	/* The rest are types of the release candidates. */
 	{"fixed-length-unsigned-enumeration", FIELD_INTEGER, read_unsigned},
 	{"fixed-length-signed-enumeration", FIELD_INTEGER, read_signed},
 	{"variable-length-unsigned-enumeration", FIELD_INTEGER, read_unsigned},

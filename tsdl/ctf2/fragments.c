@@ -1,5 +1,6 @@
 /*
- * CTF 2: its fragments. The spellings of the release candidates are read too.
+ * This is the front end for CTF 2, whose metadata is a series of JSON fragments. It also accepts
+ * the spellings of the release candidates.
  */
 #include "tsdl/ctf2/field_classes.h"
 
@@ -22,7 +23,7 @@ static struct json newer_or_older(const struct json *object, const char *newer, 
 	return json_member(object, json_member(object, newer).exists ? newer : older);
 }
 
-/* Its namespace, name and UID in one; NULL if they do not identify it. */
+/* Returns the object's namespace, name and UID as one string, or NULL if it lacks the last two. */
 static const char *read_identity(const struct json *at)
 {
 	const char *space = json_text(json_member(at, "namespace")),
@@ -105,14 +106,14 @@ static void read_trace_class(struct ctf2 *ctf2, const struct json *fragment)
 		read_scope(fragment, "packet-header-field-class", HEADER_ROLES);
 
 	for (size_t i = 0; header && i < header->member_count; i++)
-		if (class_has_role(header->members[i].class, ROLE_MAGIC) &&
+		if (field_class_has_role(header->members[i].class, ROLE_MAGIC) &&
 		    (i || !header->members[i].class->roles))
 			json_fail(fragment,
 				  "the magic number must be the first member of the packet header");
-	if (class_has_role(header, ROLE_UUID) && !schema->has_uuid)
-		report(ctf2->reader.text->reporter, PROBLEM_BREACH, ctf2->reader.line,
-		       "%sthe packet header has a UUID, but the preamble has none",
-		       json_place(fragment));
+	if (field_class_has_role(header, ROLE_UUID) && !schema->has_uuid)
+		reporter_add(ctf2->reader.text->reporter, PROBLEM_SPEC_VIOLATION, ctf2->reader.line,
+			     "%sthe packet header has a UUID, but the preamble has none",
+			     json_place(fragment));
 }
 
 static void read_origin(const struct json *fragment, struct clock_class *clock)
@@ -129,7 +130,7 @@ static void read_origin(const struct json *fragment, struct clock_class *clock)
 		clock->counts_from_epoch =
 			!json_choice(origin, (const char *[]){"unix-epoch", NULL}, 1);
 	} else {
-		clock->counts_from_epoch = json_truth(older);
+		clock->counts_from_epoch = json_boolean(older);
 	}
 }
 
@@ -146,7 +147,7 @@ static void read_clock_class(struct ctf2 *ctf2, const struct json *fragment)
 	clock->description = json_text(json_member(fragment, "description"));
 	clock->frequency =
 		(uint64_t)json_integer(json_required(fragment, "frequency"), 1, UINT64_MAX, 1);
-	json_unsigned(json_member(fragment, "precision"), 0);
+	clock->precision = json_unsigned(json_member(fragment, "precision"), 0);
 	json_unsigned(json_member(fragment, "accuracy"), 0);
 	read_origin(fragment, clock);
 	if (!json_expect(&offset, json_type_object))
@@ -155,8 +156,8 @@ static void read_clock_class(struct ctf2 *ctf2, const struct json *fragment)
 	uint64_t cycles = json_unsigned(json_member(&offset, "cycles"), 0);
 
 	if (cycles >= clock->frequency)
-		report(ctf2->reader.text->reporter, PROBLEM_BREACH, ctf2->reader.line,
-		       "%s`cycles` must be less than the frequency", json_place(&offset));
+		reporter_add(ctf2->reader.text->reporter, PROBLEM_SPEC_VIOLATION, ctf2->reader.line,
+			     "%s`cycles` must be less than the frequency", json_place(&offset));
 	clock_set_offset(clock,
 			 json_integer(json_member(&offset, "seconds"), INT64_MIN, UINT64_MAX, 0),
 			 cycles);
@@ -183,10 +184,32 @@ static void read_stream_class(struct ctf2 *ctf2, const struct json *fragment)
 	stream->event_header = read_scope(fragment, "event-record-header-field-class",
 					  TIMESTAMP_ROLES | BIT(ROLE_EVENT_ID));
 	stream->common_context = read_scope(fragment, "event-record-common-context-field-class", 0);
-	if (!clock_id && (class_has_role(stream->packet_context, ROLE_CLOCK) ||
-			  class_has_role(stream->packet_context, ROLE_END_TIME) ||
-			  class_has_role(stream->event_header, ROLE_CLOCK)))
+	if (!clock_id && (field_class_has_role(stream->packet_context, ROLE_CLOCK) ||
+			  field_class_has_role(stream->packet_context, ROLE_END_TIME) ||
+			  field_class_has_role(stream->event_header, ROLE_CLOCK)))
 		json_fail(fragment, "a timestamp needs a `default-clock-class-id`");
+}
+
+/* Attributes belong to whoever wrote them, so one of an unexpected type is ignored. */
+static void read_event_attributes(const struct json *fragment, const char *namespace,
+				  struct event_class *event)
+{
+	static const char *const levels[MAX_LOG_LEVEL + 1] = {
+		"emergency",	"alert",      "critical",	"error",	 "warning",
+		"notice",	"info",	      "debug:system",	"debug:program", "debug:process",
+		"debug:module", "debug:unit", "debug:function", "debug:line",	 "debug"};
+	struct json attributes = newer_or_older(fragment, "attributes", "user-attributes");
+	struct json known = json_member(&attributes, namespace);
+	struct json level = json_member(&known, "log-level"), uri = json_member(&known, "emf-uri");
+
+	if (json_is(&uri, json_type_string))
+		event->emf_uri = json_text(uri);
+	for (int i = 0; json_is(&level, json_type_string) && i <= MAX_LOG_LEVEL; i++) {
+		if (!strcmp(levels[i], json_object_get_string(level.value))) {
+			event->has_log_level = true;
+			event->log_level = i;
+		}
+	}
 }
 
 static void read_event_class(struct ctf2 *ctf2, const struct json *fragment)
@@ -205,6 +228,8 @@ static void read_event_class(struct ctf2 *ctf2, const struct json *fragment)
 				 json_unsigned(json_member(fragment, "id"), 0), ctf2->reader.line);
 
 	read_identity(fragment);
+	read_event_attributes(fragment, "lttng.org,2009", event);
+	read_event_attributes(fragment, "babeltrace.org,2020", event);
 	event->context = read_scope(fragment, "specific-context-field-class", 0);
 	event->payload = read_scope(fragment, "payload-field-class", 0);
 }
@@ -234,7 +259,7 @@ static void read_fragment(struct ctf2 *ctf2, const char *text, size_t size, bool
 	json_object_put(fragment.value);
 }
 
-struct schema *read_ctf2(const struct source_text *text)
+struct schema *front_end_read_ctf2(const struct source_text *text)
 {
 	const char *end = text->data + text->size;
 	struct ctf2 ctf2 = {0};

@@ -60,8 +60,8 @@ bool json_fail(const struct json *at, const char *format, ...)
 	va_start(arguments, format);
 	g_autofree char *message = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
-	report(at->reader->text->reporter, PROBLEM_METADATA, at->reader->line, "%s%s",
-	       json_place(at), message);
+	reporter_add(at->reader->text->reporter, PROBLEM_METADATA, at->reader->line, "%s%s",
+		     json_place(at), message);
 	at->reader->failed = true;
 	return false;
 }
@@ -146,23 +146,23 @@ static bool read_integer(const struct json *at, int128 *value)
 	       json_fail(at, "the integer does not fit in 64 bits");
 }
 
-int128 json_integer(struct json at, int128 least, int128 most, int128 otherwise)
+int128 json_integer(struct json at, int128 least, int128 max, int128 otherwise)
 {
 	char found[NUMBER_ROOM], bound[NUMBER_ROOM];
 	int128 value = 0;
 
 	if (!read_integer(&at, &value))
 		return otherwise;
-	if (value >= least && value <= most)
+	if (value >= least && value <= max)
 		return value;
 	*put_integer(found, value) = '\0';
-	*put_integer(bound, value < least ? least : most) = '\0';
+	*put_integer(bound, value < least ? least : max) = '\0';
 	json_fail(&at, "found %s, expected at %s %s", found, value < least ? "least" : "most",
 		  bound);
 	return otherwise;
 }
 
-bool json_truth(struct json at)
+bool json_boolean(struct json at)
 {
 	return json_expect(&at, json_type_boolean) && json_object_get_boolean(at.value);
 }

@@ -1,12 +1,12 @@
 /*
- * JSON as text: parsing it, and indenting it for people.
+ * This file works on JSON as text: it parses the text, and indents it for people.
  */
 #include "tsdl/ctf2/json_reader.h"
 
-/* A type takes up to four levels of JSON. */
-#define MOST_LEVELS (4 * LIMIT_TYPE_DEPTH + 16)
-/* Deeper text is not indented further, or it would grow with the square of its size. */
-#define MOST_INDENTED_LEVELS 24
+/* One level of types takes up to four levels of JSON. */
+#define MAX_LEVELS (4 * LIMIT_TYPE_DEPTH + 16)
+/* Indentation stops growing here, or the text would grow with the square of its depth. */
+#define MAX_INDENTED_LEVELS 24
 #define WHITE_SPACE " \t\r\n"
 
 static const char *end_of_string(const char *at, const char *end)
@@ -18,7 +18,7 @@ static const char *end_of_string(const char *at, const char *end)
 
 static void start_line(struct buffer *out, size_t level)
 {
-	size_t width = 2 * MIN(level, MOST_INDENTED_LEVELS);
+	size_t width = 2 * MIN(level, MAX_INDENTED_LEVELS);
 
 	buffer_putc(out, '\n');
 	memset(buffer_reserve(out, width), ' ', width);
@@ -89,7 +89,7 @@ void json_count_lines(struct json_reader *reader, const char *at, const char *en
 
 json_object *json_parse(struct json_reader *reader, const char *text, size_t size, bool may_be_cut)
 {
-	json_tokener *tokener = json_tokener_new_ex(MOST_LEVELS);
+	json_tokener *tokener = json_tokener_new_ex(MAX_LEVELS);
 
 	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
 

@@ -1,7 +1,8 @@
 /*
- * The first proposal for CTF 2: one JSON array of fragments, with tags in place of roles.
+ * This is the front end for the first proposal for CTF 2. Its metadata is one JSON array of
+ * fragments, and it has tags where CTF 2 has roles.
  */
-#include "tsdl/ctf2_proposal.h"
+#include "tsdl/drafts/ctf2_proposal_types.h"
 
 #include <uuid/uuid.h>
 
@@ -20,15 +21,15 @@ static void read_scope(struct proposal *proposal, const struct json *fragment, c
 {
 	proposal->scopes[scope] = NULL;
 
-	const struct field_class *class = proposal_read_type(json_member(fragment, key));
+	const struct field_class *class = ctf2_proposal_read_type(json_member(fragment, key));
 
 	if (class && class->kind != FIELD_STRUCT) {
 		struct field_class *holder = field_class_new(proposal->reader.arena, FIELD_STRUCT);
 
-		holder->members =
-			arena_copy(proposal->reader.arena,
-				   &(struct member){.name = proposal_lone_field, .class = class},
-				   sizeof(struct member));
+		holder->members = arena_copy(
+			proposal->reader.arena,
+			&(struct member){.name = ctf2_proposal_lone_field, .class = class},
+			sizeof(struct member));
 		holder->member_count = class->kind != FIELD_NULL;
 		holder->alignment = class->alignment;
 		class = holder->member_count || class->alignment > 1 ? json_seal(fragment, holder)
@@ -37,7 +38,7 @@ static void read_scope(struct proposal *proposal, const struct json *fragment, c
 	proposal->scopes[scope] = class;
 }
 
-static bool can_bear(const struct field_class *class, uint32_t roles)
+static bool can_have_roles(const struct field_class *class, uint32_t roles)
 {
 	if (roles == BIT(ROLE_UUID))
 		return field_class_is_bytes(class) && class->length == UUID_BYTES;
@@ -45,7 +46,9 @@ static bool can_bear(const struct field_class *class, uint32_t roles)
 	       (roles != BIT(ROLE_MAGIC) || class->bits == 32);
 }
 
-/* Classes are shared, so those on the way are copied. A path leads into every choice of a variant.
+/*
+ * Returns a copy of the class in which the tagged field has its roles, because classes are shared.
+ * A path leads into every choice of a variant.
  */
 static const struct field_class *with_tag(struct tag *tag, const struct field_class *class,
 					  size_t depth)
@@ -58,7 +61,7 @@ static const struct field_class *with_tag(struct tag *tag, const struct field_cl
 
 	copy->members = members;
 	if (depth == tag->path->path_length && !is_variant) {
-		if (!can_bear(class, tag->roles))
+		if (!can_have_roles(class, tag->roles))
 			json_fail(tag->at,
 				  "the tagged field is not of the type that this tag needs");
 		copy->roles |= tag->roles;
@@ -95,7 +98,7 @@ static void read_tag(struct proposal *proposal, const struct json *at, enum scop
 					  ROLE_EVENT_ID,  ROLE_CLOCK};
 	struct schema *schema = proposal->reader.schema;
 	enum role role = roles[json_choice(json_required(at, "tag"), names, 0)];
-	struct tag tag = {at, proposal_read_path(json_required(at, "path")), BIT(role), NULL,
+	struct tag tag = {at, ctf2_proposal_read_path(json_required(at, "path")), BIT(role), NULL,
 			  false};
 
 	if (role == ROLE_CLOCK || role == ROLE_END_TIME)
@@ -149,7 +152,7 @@ static const char *read_uuid(const struct json *fragment, uint8_t uuid[UUID_BYTE
 
 static void read_alias(G_GNUC_UNUSED struct proposal *proposal, const struct json *fragment)
 {
-	json_define_alias(fragment, proposal_read_type(json_required(fragment, "field-type")));
+	json_define_alias(fragment, ctf2_proposal_read_type(json_required(fragment, "field-type")));
 }
 
 static void read_trace_class(struct proposal *proposal, const struct json *fragment)
@@ -181,15 +184,15 @@ static void read_clock_class(struct proposal *proposal, const struct json *fragm
 	clock->frequency =
 		(uint64_t)json_integer(json_required(fragment, "freq"), 1, UINT64_MAX, 1);
 	clock->identity = read_uuid(fragment, (uuid_t){0});
-	clock->counts_from_epoch = json_truth(json_member(fragment, "is-absolute"));
+	clock->counts_from_epoch = json_boolean(json_member(fragment, "is-absolute"));
 	clock_set_offset(
 		clock,
 		json_integer(json_member(fragment, "offset-seconds"), INT64_MIN, UINT64_MAX, 0),
 		json_integer(json_member(fragment, "offset-cycles"), INT64_MIN, UINT64_MAX, 0));
 }
 
-/* Of several clocks, the first that an event's header updates gives the event its time. */
-static void offer_clock(struct stream_class *stream, const struct field_class *scope)
+/* If a stream has several clocks, the first one that is updated gives events their time. */
+static void default_to_clock_of(struct stream_class *stream, const struct field_class *scope)
 {
 	if (!stream->clock && scope && scope->clock_name)
 		stream->clock = schema_clock(stream->schema, scope->clock_name);
@@ -209,9 +212,11 @@ static void read_stream_class(struct proposal *proposal, const struct json *frag
 	read_scope(proposal, fragment, "event-record-header-field-type", SCOPE_EVENT_HEADER);
 	read_scope(proposal, fragment, "event-record-context-field-type", SCOPE_COMMON_CONTEXT);
 	read_tags(proposal, fragment, SCOPE_PACKET_CONTEXT, SCOPE_COMMON_CONTEXT);
-	offer_clock(stream, stream->event_header = proposal->scopes[SCOPE_EVENT_HEADER]);
-	offer_clock(stream, stream->packet_context = proposal->scopes[SCOPE_PACKET_CONTEXT]);
-	offer_clock(stream, stream->common_context = proposal->scopes[SCOPE_COMMON_CONTEXT]);
+	default_to_clock_of(stream, stream->event_header = proposal->scopes[SCOPE_EVENT_HEADER]);
+	default_to_clock_of(stream,
+			    stream->packet_context = proposal->scopes[SCOPE_PACKET_CONTEXT]);
+	default_to_clock_of(stream,
+			    stream->common_context = proposal->scopes[SCOPE_COMMON_CONTEXT]);
 }
 
 static void read_event_class(struct proposal *proposal, const struct json *fragment)
@@ -239,8 +244,8 @@ static void read_event_class(struct proposal *proposal, const struct json *fragm
 	read_scope(proposal, fragment, "context-field-type", SCOPE_SPECIFIC_CONTEXT);
 	read_scope(proposal, fragment, "payload-field-type", SCOPE_PAYLOAD);
 	read_tags(proposal, fragment, SCOPE_SPECIFIC_CONTEXT, SCOPE_PAYLOAD);
-	offer_clock(stream, event->context = proposal->scopes[SCOPE_SPECIFIC_CONTEXT]);
-	offer_clock(stream, event->payload = proposal->scopes[SCOPE_PAYLOAD]);
+	default_to_clock_of(stream, event->context = proposal->scopes[SCOPE_SPECIFIC_CONTEXT]);
+	default_to_clock_of(stream, event->payload = proposal->scopes[SCOPE_PAYLOAD]);
 }
 
 static void read_fragments(struct proposal *proposal, const struct json *array)
@@ -279,7 +284,7 @@ static void read_fragments(struct proposal *proposal, const struct json *array)
 				 "`default-byte-order`");
 }
 
-struct schema *read_ctf2_proposal(const struct source_text *text)
+struct schema *front_end_read_ctf2_proposal(const struct source_text *text)
 {
 	struct proposal proposal = {0};
 

@@ -1,8 +1,8 @@
-#include "tsdl/ctf2_proposal.h"
+#include "tsdl/drafts/ctf2_proposal_types.h"
 
-const char proposal_lone_field[] = "value";
+const char ctf2_proposal_lone_field[] = "value";
 
-const struct reference *proposal_read_path(struct json at)
+const struct reference *ctf2_proposal_read_path(struct json at)
 {
 	static const char *const scopes[SCOPE_COUNT + 1] = {
 		[SCOPE_PACKET_HEADER] = "trace-packet-header",
@@ -26,8 +26,8 @@ const struct reference *proposal_read_path(struct json at)
 
 	const struct field_class *root = is_absolute ? proposal->scopes[reference->origin] : NULL;
 
-	if (root && root->member_count && root->members->name == proposal_lone_field)
-		reference->path[reference->path_length++] = proposal_lone_field;
+	if (root && root->member_count && root->members->name == ctf2_proposal_lone_field)
+		reference->path[reference->path_length++] = ctf2_proposal_lone_field;
 	for (size_t i = 0; i < json_length(&path); i++)
 		reference->path[reference->path_length++] = json_text(json_item(&path, i));
 	if (!is_absolute && !reference->path_length)
@@ -55,7 +55,7 @@ static void read_bit_array(G_GNUC_UNUSED const struct json *at, struct field_cla
 
 static void read_integer(const struct json *at, struct field_class *class)
 {
-	class->is_signed = json_truth(json_member(at, "signed"));
+	class->is_signed = json_boolean(json_member(at, "signed"));
 }
 
 static void read_enumeration(const struct json *at, struct field_class *class)
@@ -94,7 +94,8 @@ static void read_members(const struct json *list, struct field_class *class)
 	for (size_t i = 0; i < json_length(list); i++) {
 		struct json member = json_item(list, i), name = json_required(&member, "name");
 
-		json_add_member(&name, proposal_read_type(json_required(&member, "field-type")),
+		json_add_member(&name,
+				ctf2_proposal_read_type(json_required(&member, "field-type")),
 				members, names);
 	}
 	field_class_set_members(list->reader->arena, class, members);
@@ -113,7 +114,7 @@ static void read_variant(const struct json *at, struct field_class *class)
 {
 	struct json choices = json_required(at, "choices");
 
-	class->reference = proposal_read_path(json_required(at, "tag"));
+	class->reference = ctf2_proposal_read_path(json_required(at, "tag"));
 	read_members(&choices, class);
 }
 
@@ -124,7 +125,7 @@ static void read_array(const struct json *at, struct field_class *class)
 
 static void read_sequence(const struct json *at, struct field_class *class)
 {
-	class->reference = proposal_read_path(json_required(at, "length"));
+	class->reference = ctf2_proposal_read_path(json_required(at, "length"));
 }
 
 static const struct {
@@ -157,7 +158,7 @@ static const struct {
 	{"variant", FIELD_VARIANT, UNSIZED, read_variant},
 };
 
-const struct field_class *proposal_read_type(struct json at)
+const struct field_class *ctf2_proposal_read_type(struct json at)
 {
 	if (json_is(&at, json_type_string))
 		return json_alias(&at);
@@ -180,7 +181,7 @@ const struct field_class *proposal_read_type(struct json at)
 			read_size(&at, class);
 		if (class->kind == FIELD_ARRAY)
 			class->element =
-				proposal_read_type(json_required(&at, "element-field-type"));
+				ctf2_proposal_read_type(json_required(&at, "element-field-type"));
 		if (types[i].read)
 			types[i].read(&at, class);
 		return json_seal(&at, class);

@@ -57,19 +57,19 @@ struct schema *draft_finish(struct draft *draft)
 	if (!draft->parser.trace_line)
 		draft_unexpected(draft, "a `trace` block");
 	if (!draft->parser.failed)
-		assign_roles(&draft->parser);
+		roles_assign(&draft->parser);
 	return parser_finish(&draft->parser);
 }
 
-bool draft_sees(const struct draft *draft, const char *text)
+bool draft_peek(const struct draft *draft, const char *text)
 {
 	return !draft->parser.failed && draft->ahead->kind != DRAFT_LITERAL &&
 	       !g_strcmp0(draft->ahead->text, text);
 }
 
-bool draft_takes(struct draft *draft, const char *text)
+bool draft_accept(struct draft *draft, const char *text)
 {
-	return draft_sees(draft, text) && draft_next(draft).kind;
+	return draft_peek(draft, text) && draft_next(draft).kind;
 }
 
 bool draft_unexpected(struct draft *draft, const char *expected)
@@ -82,14 +82,16 @@ bool draft_unexpected(struct draft *draft, const char *expected)
 	else
 		parser_fail(&draft->parser, token->line, "found %s, expected %s",
 			    token->kind ? "a number" : "the end of the text", expected);
-	/* Even where the end of a growing text is no error, nothing of it can be used yet. */
+	/*
+	 * The end of a growing text is not reported as an error, but the text cannot be used yet.
+	 */
 	draft->parser.failed = true;
 	return false;
 }
 
-bool draft_expects(struct draft *draft, const char *text)
+bool draft_expect(struct draft *draft, const char *text)
 {
-	if (draft_takes(draft, text))
+	if (draft_accept(draft, text))
 		return true;
 
 	g_autofree char *quoted = g_strdup_printf("`%s`", text);
@@ -97,13 +99,13 @@ bool draft_expects(struct draft *draft, const char *text)
 	return draft_unexpected(draft, quoted);
 }
 
-bool draft_goes_on(struct draft *draft)
+bool draft_list_continues(struct draft *draft)
 {
-	while (draft_takes(draft, ";") || draft_takes(draft, ","))
+	while (draft_accept(draft, ";") || draft_accept(draft, ","))
 		continue;
 	if (!draft->ahead->kind)
 		draft_unexpected(draft, "`}`");
-	return !draft->parser.failed && !draft_takes(draft, "}");
+	return !draft->parser.failed && !draft_accept(draft, "}");
 }
 
 const char *draft_name(struct draft *draft)
@@ -114,17 +116,17 @@ const char *draft_name(struct draft *draft)
 	return "";
 }
 
-struct value draft_value(struct draft *draft)
+struct operand draft_value(struct draft *draft)
 {
-	struct value value = {VALUE_INTEGER, .line = draft->ahead->line};
-	bool is_negative = draft_takes(draft, "-");
+	struct operand value = {OPERAND_INTEGER, .line = draft->ahead->line};
+	bool is_negative = draft_accept(draft, "-");
 
 	if (draft->ahead->kind == DRAFT_NUMBER) {
 		value.integer = (is_negative ? -1 : 1) * (int128)draft_next(draft).number;
 	} else if (is_negative) {
 		draft_unexpected(draft, "a number");
 	} else {
-		value.kind = draft->ahead->kind == DRAFT_LITERAL ? VALUE_STRING : VALUE_NAME;
+		value.kind = draft->ahead->kind == DRAFT_LITERAL ? OPERAND_STRING : OPERAND_NAME;
 		value.text = draft_name(draft);
 	}
 	return value;
@@ -137,10 +139,10 @@ static const struct field_class *built_in_float(struct parser *parser, uint64_t 
 	class->bits = bits;
 	class->alignment = 8;
 	field_class_set_ieee_format(class);
-	return seal_class(parser, class, parser->line);
+	return parser_seal_class(parser, class, parser->line);
 }
 
-/* As in `unsigned long long int`. */
+/* Returns the integer that a C name such as `unsigned long long int` means, or NULL. */
 static const struct field_class *built_in_c_integer(struct draft *draft, const char *name)
 {
 	g_auto(GStrv) words = g_strsplit(name, " ", DRAFT_LOOKAHEAD);
@@ -160,7 +162,7 @@ static const struct field_class *built_in_c_integer(struct draft *draft, const c
 			return NULL;
 		is_long |= !strcmp(*word, "long");
 	}
-	return *words ? plain_integer(&draft->parser, bits, is_signed) : NULL;
+	return *words ? scalar_plain_integer(&draft->parser, bits, is_signed) : NULL;
 }
 
 static const struct field_class *built_in(struct draft *draft, const char *name)
@@ -172,9 +174,9 @@ static const struct field_class *built_in(struct draft *draft, const char *name)
 				: 0;
 
 	if (bits && bits <= UINT16_MAX && !strcmp(end, "_t"))
-		return plain_integer(&draft->parser, bits, rest == name);
+		return scalar_plain_integer(&draft->parser, bits, rest == name);
 	if (!strcmp(name, "string"))
-		return plain_string(&draft->parser);
+		return scalar_plain_string(&draft->parser);
 	if (!strcmp(name, "float") || !strcmp(name, "double"))
 		return built_in_float(&draft->parser, *name == 'f' ? 32 : 64);
 	return built_in_c_integer(draft, name);
@@ -182,34 +184,35 @@ static const struct field_class *built_in(struct draft *draft, const char *name)
 
 const struct field_class *draft_type(struct draft *draft, const char *name)
 {
-	const struct field_class *class = find_type(&draft->parser, name);
+	const struct field_class *class = parser_find_type(&draft->parser, name);
 
 	return class ? class : built_in(draft, name);
 }
 
-/* With `is_aligned`, a field is aligned as the metadata declares its type. */
+/* With `is_aligned`, each field gets the alignment that the metadata declares for its type. */
 static void add_fields(struct draft *draft, const struct draft_field *fields, bool is_aligned)
 {
 	struct parser *parser = &draft->parser;
 
 	for (; fields->type; fields++) {
 		const struct field_class *declared =
-			is_aligned ? find_type(parser, fields->type) : NULL;
+			is_aligned ? parser_find_type(parser, fields->type) : NULL;
 		const struct field_class *class = built_in(draft, fields->type);
 
 		if (declared && class->bits % 8 == 0)
-			class = with_alignment(parser, class,
-					       &(struct value){.integer = declared->alignment});
+			class = compound_align(parser, class,
+					       &(struct operand){.integer = declared->alignment});
 		if (!strcmp(fields->name, "trace_uuid"))
-			class = array_class(parser, class, &(struct value){.integer = UUID_BYTES});
-		add_member(parser, fields->name, class, parser->line);
+			class = compound_array(parser, class,
+					       &(struct operand){.integer = UUID_BYTES});
+		compound_add_member(parser, fields->name, class, parser->line);
 	}
 }
 
 static const struct field_class *built_in_struct(struct draft *draft,
 						 const struct draft_field *fields, bool is_aligned)
 {
-	if (!frame_open(&draft->parser, FRAME_STRUCT, draft->parser.line))
+	if (!parser_open_frame(&draft->parser, FRAME_STRUCT, draft->parser.line))
 		return NULL;
 	add_fields(draft, fields, is_aligned);
 	return compound_close(&draft->parser);
@@ -254,7 +257,7 @@ const struct field_class *draft_event_header(struct draft *draft, enum header_ty
 		type ? built_in_struct(draft, extended[extension ? extension : type], true) : NULL;
 	const struct field_class *word = draft_type(draft, "uint32_t");
 
-	if (!tail || !frame_open(parser, FRAME_STRUCT, parser->line))
+	if (!tail || !parser_open_frame(parser, FRAME_STRUCT, parser->line))
 		return NULL;
 
 	struct field_class *optional =
@@ -264,7 +267,8 @@ const struct field_class *draft_event_header(struct draft *draft, enum header_ty
 		arena_copy(parser->arena, &(struct range_map){&reserved_ids[type], 1, true},
 			   sizeof(struct range_map));
 	add_fields(draft, compact[type], true);
-	add_member(parser, "extended", seal_class(parser, optional, parser->line), parser->line);
-	return with_alignment(parser, compound_close(parser),
-			      &(struct value){.integer = word->alignment});
+	compound_add_member(parser, "extended", parser_seal_class(parser, optional, parser->line),
+			    parser->line);
+	return compound_align(parser, compound_close(parser),
+			      &(struct operand){.integer = word->alignment});
 }

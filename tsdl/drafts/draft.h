@@ -1,6 +1,7 @@
 /*
- * What the drafts 1.1 and 1.6 share: a row of tokens to parse by descent, and the types and event
- * headers that both build in.
+ * RFC 1.1 and proposal 1.6 are parsed by recursive descent. This module holds what the two parsers
+ * share: the token lookahead, and the built-in types and event headers. Ownership and errors are as
+ * in tsdl/ctf1/parser.h.
  */
 #pragma once
 
@@ -14,7 +15,7 @@ struct token {
 		DRAFT_NUMBER,
 		DRAFT_MARK
 	} kind;
-	const char *text; /* a mark's too */
+	const char *text; /* This is the text of a word, a literal or a mark. */
 	uint64_t number;
 	uint64_t line;
 };
@@ -37,30 +38,33 @@ void draft_init(struct draft *draft, const struct source_text *text);
 struct schema *draft_finish(struct draft *draft);
 
 struct token draft_next(struct draft *draft);
-/* Whether the next token is this word or mark. The second also takes it, the third insists. */
-bool draft_sees(const struct draft *draft, const char *text);
-bool draft_takes(struct draft *draft, const char *text);
-bool draft_expects(struct draft *draft, const char *text);
-/* Whether a list goes on; takes the `}` that ends it. */
-bool draft_goes_on(struct draft *draft);
+/*
+ * These three return whether the next token is this word or mark. draft_accept() also consumes it,
+ * and draft_expect() also reports an error if it is another.
+ */
+bool draft_peek(const struct draft *draft, const char *text);
+bool draft_accept(struct draft *draft, const char *text);
+bool draft_expect(struct draft *draft, const char *text);
+/* Skips separators, and returns whether a list has another item. Consumes its closing brace. */
+bool draft_list_continues(struct draft *draft);
 bool draft_unexpected(struct draft *draft, const char *expected);
-/* A word or a string; "" after an error. */
+/* Reads a word or a string. Returns "" after an error. */
 const char *draft_name(struct draft *draft);
-/* That, or a number. */
-struct value draft_value(struct draft *draft);
+/* Reads a word, a string or a number. */
+struct operand draft_value(struct draft *draft);
 
-/* Declared, or else built in; NULL if neither. */
+/* Returns the declared type of this name, or else the built-in one, or else NULL. */
 const struct field_class *draft_type(struct draft *draft, const char *name);
 
 struct draft_field {
 	const char *type, *name;
 };
 
-/* Packed, whatever the metadata says of the types. The last field has no type. */
+/* Makes a structure with no padding from built-in types. `fields` ends with a zeroed entry. */
 const struct field_class *draft_packed_struct(struct draft *draft,
 					      const struct draft_field *fields);
 const struct field_class *draft_event_header(struct draft *draft, enum header_type type,
 					     enum header_type extension);
-/* An optional that a field of an earlier scope decides on. `path` ends with NULL. */
+/* Makes an unsealed optional whose selector is at `path`, which ends with NULL, in `origin`. */
 struct field_class *draft_optional(struct draft *draft, const struct field_class *content,
 				   enum scope origin, const char *const *path);

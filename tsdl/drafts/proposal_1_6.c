@@ -1,7 +1,8 @@
 /*
- * Proposal 1.6: its blocks, its fixed packet header, and fields that can be missing.
+ * This is the front end for proposal 1.6. It reads the blocks, and adds the fixed packet header and
+ * the flags that mark fields as missing.
  */
-#include "tsdl/proposal_1_6.h"
+#include "tsdl/drafts/proposal_1_6_types.h"
 
 #include "tsdl/ctf1/attributes.h"
 #include "tsdl/ctf1/blocks.h"
@@ -15,15 +16,15 @@ static void take_trace(struct draft *draft, uint64_t line)
 	struct parser *parser = &draft->parser;
 
 	parser->trace_line = line;
-	parser->schema->has_uuid = get_uuid(parser, parser->schema->uuid);
-	draft->word_size = get_unsigned(parser, "word_size", draft->word_size);
+	parser->schema->has_uuid = attribute_uuid(parser, parser->schema->uuid);
+	draft->word_size = attribute_unsigned(parser, "word_size", draft->word_size);
 	if (!draft->word_size || draft->word_size > 64) {
 		parser_fail(parser, line, "`word_size` must be from 1 to 64");
 		draft->word_size = 64;
 	}
 }
 
-/* The text's example has a second `checksum`, of one byte, where it means the scheme. */
+/* The proposal's example has a second `checksum`, of one byte, which means the checksum scheme. */
 static const struct field_class *with_checksum_scheme(struct parser *parser,
 						      const struct field_class *context)
 {
@@ -53,41 +54,41 @@ static void take_stream(struct draft *draft, uint64_t line)
 						   {0}};
 	struct parser *parser = &draft->parser;
 	struct stream_class *stream =
-		schema_add_stream(parser->schema, get_unsigned(parser, "id", 0), line);
+		schema_add_stream(parser->schema, attribute_unsigned(parser, "id", 0), line);
 
 	if (!stream) {
 		parser_fail(parser, line, "the stream's id is declared twice");
 		return;
 	}
 	stream->packet_context =
-		with_checksum_scheme(parser, get_structure(parser, "packet.context_type"));
-	stream->common_context = get_structure(parser, "event.context_type");
+		with_checksum_scheme(parser, attribute_structure(parser, "packet.context_type"));
+	stream->common_context = attribute_structure(parser, "event.context_type");
 	stream->event_header = draft_event_header(
-		draft, get_choice(parser, "event.header_type", types, HEADER_NONE),
-		get_choice(parser, "event.header_type_ext", extensions, HEADER_NONE));
+		draft, attribute_choice(parser, "event.header_type", types, HEADER_NONE),
+		attribute_choice(parser, "event.header_type_ext", extensions, HEADER_NONE));
 }
 
 static void take_event(struct draft *draft, uint64_t line)
 {
 	struct parser *parser = &draft->parser;
 	struct event_block event = {
-		.class = {.name = get_text(parser, "name"),
-			  .id = get_unsigned(parser, "id", 0),
+		.class = {.name = attribute_text(parser, "name"),
+			  .id = attribute_unsigned(parser, "id", 0),
 			  .line = line,
-			  .payload = get_structure(parser, "fields")},
-		.has_stream_id = find_attribute(parser, "stream"),
-		.stream_id = get_unsigned(parser, "stream", 0),
+			  .payload = attribute_structure(parser, "fields")},
+		.has_stream_id = attribute_find(parser, "stream"),
+		.stream_id = attribute_unsigned(parser, "stream", 0),
 	};
 
 	g_array_append_val(parser->events, event);
 }
 
-/* An extended header ends with a flag for each field of the payload, which that field obeys. */
+/* An extended header ends with a flag for each payload field, which marks it as missing. */
 static void add_missing_fields(struct draft *draft, struct event_class *event)
 {
 	struct parser *parser = &draft->parser;
 	const struct field_class *header = event->stream_class->event_header,
-				 *flag = plain_integer(parser, 1, false);
+				 *flag = scalar_plain_integer(parser, 1, false);
 	struct field_class *payload = field_class_copy(parser->arena, event->payload);
 	struct field_class *flags = field_class_new(parser->arena, FIELD_STRUCT);
 	struct member *fields = arena_copy(parser->arena, payload->members,
@@ -115,12 +116,12 @@ static void add_missing_fields(struct draft *draft, struct event_class *event)
 		draft_optional(draft, flags, SCOPE_EVENT_HEADER, (const char *[]){"id", NULL});
 
 	optional->choices = header->members[header->member_count - 1].class->choices;
-	if (seal_class(parser, flags, event->line) &&
-	    frame_open(parser, FRAME_STRUCT, event->line)) {
-		add_member(parser, MISSING_FIELDS, seal_class(parser, optional, event->line),
-			   event->line);
+	if (parser_seal_class(parser, flags, event->line) &&
+	    parser_open_frame(parser, FRAME_STRUCT, event->line)) {
+		compound_add_member(parser, MISSING_FIELDS,
+				    parser_seal_class(parser, optional, event->line), event->line);
 		event->header_tail = compound_close(parser);
-		event->payload = seal_class(parser, payload, event->line);
+		event->payload = parser_seal_class(parser, payload, event->line);
 	}
 }
 
@@ -147,16 +148,16 @@ static bool read_block(struct draft *draft, const char *keyword,
 {
 	uint64_t line = draft->ahead->line;
 
-	if (!draft_takes(draft, keyword))
+	if (!draft_accept(draft, keyword))
 		return false;
-	if (proposal_read_attributes(draft)) {
+	if (proposal_1_6_read_attributes(draft)) {
 		take(draft, line);
-		frame_close(&draft->parser);
+		parser_close_frame(&draft->parser);
 	}
 	return true;
 }
 
-struct schema *read_proposal_1_6(const struct source_text *text)
+struct schema *front_end_read_proposal_1_6(const struct source_text *text)
 {
 	static const struct draft_field header[] = {
 		{"uint32_t", "magic"}, {"uint8_t", "trace_uuid"}, {"uint32_t", "stream_id"}, {0}};
@@ -165,14 +166,14 @@ struct schema *read_proposal_1_6(const struct source_text *text)
 	draft_init(&draft, text);
 	draft.parser.schema->packet_header = draft_packed_struct(&draft, header);
 	while (draft.ahead->kind && !draft.parser.failed) {
-		if (!draft_takes(&draft, ";") && !read_block(&draft, "trace", take_trace) &&
+		if (!draft_accept(&draft, ";") && !read_block(&draft, "trace", take_trace) &&
 		    !read_block(&draft, "stream", take_stream) &&
 		    !read_block(&draft, "event", take_event))
-			proposal_read_declaration(&draft);
+			proposal_1_6_read_declaration(&draft);
 		arena_clear(&draft.parser.scratch);
 	}
 	if (!draft.parser.failed) {
-		place_events(&draft.parser);
+		block_place_events(&draft.parser);
 		allow_missing_fields(&draft);
 	}
 	return draft_finish(&draft);

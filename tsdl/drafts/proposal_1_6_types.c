@@ -1,22 +1,22 @@
+#include "tsdl/drafts/proposal_1_6_types.h"
 #include "tsdl/ctf1/attributes.h"
 #include "tsdl/ctf1/compounds.h"
-#include "tsdl/proposal_1_6.h"
 #include "tsdl/ctf1/scalars.h"
 
 static const struct field_class *read_type(struct draft *draft, bool name_follows);
 
-static struct value read_type_value(struct draft *draft)
+static struct operand read_type_value(struct draft *draft)
 {
-	struct value value = {VALUE_TYPE, .line = draft->ahead->line};
+	struct operand value = {OPERAND_TYPE, .line = draft->ahead->line};
 
 	value.class = read_type(draft, false);
-	return value.class ? value : (struct value){0};
+	return value.class ? value : (struct operand){0};
 }
 
-static struct value read_value(struct draft *draft, const char *name)
+static struct operand read_value(struct draft *draft, const char *name)
 {
 	if (g_str_has_prefix(name, "header_type")) {
-		draft_takes(draft, "struct");
+		draft_accept(draft, "struct");
 		return draft_value(draft);
 	}
 	return !strcmp(name, "fields") || g_str_has_suffix(name, "_type") ? read_type_value(draft)
@@ -25,13 +25,13 @@ static struct value read_value(struct draft *draft, const char *name)
 
 static void read_entries(struct draft *draft, const char *block)
 {
-	while (draft_goes_on(draft)) {
+	while (draft_list_continues(draft)) {
 		const char *name = draft_name(draft);
 
-		if (!block && draft_takes(draft, "{"))
+		if (!block && draft_accept(draft, "{"))
 			read_entries(draft, name);
-		else if (draft_expects(draft, "="))
-			add_attribute(&draft->parser,
+		else if (draft_expect(draft, "="))
+			attribute_add(&draft->parser,
 				      block ? arena_printf(&draft->parser.scratch, "%.32s.%s",
 							   block, name)
 					    : name,
@@ -39,10 +39,10 @@ static void read_entries(struct draft *draft, const char *block)
 	}
 }
 
-bool proposal_read_attributes(struct draft *draft)
+bool proposal_1_6_read_attributes(struct draft *draft)
 {
-	if (!draft_expects(draft, "{") ||
-	    !frame_open(&draft->parser, FRAME_BLOCK, draft->ahead->line))
+	if (!draft_expect(draft, "{") ||
+	    !parser_open_frame(&draft->parser, FRAME_BLOCK, draft->ahead->line))
 		return false;
 	read_entries(draft, NULL);
 	return true;
@@ -50,31 +50,32 @@ bool proposal_read_attributes(struct draft *draft)
 
 static const struct field_class *build_array(struct parser *parser)
 {
-	if (!require_attribute(parser, "length", "an array") ||
-	    !require_attribute(parser, "elem_type", "an array") ||
-	    !check_unsigned(parser, find_attribute(parser, "length"), "length"))
+	if (!attribute_require(parser, "length", "an array") ||
+	    !attribute_require(parser, "elem_type", "an array") ||
+	    !attribute_check_unsigned(parser, attribute_find(parser, "length"), "length"))
 		return NULL;
-	return array_class(parser, get_type(parser, "elem_type"), find_attribute(parser, "length"));
+	return compound_array(parser, attribute_type(parser, "elem_type"),
+			      attribute_find(parser, "length"));
 }
 
 static const struct field_class *build_sequence(struct parser *parser)
 {
-	if (!require_attribute(parser, "length_type", "a sequence") ||
-	    !require_attribute(parser, "elem_type", "a sequence"))
+	if (!attribute_require(parser, "length_type", "a sequence") ||
+	    !attribute_require(parser, "elem_type", "a sequence"))
 		return NULL;
-	return array_class(parser, get_type(parser, "elem_type"),
-			   find_attribute(parser, "length_type"));
+	return compound_array(parser, attribute_type(parser, "elem_type"),
+			      attribute_find(parser, "length_type"));
 }
 
 static const struct field_class *build_bitfield(struct parser *parser)
 {
-	if (!require_attribute(parser, "unit_type", "a bitfield") ||
-	    !require_attribute(parser, "size", "a bitfield"))
+	if (!attribute_require(parser, "unit_type", "a bitfield") ||
+	    !attribute_require(parser, "size", "a bitfield"))
 		return NULL;
 
-	const struct field_class *unit = get_type(parser, "unit_type");
+	const struct field_class *unit = attribute_type(parser, "unit_type");
 
-	return unit ? bitfield_class(parser, unit, find_attribute(parser, "size")) : NULL;
+	return unit ? scalar_bitfield(parser, unit, attribute_find(parser, "size")) : NULL;
 }
 
 /* Reads the `name` of `struct name`. Returns both words, or NULL if it has none. */
@@ -87,44 +88,44 @@ static const char *read_tag(struct draft *draft, const char *keyword)
 
 static const struct field_class *read_members(struct draft *draft)
 {
-	if (!frame_open(&draft->parser, FRAME_STRUCT, draft->ahead->line))
+	if (!parser_open_frame(&draft->parser, FRAME_STRUCT, draft->ahead->line))
 		return NULL;
-	while (draft_goes_on(draft))
-		proposal_read_declaration(draft);
+	while (draft_list_continues(draft))
+		proposal_1_6_read_declaration(draft);
 	return compound_close(&draft->parser);
 }
 
 static const struct field_class *read_labels(struct draft *draft,
 					     const struct field_class *container)
 {
-	if (!container || !enumeration_open(&draft->parser, container, draft->ahead->line))
+	if (!container || !scalar_enum_open(&draft->parser, container, draft->ahead->line))
 		return NULL;
-	while (draft_goes_on(draft)) {
+	while (draft_list_continues(draft)) {
 		uint64_t line = draft->ahead->line;
 		const char *label = draft_name(draft);
-		bool has_value = draft_takes(draft, "=");
-		struct value low = has_value ? draft_value(draft) : (struct value){0};
-		struct value high =
-			has_value && draft_takes(draft, "...") ? draft_value(draft) : low;
+		bool has_value = draft_accept(draft, "=");
+		struct operand low = has_value ? draft_value(draft) : (struct operand){0};
+		struct operand high =
+			has_value && draft_accept(draft, "...") ? draft_value(draft) : low;
 
-		enumeration_add(&draft->parser, label, has_value ? &low : NULL,
+		scalar_enum_add(&draft->parser, label, has_value ? &low : NULL,
 				has_value ? &high : NULL, line);
 	}
-	return enumeration_close(&draft->parser, draft->ahead->line);
+	return scalar_enum_close(&draft->parser, draft->ahead->line);
 }
 
 static const struct field_class *read_container(struct draft *draft)
 {
-	if (!draft_takes(draft, "<"))
+	if (!draft_accept(draft, "<"))
 		return draft_type(draft, "int");
-	/* The frame is only there to bound the depth. */
-	if (!frame_open(&draft->parser, FRAME_BLOCK, draft->ahead->line))
+	/* The frame serves only to limit the depth of the recursion. */
+	if (!parser_open_frame(&draft->parser, FRAME_BLOCK, draft->ahead->line))
 		return NULL;
 
 	const struct field_class *container = read_type(draft, false);
 
-	frame_close(&draft->parser);
-	return draft_expects(draft, ">") ? container : NULL;
+	parser_close_frame(&draft->parser);
+	return draft_expect(draft, ">") ? container : NULL;
 }
 
 static const struct field_class *read_tagged(struct draft *draft)
@@ -134,20 +135,20 @@ static const struct field_class *read_tagged(struct draft *draft)
 	const struct field_class *class = is_enum ? read_container(draft) : NULL;
 	const char *name = read_tag(draft, keyword.text);
 
-	if (draft_takes(draft, "{")) {
+	if (draft_accept(draft, "{")) {
 		class = is_enum ? read_labels(draft, class) : read_members(draft);
 		if (class && name)
-			define_type(&draft->parser, name, class, keyword.line);
+			parser_define_type(&draft->parser, name, class, keyword.line);
 		return class;
 	}
-	class = name ? find_type(&draft->parser, name) : NULL;
+	class = name ? parser_find_type(&draft->parser, name) : NULL;
 	if (!class)
 		parser_fail(&draft->parser, keyword.line, "the type `%s` is not defined",
 			    name ? name : keyword.text);
 	return class;
 }
 
-/* A name may have spaces, so the type is the longest row of words that is one. */
+/* The name of a type may have spaces, so this takes the longest run of words that names a type. */
 static const struct field_class *read_named(struct draft *draft, bool name_follows)
 {
 	const struct field_class *class = NULL;
@@ -177,21 +178,21 @@ static const struct field_class *read_any_type(struct draft *draft, bool name_fo
 	static const struct {
 		const char *keyword;
 		const struct field_class *(*build)(struct parser *parser);
-	} kinds[] = {{"integer", integer_class},   {"floating_point", float_class},
-		     {"string", string_class},	   {"array", build_array},
+	} kinds[] = {{"integer", scalar_integer},  {"floating_point", scalar_float},
+		     {"string", scalar_string},	   {"array", build_array},
 		     {"sequence", build_sequence}, {"gcc_bitfield", build_bitfield}};
 
-	if (draft_sees(draft, "struct") || draft_sees(draft, "enum"))
+	if (draft_peek(draft, "struct") || draft_peek(draft, "enum"))
 		return read_tagged(draft);
 	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-		if (g_strcmp0(draft->ahead[1].text, "{") || !draft_takes(draft, kinds[i].keyword))
+		if (g_strcmp0(draft->ahead[1].text, "{") || !draft_accept(draft, kinds[i].keyword))
 			continue;
-		if (!proposal_read_attributes(draft))
+		if (!proposal_1_6_read_attributes(draft))
 			return NULL;
 
 		const struct field_class *class = kinds[i].build(&draft->parser);
 
-		frame_close(&draft->parser);
+		parser_close_frame(&draft->parser);
 		return class;
 	}
 	return read_named(draft, name_follows);
@@ -209,15 +210,15 @@ static const struct field_class *read_type(struct draft *draft, bool name_follow
 static const struct field_class *read_dimensions(struct draft *draft,
 						 const struct field_class *element, unsigned depth)
 {
-	if (depth > LIMIT_TYPE_DEPTH || !draft_takes(draft, "["))
+	if (depth > LIMIT_TYPE_DEPTH || !draft_accept(draft, "["))
 		return element;
 
-	struct value length =
+	struct operand length =
 		draft->ahead->kind == DRAFT_WORD ? read_type_value(draft) : draft_value(draft);
 
-	if (!draft_expects(draft, "]"))
+	if (!draft_expect(draft, "]"))
 		return NULL;
-	return array_class(&draft->parser, read_dimensions(draft, element, depth + 1), &length);
+	return compound_array(&draft->parser, read_dimensions(draft, element, depth + 1), &length);
 }
 
 static void read_declarator(struct draft *draft, const struct field_class *class, bool is_typedef)
@@ -231,10 +232,10 @@ static void read_declarator(struct draft *draft, const struct field_class *class
 
 	const char *name = words.length ? parser_word(parser, buffer_string(&words)) : NULL;
 
-	if (!is_typedef && draft_takes(draft, ":")) {
-		struct value size = draft_value(draft);
+	if (!is_typedef && draft_accept(draft, ":")) {
+		struct operand size = draft_value(draft);
 
-		class = bitfield_class(parser, class, &size);
+		class = scalar_bitfield(parser, class, &size);
 	} else if (name) {
 		class = read_dimensions(draft, class, 0);
 	} else {
@@ -243,20 +244,19 @@ static void read_declarator(struct draft *draft, const struct field_class *class
 	if (!class || parser->failed)
 		parser->failed = true;
 	else if (is_typedef)
-		define_type(parser, name, class, line);
+		parser_define_type(parser, name, class, line);
 	else
-		add_member(parser, name, class, line);
+		compound_add_member(parser, name, class, line);
 }
 
-void proposal_read_declaration(struct draft *draft)
+void proposal_1_6_read_declaration(struct draft *draft)
 {
-	bool is_typedef = draft_takes(draft, "typedef");
+	bool is_typedef = draft_accept(draft, "typedef");
 	const struct field_class *class = read_type(draft, true);
-	bool has_declarator =
-		is_typedef ||
-		(innermost_frame(&draft->parser)->kind == FRAME_STRUCT && !draft_sees(draft, ";"));
+	bool has_declarator = is_typedef || (parser_frame(&draft->parser)->kind == FRAME_STRUCT &&
+					     !draft_peek(draft, ";"));
 
-	for (; class && has_declarator; has_declarator = draft_takes(draft, ","))
+	for (; class && has_declarator; has_declarator = draft_accept(draft, ","))
 		read_declarator(draft, class, is_typedef);
-	draft_expects(draft, ";");
+	draft_expect(draft, ";");
 }

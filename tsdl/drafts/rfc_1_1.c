@@ -1,14 +1,16 @@
 /*
- * RFC 1.1: types that inherit their attributes, and sections.
+ * This is the front end for RFC 1.1, in which types inherit their attributes and stream classes are
+ * called sections.
  */
 #include "tsdl/ctf1/attributes.h"
 #include "tsdl/ctf1/compounds.h"
-#include "tsdl/drafts/draft.h"
 #include "tsdl/ctf1/scalars.h"
+#include "tsdl/drafts/draft.h"
 
 struct rfc {
 	struct draft draft;
-	GHashTable *attributes_by_type; /* what an heir takes over: a GArray for each */
+	/* This maps each type to a GArray of the attributes that its children inherit. */
+	GHashTable *attributes_by_type;
 	GHashTable *sections;
 };
 
@@ -18,7 +20,7 @@ static const struct field_class *read_type(struct rfc *rfc)
 {
 	struct draft *draft = &rfc->draft;
 	uint64_t line = draft->ahead->line;
-	const char *name = draft_takes(draft, "type") ? NULL : draft_name(draft);
+	const char *name = draft_accept(draft, "type") ? NULL : draft_name(draft);
 	const struct field_class *class =
 		name ? draft_type(draft, name) : read_type_body(rfc, NULL);
 
@@ -34,16 +36,16 @@ static const struct field_class *read_fields(struct rfc *rfc)
 {
 	struct draft *draft = &rfc->draft;
 
-	if (!draft_expects(draft, "{") ||
-	    !frame_open(&draft->parser, FRAME_STRUCT, draft->ahead->line))
+	if (!draft_expect(draft, "{") ||
+	    !parser_open_frame(&draft->parser, FRAME_STRUCT, draft->ahead->line))
 		return NULL;
-	while (draft_goes_on(draft) && draft_expects(draft, "{")) {
+	while (draft_list_continues(draft) && draft_expect(draft, "{")) {
 		const struct field_class *class = read_type(rfc);
 		uint64_t line = draft->ahead->line;
 
-		draft_takes(draft, ",");
-		add_member(&draft->parser, draft_name(draft), class, line);
-		if (draft_goes_on(draft))
+		draft_accept(draft, ",");
+		compound_add_member(&draft->parser, draft_name(draft), class, line);
+		if (draft_list_continues(draft))
 			draft_unexpected(draft, "`}`");
 	}
 	return compound_close(&draft->parser);
@@ -51,102 +53,103 @@ static const struct field_class *read_fields(struct rfc *rfc)
 
 static const struct field_class *read_map(struct draft *draft)
 {
-	draft_expects(draft, "{");
-	enumeration_open(&draft->parser, NULL, draft->ahead->line);
-	while (draft_goes_on(draft) && draft_expects(draft, "{")) {
-		struct value value = draft_value(draft);
+	draft_expect(draft, "{");
+	scalar_enum_open(&draft->parser, NULL, draft->ahead->line);
+	while (draft_list_continues(draft) && draft_expect(draft, "{")) {
+		struct operand value = draft_value(draft);
 
-		draft_takes(draft, ",");
-		enumeration_add(&draft->parser, draft_name(draft), &value, NULL, value.line);
-		if (draft_goes_on(draft))
+		draft_accept(draft, ",");
+		scalar_enum_add(&draft->parser, draft_name(draft), &value, NULL, value.line);
+		if (draft_list_continues(draft))
 			draft_unexpected(draft, "`}`");
 	}
-	return enumeration_close(&draft->parser, draft->ahead->line);
+	return scalar_enum_close(&draft->parser, draft->ahead->line);
 }
 
-static struct value read_value(struct rfc *rfc, const char *name)
+static struct operand read_value(struct rfc *rfc, const char *name)
 {
 	struct draft *draft = &rfc->draft;
-	struct value value = {VALUE_TYPE, .line = draft->ahead->line};
+	struct operand value = {OPERAND_TYPE, .line = draft->ahead->line};
 
 	if (!strcmp(name, "map"))
 		value.class = read_map(draft);
-	else if (!strcmp(name, "fields") && draft_sees(draft, "{"))
+	else if (!strcmp(name, "fields") && draft_peek(draft, "{"))
 		value.class = read_fields(rfc);
 	else if (!strcmp(name, "fields") || !strcmp(name, "elem_type") ||
 		 !strcmp(name, "length_type"))
 		value.class = read_type(rfc);
 	else
 		return draft_value(draft);
-	return value.class ? value : (struct value){0};
+	return value.class ? value : (struct operand){0};
 }
 
-/* No two nested blocks use one name, so their attributes all go into the innermost frame. */
+/* Nested blocks never share an attribute name, so all attributes go into the innermost frame. */
 static void read_attributes(struct rfc *rfc)
 {
 	struct draft *draft = &rfc->draft;
 
-	for (size_t open = draft_expects(draft, "{"); open && !draft->parser.failed;) {
-		if (!draft_goes_on(draft)) {
+	for (size_t open = draft_expect(draft, "{"); open && !draft->parser.failed;) {
+		if (!draft_list_continues(draft)) {
 			open--;
 			continue;
 		}
-		draft_takes(draft, ".");
+		draft_accept(draft, ".");
 
 		const char *name = draft_name(draft);
 
-		if (draft_takes(draft, "{"))
+		if (draft_accept(draft, "{"))
 			open++;
-		else if (draft_expects(draft, "="))
-			add_attribute(&draft->parser, name, read_value(rfc, name));
+		else if (draft_expect(draft, "="))
+			attribute_add(&draft->parser, name, read_value(rfc, name));
 	}
 }
 
-/* Returns the built-in type that the line of parents starts from. */
-static const char *inherit(struct rfc *rfc, GArray *heritage)
+/* Adds the parent's attributes to the frame, and returns the built-in type at the root. */
+static const char *inherit(struct rfc *rfc, GArray *inheritable)
 {
 	static const char *const names[] = {
 		"size",	  "signed", "align",	   "byte_order", "encoding", "unit_size", "map",
 		"fields", "length", "length_type", "elem_type",	 "exp_dig",  "mant_dig",  "base"};
 	struct parser *parser = &rfc->draft.parser;
-	const char *parent =
-		require_attribute(parser, "parent", "a type") ? get_text(parser, "parent") : NULL;
+	const char *parent = attribute_require(parser, "parent", "a type")
+				     ? attribute_text(parser, "parent")
+				     : NULL;
 	const GArray *inherited =
 		parent ? g_hash_table_lookup(rfc->attributes_by_type, parent) : NULL;
 	struct attribute root = {
 		"parent",
-		{VALUE_NAME,
+		{OPERAND_NAME,
 		 .text = inherited ? g_array_index(inherited, struct attribute, 0).value.text
 				   : parent}};
 
 	for (size_t i = 1; inherited && i < inherited->len; i++) {
 		const struct attribute *attribute = &g_array_index(inherited, struct attribute, i);
 
-		if (!find_attribute(parser, attribute->name))
-			add_attribute(parser, attribute->name, attribute->value);
+		if (!attribute_find(parser, attribute->name))
+			attribute_add(parser, attribute->name, attribute->value);
 	}
-	g_array_append_val(heritage, root);
+	g_array_append_val(inheritable, root);
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-		if (find_attribute(parser, names[i]))
+		if (attribute_find(parser, names[i]))
 			g_array_append_vals(
-				heritage,
-				&(struct attribute){names[i], *find_attribute(parser, names[i])},
+				inheritable,
+				&(struct attribute){names[i], *attribute_find(parser, names[i])},
 				1);
 	return root.value.text;
 }
 
 static const struct field_class *build_integer(struct parser *parser, uint64_t line)
 {
-	GArray *attributes = innermost_frame(parser)->attributes;
-	const struct field_class *map = get_type(parser, "map");
+	GArray *attributes = parser_frame(parser)->attributes;
+	const struct field_class *map = attribute_type(parser, "map");
 
-	/* In TSDL, `map` means a clock. */
+	/* The attribute is renamed, because scalar_integer() would take `map` to name a clock. */
 	for (size_t i = 0; i < attributes->len; i++)
 		if (!strcmp(g_array_index(attributes, struct attribute, i).name, "map"))
 			g_array_index(attributes, struct attribute, i).name = "labels";
 
 	const struct field_class *integer =
-		find_attribute(parser, "size") ? integer_class(parser) : NULL;
+		attribute_find(parser, "size") ? scalar_integer(parser) : NULL;
 
 	if (!integer)
 		return NULL;
@@ -154,23 +157,23 @@ static const struct field_class *build_integer(struct parser *parser, uint64_t l
 	struct field_class *class = field_class_copy(parser->arena, integer);
 
 	class->labels = map ? map->labels : NULL;
-	if (!find_attribute(parser, "unit_size"))
+	if (!attribute_find(parser, "unit_size"))
 		return class;
-	class->bits = get_unsigned(parser, "unit_size", 0);
-	return bitfield_class(parser, class,
-			      &(struct value){.integer = integer->bits, .line = line});
+	class->bits = attribute_unsigned(parser, "unit_size", 0);
+	return scalar_bitfield(parser, class,
+			       &(struct operand){.integer = integer->bits, .line = line});
 }
 
 static const struct field_class *build_repeated(struct parser *parser, bool is_array)
 {
-	const struct value *length = find_attribute(parser, is_array ? "length" : "length_type");
+	const struct operand *length = attribute_find(parser, is_array ? "length" : "length_type");
 
-	if (!length || (is_array && !check_unsigned(parser, length, "length")))
+	if (!length || (is_array && !attribute_check_unsigned(parser, length, "length")))
 		return NULL;
-	return array_class(parser, get_type(parser, "elem_type"), length);
+	return compound_array(parser, attribute_type(parser, "elem_type"), length);
 }
 
-/* NULL, with no error, for a type that still lacks attributes. */
+/* Returns NULL with no error for an abstract type, which still lacks attributes. */
 static const struct field_class *build(struct parser *parser, const char *root, uint64_t line)
 {
 	if (!strcmp(root, "integer") || !strcmp(root, "enum") || !strcmp(root, "gcc_bitfield"))
@@ -178,9 +181,9 @@ static const struct field_class *build(struct parser *parser, const char *root, 
 	if (!strcmp(root, "array") || !strcmp(root, "sequence"))
 		return build_repeated(parser, *root == 'a');
 	if (!strcmp(root, "string"))
-		return string_class(parser);
+		return scalar_string(parser);
 	if (!strcmp(root, "struct"))
-		return get_structure(parser, "fields");
+		return attribute_structure(parser, "fields");
 	parser_fail(parser, line, "the parent `%s` is not defined", root);
 	return NULL;
 }
@@ -188,22 +191,23 @@ static const struct field_class *build(struct parser *parser, const char *root, 
 static const struct field_class *read_type_body(struct rfc *rfc, const char *name)
 {
 	struct parser *parser = &rfc->draft.parser;
-	g_autoptr(GArray) heritage = g_array_new(false, false, sizeof(struct attribute));
+	g_autoptr(GArray) inheritable = g_array_new(false, false, sizeof(struct attribute));
 	uint64_t line = rfc->draft.ahead->line;
 
-	if (!frame_open(parser, FRAME_BLOCK, line))
+	if (!parser_open_frame(parser, FRAME_BLOCK, line))
 		return NULL;
 	read_attributes(rfc);
 
-	const char *root = inherit(rfc, heritage);
+	const char *root = inherit(rfc, inheritable);
 	const struct field_class *class =
 		root && !parser->failed ? build(parser, root, line) : NULL;
 
-	frame_close(parser);
+	parser_close_frame(parser);
 	if (name && root)
-		g_hash_table_insert(rfc->attributes_by_type, (char *)name, g_array_ref(heritage));
+		g_hash_table_insert(rfc->attributes_by_type, (char *)name,
+				    g_array_ref(inheritable));
 	if (name && class)
-		define_type(parser, name, class, line);
+		parser_define_type(parser, name, class, line);
 	return class;
 }
 
@@ -220,8 +224,9 @@ static void take_section(struct rfc *rfc, uint64_t line)
 		{"uint8_t", "checksum_scheme"},	   {0}};
 	struct draft *draft = &rfc->draft;
 	struct parser *parser = &draft->parser;
-	const char *name =
-		require_attribute(parser, "name", "a section") ? get_text(parser, "name") : NULL;
+	const char *name = attribute_require(parser, "name", "a section")
+				   ? attribute_text(parser, "name")
+				   : NULL;
 
 	if (!name)
 		return;
@@ -234,9 +239,11 @@ static void take_section(struct rfc *rfc, uint64_t line)
 	stream->file_stem = name;
 	stream->packet_context = draft_packed_struct(draft, context);
 	stream->event_header = draft_event_header(
-		draft, get_choice(parser, "header_type", header_types, HEADER_NONE), HEADER_NONE);
-	if (get_boolean(parser, "event_size") && frame_open(parser, FRAME_STRUCT, line)) {
-		add_member(parser, "payload_size", draft_type(draft, "uint16_t"), line);
+		draft, attribute_choice(parser, "header_type", header_types, HEADER_NONE),
+		HEADER_NONE);
+	if (attribute_boolean(parser, "event_size") &&
+	    parser_open_frame(parser, FRAME_STRUCT, line)) {
+		compound_add_member(parser, "payload_size", draft_type(draft, "uint16_t"), line);
 		stream->common_context = compound_close(parser);
 	}
 }
@@ -244,15 +251,15 @@ static void take_section(struct rfc *rfc, uint64_t line)
 static void take_event(struct rfc *rfc, uint64_t line)
 {
 	struct parser *parser = &rfc->draft.parser;
-	const char *section = require_attribute(parser, "section", "an event")
-				      ? get_text(parser, "section")
+	const char *section = attribute_require(parser, "section", "an event")
+				      ? attribute_text(parser, "section")
 				      : NULL;
 	struct stream_class *stream = section ? g_hash_table_lookup(rfc->sections, section) : NULL;
 
 	if (stream)
-		schema_add_event(stream, get_text(parser, "name"), get_unsigned(parser, "id", 0),
-				 line)
-			->payload = get_structure(parser, "fields");
+		schema_add_event(stream, attribute_text(parser, "name"),
+				 attribute_unsigned(parser, "id", 0), line)
+			->payload = attribute_structure(parser, "fields");
 	else if (section)
 		parser_fail(parser, line, "the section `%s` is not declared before its event",
 			    section);
@@ -263,12 +270,12 @@ static void read_block(struct rfc *rfc)
 	struct draft *draft = &rfc->draft;
 	struct token keyword = *draft->ahead;
 
-	if (!draft_takes(draft, "trace") && !draft_takes(draft, "section") &&
-	    !draft_takes(draft, "event")) {
+	if (!draft_accept(draft, "trace") && !draft_accept(draft, "section") &&
+	    !draft_accept(draft, "event")) {
 		draft_unexpected(draft, "`trace`, `type`, `section` or `event`");
 		return;
 	}
-	frame_open(&draft->parser, FRAME_BLOCK, keyword.line);
+	parser_open_frame(&draft->parser, FRAME_BLOCK, keyword.line);
 	read_attributes(rfc);
 	if (!strcmp(keyword.text, "trace"))
 		draft->parser.trace_line = keyword.line;
@@ -276,10 +283,10 @@ static void read_block(struct rfc *rfc)
 		take_section(rfc, keyword.line);
 	else
 		take_event(rfc, keyword.line);
-	frame_close(&draft->parser);
+	parser_close_frame(&draft->parser);
 }
 
-struct schema *read_rfc_1_1(const struct source_text *text)
+struct schema *front_end_read_rfc_1_1(const struct source_text *text)
 {
 	static const struct draft_field header[] = {
 		{"uint32_t", "magic"}, {"uint32_t", "session_id"}, {0}};
@@ -292,9 +299,9 @@ struct schema *read_rfc_1_1(const struct source_text *text)
 	draft_init(draft, text);
 	draft->parser.schema->packet_header = draft_packed_struct(draft, header);
 	while (draft->ahead->kind && !draft->parser.failed) {
-		if (draft_takes(draft, "type") || draft_takes(draft, "abstract_type"))
+		if (draft_accept(draft, "type") || draft_accept(draft, "abstract_type"))
 			read_type_body(&rfc, draft_name(draft));
-		else if (!draft_takes(draft, ";"))
+		else if (!draft_accept(draft, ";"))
 			read_block(&rfc);
 	}
 	return draft_finish(draft);

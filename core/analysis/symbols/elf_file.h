@@ -1,0 +1,35 @@
+/*
+ * One ELF file, as libelf and libdw read it. It is read into memory and never mapped, so a file
+ * that is replaced or cut short meanwhile does no harm.
+ *
+ * The caller owns the file, and everything in it lives as long as it does. It has no lock.
+ */
+#pragma once
+
+#include "core/analysis/symbols/code_ranges.h"
+#include "core/analysis/symbols/libdw.h"
+
+struct elf_file {
+	Elf *elf;
+	int descriptor; /* `descriptor` is open until elf_file_read() has run. */
+	char *build_id; /* `build_id` is in lower-case hexadecimal, or NULL. */
+	const char *debug_link;
+	uint32_t debug_link_crc;
+
+	/* These are set by elf_file_read(). */
+	Dwarf *dwarf;	   /* `dwarf` is NULL if the file has no compilation unit. */
+	GArray *functions; /* These code ranges lead to the names of the function symbols. */
+	bool is_stripped;  /* The functions are only those of the dynamic symbol table. */
+};
+
+/* Opens a regular file, and reads only what identifies it. */
+struct elf_file *elf_file_open(const char *path, GError **error);
+void elf_file_free(struct elf_file *file);
+
+typedef struct elf_file scoped_elf_file;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(scoped_elf_file, elf_file_free)
+
+/* Returns whether the file has the checksum that a debug link states. */
+bool elf_file_has_crc(const struct elf_file *file, uint32_t crc);
+/* Reads the symbols and the debugging information, and closes the descriptor. */
+void elf_file_read(struct elf_file *file);

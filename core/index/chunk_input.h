@@ -1,0 +1,88 @@
+/*
+ * What the three ways of reading a chunk share. chunk_reader.c merges a cursor for each stream.
+ * chunk_gather.c first copies the events of many streams into memory. rare_events.c reads only the
+ * events of a rare name, from their remembered positions.
+ *
+ * An input reads one stream's share of a chunk. It belongs to the thread that reads the chunk.
+ */
+#pragma once
+
+#include "core/index/chunk_reader.h"
+#include "core/index/cursor_internal.h"
+#include "core/index/index_internal.h"
+
+/* The arguments of one call of chunk_read(). */
+struct chunk_request {
+	const struct event_index *index;
+	const struct chunk *chunk;
+	const struct filter *filter;
+	record_visitor *visit;
+	void *context;
+	GError *error; /* This is the first failure. */
+};
+
+struct chunk_input {
+	struct stream_cursor cursor;
+	uint32_t left; /* This many events of the share are unread. */
+};
+
+/*
+ * Starts an input at a share, and sets `*key`. Returns false if the share need not be read, or if
+ * it does not fit the trace, which fails the request.
+ */
+bool chunk_input_start(struct chunk_input *input, nanos *key, struct chunk_request *request,
+		       const struct chunk_stream *share, size_t read_bytes);
+/* Returns true for damage that the scan met too. Any other status fails the request. */
+bool chunk_input_recover(struct chunk_input *input, enum cursor_status status,
+			 struct chunk_request *request);
+
+/* Fails the request because a cached chunk names what the trace lacks. Returns false. */
+bool chunk_request_fail_misfit(struct chunk_request *request);
+
+/* Reads a chunk of many streams. */
+void chunk_gather(struct chunk_request *request);
+/* Reads the events of the filter's name if they are few. Returns false if it has done nothing. */
+bool rare_events_read(struct chunk_request *request, struct stream_cursor *cursor);
+
+static ALWAYS_INLINE bool class_is_unwanted(const void *filter, const struct event_class *class)
+{
+	return filter_known_result(filter, class) == FILTER_FAILS;
+}
+
+/*
+ * Moves to the next event that passes `filter`, which is the request's or a constant NULL. `*key`
+ * is the greatest time of the stream so far. Returns false at the end of the share.
+ */
+static ALWAYS_INLINE bool chunk_input_next(struct chunk_input *input, nanos *key,
+					   const struct filter *filter,
+					   struct chunk_request *request)
+{
+	struct stream_cursor *cursor = &input->cursor;
+
+	while (LIKELY(input->left)) {
+		enum cursor_status status = cursor_next(cursor);
+
+		if (UNLIKELY(status != CURSOR_EVENT)) {
+			if (chunk_input_recover(input, status, request))
+				continue;
+			break;
+		}
+
+		nanos time = cursor_time(cursor);
+
+		input->left--;
+		if (LIKELY(time > *key))
+			*key = time;
+		if (!filter || filter_passes(filter, cursor, time))
+			return true;
+		if (!filter_selects_classes(filter))
+			continue;
+
+		uint32_t skipped = cursor_skip(cursor, input->left, class_is_unwanted, filter);
+
+		input->left -= skipped;
+		if (skipped && cursor->clock)
+			*key = MAX(*key, clock_time(cursor->clock, cursor->decoder.clock));
+	}
+	return false;
+}

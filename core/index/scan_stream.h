@@ -1,0 +1,67 @@
+/*
+ * Decodes one stream for the scan, a batch of events at a time. It summarises each event, measures
+ * it with the index's sizer, reports the problems that it meets, and counts each packet's events.
+ *
+ * Nothing here has a lock. A scanner and a reader each belong to one thread at a time, and only
+ * the scanner of a stream writes the index's results for that stream's packets.
+ */
+#pragma once
+
+#include "core/index/event_index.h"
+
+/* This sizes the first chunk, and the reads of a stream's first batch. */
+#define TYPICAL_EVENT_BYTES 40
+
+struct event_summary {
+	uint64_t cycles, position;
+	uint32_t packet; /* This is an index into the stream's packets. */
+	uint32_t name;
+	uint32_t length; /* This is what the sizer measured. */
+	uint32_t output_estimate;
+};
+
+/* Consecutive events of one stream, which all have the same file and the same clock. */
+struct event_batch {
+	struct event_batch *next;
+	const struct clock_class *clock; /* `clock` is NULL if the events have no time. */
+	uint32_t file;			 /* This is the number of the stream file. */
+	uint32_t count, capacity;
+	bool has_step_back; /* Some event is earlier than the event before it in the stream. */
+	struct event_summary events[];
+};
+
+/* How far one stream has been decoded. */
+struct stream_scanner {
+	const GPtrArray *packets;
+	uint32_t stream;
+	/* The packets from the position up to this one have the same file and stream class. */
+	uint32_t end_of_similar;
+	struct stream_position position;
+	struct buffer saved_packet; /* This is the packet in which the last batch ended. */
+	nanos previous_time;
+	uint32_t late_packet; /* A late event has been reported in this packet. */
+	uint32_t event_bytes; /* This is the mean size of the events of the last batch. */
+	bool is_drained;      /* No more events can be read until the trace set grows. */
+};
+
+/* What a thread needs to decode a batch. Any stream may use it. A zeroed reader is ready. */
+struct scan_reader {
+	struct stream_cursor cursor;
+	const struct record_sizer *sizer;
+	void *sizer_state;
+};
+
+void stream_scanner_init(struct stream_scanner *scanner, const struct event_index *index,
+			 uint32_t stream);
+/* Fills a batch with the next events. The batch may stay empty although the stream has more. */
+void stream_scanner_fill(struct stream_scanner *scanner, struct event_index *index,
+			 struct scan_reader *reader, struct event_batch *batch);
+void stream_scanner_clear(struct stream_scanner *scanner);
+/* Frees a struct scan_reader. */
+void scan_reader_free(void *data);
+
+static inline nanos event_batch_time(const struct event_batch *batch, uint32_t event)
+{
+	return LIKELY(batch->clock) ? clock_time(batch->clock, batch->events[event].cycles)
+				    : NANOS_MAX;
+}

@@ -1,0 +1,28 @@
+/*
+ * The TCP connection to a relay, on which every wait has a timeout.
+ *
+ * The caller owns the struct, which has no lock. One thread at a time may use it, but any thread
+ * may call relay_socket_cancel().
+ */
+#pragma once
+
+#include "core/util/base.h"
+
+struct relay_socket {
+	int descriptor;
+	unsigned timeout_seconds;
+	/* The descriptor is a file that holds the replies, and nothing is sent. Tests set this. */
+	bool is_replay;
+};
+
+/* `address` is HOST or HOST:PORT. An IPv6 address stands in square brackets. */
+bool relay_socket_connect(struct relay_socket *relay, const char *address, unsigned timeout_seconds,
+			  GError **error);
+void relay_socket_close(const struct relay_socket *relay);
+/* Makes the present transfer and all later ones fail. */
+void relay_socket_cancel(const struct relay_socket *relay);
+
+/* Each of these two transfers all the bytes within the timeout, or fails. */
+bool relay_socket_write(const struct relay_socket *relay, const void *data, size_t size,
+			GError **error);
+bool relay_socket_read(const struct relay_socket *relay, void *data, size_t size, GError **error);

@@ -1,0 +1,35 @@
+/*
+ * What the source files of an event file share. event_file.c sets a file up, event_file_block.c
+ * renders one block, event_file_pass.c goes through all blocks in order, and event_file_cache.c
+ * keeps their sizes on disk.
+ */
+#pragma once
+
+#include "fs/view/event_file.h"
+
+/* Appends a block of `size` bytes with the file's present carry, unless the size is 0. */
+void event_file_add_block(struct event_file *file, enum block_kind kind, size_t number,
+			  uint64_t size);
+
+/* Reads the chunks of a block of records into a writer that has begun, and ends the block. */
+bool event_file_read_records(const struct event_file *file, const struct chunk *first,
+			     record_visitor *visit, struct format_writer *writer, GError **error);
+/* Renders a block of records whose place is known. `drain` may be NULL. */
+bool event_file_render_records(const struct event_file *file, size_t first_chunk,
+			       const struct block_place *place, struct drain *drain,
+			       struct buffer *out, GError **error);
+
+/* Each of these goes through the blocks that no earlier pass has reached. */
+bool event_file_print_pass(struct event_file *file, event_file_sink *sink, void *context,
+			   GError **error);
+bool event_file_measure_pass(struct event_file *file, const struct block_keeper *keeper,
+			     GError **error);
+
+/* The blocks of a file that took long to measure are kept on disk. Loading may fail harmlessly. */
+bool event_file_load_blocks(struct event_file *file);
+void event_file_store_blocks(const struct event_file *file);
+
+static inline size_t event_file_chunks_per_block(const struct event_file *file)
+{
+	return MAX(file->output.chunks_per_block, 1);
+}

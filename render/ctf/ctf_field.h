@@ -1,0 +1,100 @@
+/*
+ * A ctf_field is a field of an exported trace. It has a type that CTF 1.8 and babeltrace2 know, and
+ * it says which field of the source gives it its value. This module translates the compiled fields
+ * of a source into trees of these. ctf_metadata.c prints such a tree as TSDL and ctf_encoder.c
+ * writes its values, so the two agree by construction. doc/exports.md lists the translations.
+ *
+ * Every exported field is little-endian and starts on a byte. The size of an event therefore does
+ * not depend on its place in a packet.
+ *
+ * The fields live in the translation's arena. There is no lock here; see ctf_classes.h.
+ */
+#pragma once
+
+#include "core/decode/program.h"
+
+/* A length in any further field of a header is written beside the field that uses it. */
+#define CTF_MAX_HEADER_COPIES 16
+
+enum ctf_field_kind {
+	/* These are integers. They differ in what they take from the source's field. */
+	CTF_INTEGER,
+	CTF_BOOLEAN,
+	CTF_LENGTH,	/* `CTF_LENGTH` holds the length of an array or a BLOB. */
+	CTF_WORD_COUNT, /* `CTF_WORD_COUNT` holds the number of 64-bit words in a wide number. */
+	CTF_TAG,	/* `CTF_TAG` holds the number of the option of a variant or an optional. */
+
+	CTF_FLOAT,  /* `CTF_FLOAT` holds the bits of an IEEE 754 single or double. */
+	CTF_DOUBLE, /* `CTF_DOUBLE` holds the value of a float of any other format. */
+	CTF_STRING,
+	CTF_STRUCT,
+	CTF_VARIANT,
+
+	/* These are arrays. The only child of each is its element. */
+	CTF_ARRAY,
+	CTF_BYTES, /* `CTF_BYTES` holds the bytes of a BLOB. */
+	/* `CTF_WORDS` holds the 64-bit words of a wide number, the most significant first. */
+	CTF_WORDS,
+};
+
+struct ctf_field {
+	enum ctf_field_kind kind;
+	const struct node *node; /* This is the source's field. */
+	const char *name;	 /* `name` is spelled for TSDL. Roots and elements have none. */
+	struct ctf_field *parent;
+	/* A variant has a child for each option of the source, but NULL if no tag selects it. */
+	struct ctf_field **children;
+	size_t child_count;
+
+	/* This is the tag of a variant, or the length of an array that has no fixed `length`. */
+	const struct ctf_field *selector;
+	uint64_t length;
+	enum scope scope; /* Only a root has this set. */
+
+	/* The rest describes integers and floats. */
+	uint8_t bits, base;
+	bool is_signed;
+	bool is_clock;	/* The integer is mapped to the stream's clock. */
+	bool is_scheme; /* The field says how the source's packet was stored. */
+	const struct labels *labels;
+};
+
+/*
+ * An exported trace has headers of its own. If a field of the source's headers holds a length for a
+ * later scope, the exported header gets a copy of that field after its usual ones.
+ */
+struct ctf_header {
+	struct ctf_field root; /* Its children are the copies. */
+	struct ctf_field *copies[CTF_MAX_HEADER_COPIES];
+	bool is_complete; /* No more fields may be added. */
+};
+
+struct ctf_translation {
+	struct arena *arena;
+	/* This is the set of the variable-length classes that have values wider than 64 bits. */
+	GHashTable *wide_classes;
+	struct ctf_header *packet_header, *event_header;
+	/* This maps each node to its exported integer. The translation adds to it. */
+	GHashTable *integers;
+	/*
+	 * ctf_field_translate() keeps here the set of the variants that must get a tag of their
+	 * own.
+	 */
+	GHashTable *retagged;
+};
+
+/* Translates the root of a scope. Returns NULL if `root` is NULL. */
+struct ctf_field *ctf_field_translate(struct ctf_translation translation, const struct node *root);
+
+static inline bool ctf_field_is_array(const struct ctf_field *field)
+{
+	return field->kind >= CTF_ARRAY;
+}
+
+/* Returns the field itself, or the innermost element if it is an array. */
+static inline const struct ctf_field *ctf_field_element(const struct ctf_field *field)
+{
+	while (ctf_field_is_array(field))
+		field = field->children[0];
+	return field;
+}

@@ -1,0 +1,276 @@
+#include "render/reports/flame_graph.h"
+
+#include "core/analysis/key_set.h"
+#include "render/reports/svg.h"
+#include "render/value/cell_format.h"
+#include "render/value/json_value.h"
+
+#define WIDTH 1200
+#define MARGIN 10
+#define PLOT_WIDTH (WIDTH - 2 * MARGIN)
+#define TOP 50
+#define ROW_HEIGHT 18
+/* A character of the labels' monospace font is this wide. */
+#define CHARACTER_WIDTH 6.7
+#define LABEL_INDENT 3
+#define MIN_LABEL_CHARACTERS 5
+
+/*
+ * Below the frames, a list ranks the names, so that a printed picture tells what thin frames are.
+ */
+#define RANKED_NAMES 8
+#define RANKING_TOP_GAP 28
+#define RANKING_BAR_WIDTH 200
+#define RANKING_NAME_BYTES 100
+
+/* These limits keep the picture to a few megabytes, which a browser opens at once. */
+#define MIN_FRAME_WIDTH 0.2
+#define MAX_FRAMES 10000
+#define MAX_TOOLTIP_NAME_BYTES 200
+
+#define STYLE \
+	"g text{font-family:monospace;pointer-events:none}g rect{stroke:#fff;stroke-width:.4}" \
+	"g rect:hover{stroke:#000;stroke-width:1}"
+
+struct ranked_name {
+	const struct call_node *node; /* This is the first node with the name. */
+	nanos self;
+	uint64_t count;
+};
+
+struct flame_graph {
+	struct buffer *out;
+	const struct call_tree *tree;
+	double pixels_per_nanosecond, min_width;
+	uint32_t depth; /* This is the depth of the deepest frame that is drawn. */
+};
+
+static double width_of(const struct flame_graph *graph, const struct call_node *node)
+{
+	return (double)node->total * graph->pixels_per_nanosecond;
+}
+
+/* Raises the least width of a frame until few enough are left, and notes the deepest of those. */
+static size_t choose_frames(struct flame_graph *graph)
+{
+	for (graph->min_width = MIN_FRAME_WIDTH;; graph->min_width *= 2) {
+		size_t count = 0;
+
+		graph->depth = 0;
+		for (size_t i = 0; i < graph->tree->count; i++) {
+			if (width_of(graph, &graph->tree->nodes[i]) < graph->min_width)
+				continue;
+			graph->depth = MAX(graph->depth, graph->tree->nodes[i].depth);
+			count++;
+		}
+		if (count <= MAX_FRAMES)
+			return count;
+	}
+}
+
+static void put_duration(struct buffer *out, nanos duration)
+{
+	buffer_commit(out, cell_format_put_duration(buffer_reserve(out, NUMBER_ROOM), duration));
+}
+
+/* Writes a name, or if it has more than `max` bytes its start and two dots. */
+static void put_name(struct buffer *out, struct bytes name, size_t max)
+{
+	size_t size = name.size > max ? max - strlen("..") : name.size;
+
+	/* The cut falls between two characters. */
+	while (size && size < name.size && (name.data[size] & 0xC0) == 0x80)
+		size--;
+	svg_put_text(out, (const char *)name.data, size);
+	buffer_puts(out, size < name.size ? ".." : "");
+}
+
+/*
+ * Threads are blue. A span's name always gives the same warm colour, so pictures can be compared.
+ */
+static void put_fill(struct buffer *out, const struct call_node *node)
+{
+	uint32_t hash = 2166136261;
+
+	for (size_t i = 0; i < node->name.size; i++)
+		hash = (hash ^ node->name.data[i]) * 16777619;
+
+	unsigned shade = (hash >> 8) % 100, tint = (hash >> 20) % 40;
+
+	if (!node->depth)
+		buffer_puts(out, "#d8dce0");
+	else if (node->depth == 1)
+		buffer_printf(out, "#%02x%02x%02x", 140 + shade / 3, 180 + shade / 4,
+			      215 + tint / 2);
+	else
+		buffer_printf(out, "#%02x%02x%02x", 235 + tint / 2, 125 + shade, 65 + tint);
+}
+
+static void put_frame(const struct flame_graph *graph, const struct call_node *node, double x)
+{
+	struct buffer *out = graph->out;
+	struct bytes name = node->depth ? node->name : bytes_of("all");
+	double width = width_of(graph, node), percent = 100 * width / PLOT_WIDTH;
+	int y = TOP + ROW_HEIGHT * (int)(graph->depth - node->depth);
+	size_t room = (size_t)(MAX(width - 2 * LABEL_INDENT, 0) / CHARACTER_WIDTH);
+	char time[NUMBER_ROOM];
+
+	buffer_printf(out, "<rect x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\"%s fill=\"", x, y,
+		      width, ROW_HEIGHT - 1, width < 2 ? " style=\"stroke:none\"" : "");
+	put_fill(out, node);
+	buffer_puts(out, "\"><title>");
+	put_name(out, name, MAX_TOOLTIP_NAME_BYTES);
+	buffer_puts(out, ": ");
+	put_duration(out, node->total);
+	buffer_printf(out, ", %.2f%%", percent);
+	if (node->count) {
+		buffer_puts(out, "; self ");
+		put_duration(out, node->self);
+		buffer_puts(out, " in ");
+		svg_put_count(out, node->count, "span");
+	}
+	buffer_puts(out, "</title></rect>\n");
+	if (room < MIN(MIN_LABEL_CHARACTERS, name.size) || !name.size)
+		return;
+	buffer_printf(out, "<text x=\"%.1f\" y=\"%d\">", x + LABEL_INDENT, y + ROW_HEIGHT - 5);
+	put_name(out, name, room);
+	/* A printed picture has no tooltips, so a frame with room to spare shows its time. */
+	*cell_format_put_duration(time, node->total) = '\0';
+	if (name.size + 1 + strlen(time) <= room)
+		buffer_printf(out, "<tspan fill=\"#444\" dx=\"%.1f\">%s</tspan>", CHARACTER_WIDTH,
+			      time);
+	buffer_puts(out, "</text>\n");
+}
+
+static void put_frames(const struct flame_graph *graph)
+{
+	/* For each depth, this is where the next frame starts. */
+	g_autofree double *next_x = g_new0(double, graph->depth + 2);
+
+	next_x[0] = MARGIN;
+	buffer_puts(graph->out, "<g>\n");
+	for (size_t i = 0; i < graph->tree->count; i++) {
+		const struct call_node *node = &graph->tree->nodes[i];
+
+		if (node->depth > graph->depth)
+			continue;
+		next_x[node->depth + 1] = next_x[node->depth];
+		if (width_of(graph, node) >= graph->min_width)
+			put_frame(graph, node, next_x[node->depth]);
+		next_x[node->depth] += width_of(graph, node);
+	}
+	buffer_puts(graph->out, "</g>\n");
+}
+
+static void put_caption(const struct flame_graph *graph, size_t frame_count)
+{
+	uint64_t spans = 0;
+
+	for (size_t i = 0; i < graph->tree->count; i++)
+		spans += graph->tree->nodes[i].count;
+	buffer_puts(graph->out, "<text x=\"10\" y=\"38\">");
+	svg_put_count(graph->out, spans, "span");
+	buffer_puts(graph->out, ". Width is the time in a span and in those above it. Threads are "
+				"blue, and names are in alphabetical order.");
+	if (frame_count < graph->tree->count) {
+		buffer_puts(graph->out, " Too thin to draw: ");
+		svg_put_count(graph->out, graph->tree->count - frame_count, "frame");
+		buffer_puts(graph->out, ", which folded.txt has.");
+	}
+	buffer_puts(graph->out, "</text>\n");
+}
+
+static int by_self_time(const void *first, const void *second)
+{
+	const struct ranked_name *a = first, *b = second;
+
+	return a->self != b->self ? COMPARE(b->self, a->self) : COMPARE(a->node, b->node);
+}
+
+/* Returns the names of spans that have the most self time, greatest first. */
+static GArray *rank_names(const struct call_tree *tree)
+{
+	GArray *ranking = g_array_new(false, true, sizeof(struct ranked_name));
+	g_auto(scoped_buffer) name = {0};
+	struct key_set names = {0};
+
+	for (const struct call_node *node = tree->nodes; node < tree->nodes + tree->count; node++) {
+		if (!node->count)
+			continue;
+		name.length = 0;
+		buffer_append(&name, node->name.data, node->name.size);
+
+		uint32_t number = key_set_add(&names, bytes_of_buffer(&name));
+
+		if (number == ranking->len)
+			g_array_append_vals(ranking, &(struct ranked_name){node}, 1);
+		g_array_index(ranking, struct ranked_name, number).self += node->self;
+		g_array_index(ranking, struct ranked_name, number).count += node->count;
+	}
+	key_set_clear(&names);
+	g_array_sort(ranking, by_self_time);
+	return g_array_set_size(ranking, MIN(ranking->len, RANKED_NAMES));
+}
+
+/* Starts a text that ends at the given column of the ranking. */
+static void begin_ranking_cell(struct buffer *out, int column, int y)
+{
+	buffer_printf(out, "<text class=\"e\" x=\"%d\" y=\"%d\">",
+		      MARGIN + RANKING_BAR_WIDTH + 55 + 90 * column, y);
+}
+
+static void put_ranking(const struct flame_graph *graph, const GArray *ranking, int y)
+{
+	static const char *const headings[] = {"share", "self time", "spans"};
+	struct buffer *out = graph->out;
+	double longest = (double)g_array_index(ranking, struct ranked_name, 0).self;
+
+	buffer_printf(out, "<text class=\"b\" x=\"%d\" y=\"%d\">Most self time</text>\n", MARGIN,
+		      y);
+	for (int column = 0; column < (int)G_N_ELEMENTS(headings); column++) {
+		begin_ranking_cell(out, column, y);
+		buffer_printf(out, "%s</text>\n", headings[column]);
+	}
+	for (size_t i = 0; i < ranking->len; i++) {
+		const struct ranked_name *name = &g_array_index(ranking, struct ranked_name, i);
+		double share = (double)name->self / (double)graph->tree->nodes[0].total;
+
+		y += ROW_HEIGHT;
+		buffer_printf(out, "<rect x=\"%d\" y=\"%d\" width=\"%.1f\" height=\"12\" fill=\"",
+			      MARGIN, y - 10,
+			      MAX(RANKING_BAR_WIDTH * (double)name->self / longest, 1));
+		put_fill(out, name->node);
+		buffer_puts(out, "\"/>");
+		begin_ranking_cell(out, 0, y);
+		buffer_printf(out, "%.1f%%</text>", 100 * share);
+		begin_ranking_cell(out, 1, y);
+		put_duration(out, name->self);
+		buffer_puts(out, "</text>");
+		begin_ranking_cell(out, 2, y);
+		svg_put_count(out, name->count, NULL);
+		buffer_printf(out, "</text><text x=\"%d\" y=\"%d\">",
+			      MARGIN + RANKING_BAR_WIDTH + 255, y);
+		put_name(out, name->node->name, RANKING_NAME_BYTES);
+		buffer_puts(out, "</text>\n");
+	}
+}
+
+void flame_graph_put(struct buffer *out, const struct call_tree *tree, const char *title)
+{
+	if (!tree->count || tree->nodes[0].total <= 0) {
+		svg_put_empty_picture(out, title, "There is no span that took any time.");
+		return;
+	}
+
+	struct flame_graph graph = {out, tree, PLOT_WIDTH / (double)tree->nodes[0].total};
+	size_t frame_count = choose_frames(&graph);
+	g_autoptr(GArray) ranking = rank_names(tree);
+	int ranking_top = TOP + ROW_HEIGHT * (int)(graph.depth + 1) + RANKING_TOP_GAP;
+
+	svg_begin(out, WIDTH, ranking_top + ROW_HEIGHT * (int)ranking->len + MARGIN, STYLE);
+	svg_put_title(out, title);
+	put_caption(&graph, frame_count);
+	put_frames(&graph);
+	put_ranking(&graph, ranking, ranking_top);
+	svg_end(out);
+}

@@ -1,0 +1,10 @@
+/*
+ * The format of `folded.txt`, which flame graph tools read. A line is `comm;outer;inner self_ns`.
+ * The file's `context` is the struct call_tree. The format is a constant, which any thread may use.
+ */
+#pragma once
+
+#include "core/analysis/call_tree.h"
+#include "render/events/format.h"
+
+extern const struct format folded_stacks_format;

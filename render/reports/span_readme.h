@@ -1,0 +1,9 @@
+/*
+ * Writes `spans/README`, which says what each kind of span is, and for each kind that the trace
+ * lacks, which events to record. It reads no event. The module has no state and no lock.
+ */
+#pragma once
+
+#include "core/trace/trace_set.h"
+
+void span_readme_put(struct buffer *out, const struct trace_set *trace_set);

@@ -1,0 +1,103 @@
+#!/bin/bash
+# These tests wait for files that take very long to size, and then give up or go on.
+# shellcheck source=tests/mount/harness.sh
+. "$(dirname "$0")/harness.sh"
+
+# write_trace EVENTS [SELECTIONS]: the trace is quick to scan, but in $slow_file each event meets 40
+# conditions in each of the nested selections.
+write_trace() {
+	mkdir trace
+	echo '/* CTF 1.8 */ trace { major = 1; minor = 8; byte_order = le; };
+		event { name = e; fields := struct { integer { size = 8; } n; }; };' >trace/metadata
+	yes | head -c "$1" >trace/stream
+	local step
+	step=where/$(seq -s , -f 'n!=%.0f' 20 59)
+	slow_file=events/$(yes "$step/" | head -n "${2-15}" | tr -d '\n')all.jsonl
+}
+
+cpu_ticks() { awk '{ print $14 + $15 }' "/proc/$(server_pid)/stat"; }
+
+is_idle() {
+	local before
+	before=$(cpu_ticks)
+	sleep 0.3
+	[ "$(cpu_ticks)" = "$before" ]
+}
+
+# The waiter must still be waiting, so that it is the signal that ends it.
+end_waiter() {
+	local status=0
+	kill "$1"
+	wait "$1" || status=$?
+	same "$status" 143
+}
+
+test_a_long_wait_holds_up_nobody_else() {
+	write_trace 4000000
+	mount_trace trace lazy,threads=2
+	local waiters=() waiter
+	for waiter in {1..20}; do
+		stat "mnt/$slow_file" &
+		waiters+=($!)
+	done
+	ls mnt/events >/dev/null
+	grep -q byte_order mnt/metadata.txt
+	cmp -n 100000 mnt/streams/stream/raw trace/stream
+	for waiter in "${waiters[@]}"; do end_waiter "$waiter"; done
+	unmount
+}
+
+test_ctrl_c_frees_a_reader_and_a_harmless_signal_does_not() {
+	write_trace 4000000
+	mount_trace trace lazy,threads=2
+	timeout -s INT 0.5 cat "mnt/$slow_file" || same $? 124
+	# shellcheck disable=SC2016
+	timeout -s USR1 -k 0.5 0.5 bash -c 'trap : USR1; [ -s "$1" ]; touch gave-up' bash "mnt/$slow_file" || true
+	is_gone gave-up
+	unmount
+}
+
+test_ctrl_c_stops_the_work_of_that_file_only() {
+	write_trace 4000000
+	mount_trace trace lazy,threads=2
+	stat "mnt/$slow_file" &
+	local endless=$!
+	stat -c %s mnt/events/where/n=10/all.txt >size &
+	local other=$!
+	sleep 0.1
+	end_waiter "$endless"
+	wait "$other"
+	same "$(cat size)" $((2000000 * $(echo 'e: { n = 10 }' | wc -c)))
+	eventually is_idle
+	same "$(cat mnt/problems.txt)" ''
+	unmount
+}
+
+test_a_long_sizing_makes_way_for_new_packets() {
+	write_trace 4000000
+	mount_trace trace follow,threads=2
+	stat "mnt/$slow_file" &
+	local waiter=$!
+	sleep 0.2
+	echo >>trace/stream
+	eventually grep -q '^events: 4000001$' mnt/summary.txt
+	end_waiter "$waiter"
+	unmount
+}
+
+test_a_sizing_that_makes_way_goes_on_where_it_stopped() {
+	write_trace 300000 2
+	mount_trace trace follow,threads=2
+	stat "mnt/$slow_file" >/dev/null &
+	local waiter=$!
+	while kill -0 "$waiter" 2>/dev/null; do
+		echo >>trace/stream
+		sleep 0.02
+	done
+	wait "$waiter"
+	ctffs cat trace events/all.jsonl >wanted
+	eventually cmp -s wanted "mnt/$slow_file"
+	unmount
+}
+
+run_tests "$@"
