@@ -64,8 +64,8 @@ void analysis_pass_free(struct analysis_pass *pass)
 	g_array_unref(pass->trace_ends);
 	g_array_unref(pass->checkpoints);
 	g_array_unref(pass->name_totals);
-	checkpoint_store_clear(&pass->store);
-	checkpoint_store_clear(&pass->lists);
+	spill_buffer_clear(&pass->store);
+	spill_buffer_clear(&pass->lists);
 	buffer_clear(&pass->unfinished);
 	g_clear_error(&pass->failure);
 	pthread_cond_destroy(&pass->is_idle);
@@ -151,7 +151,7 @@ static bool check_limits(const struct analysis_pass *pass, GError **error)
 /* The span lists may take half the memory of their store, and then one byte for each event. */
 static void start_list(struct pass_run *run, const struct chunk *chunk)
 {
-	run->makes_list = run->pass->lists.size < MAX_CHECKPOINT_MEMORY / 2 + chunk->first_event;
+	run->makes_list = run->pass->lists.size < SPILL_BUFFER_MEMORY / 2 + chunk->first_event;
 	run->list = (struct span_list){0};
 	run->list_bytes.length = 0;
 }
@@ -159,10 +159,10 @@ static void start_list(struct pass_run *run, const struct chunk *chunk)
 /* A list that cannot be stored only costs time. */
 static void finish_list(struct pass_run *run)
 {
-	struct checkpoint_store *lists = &run->pass->lists;
+	struct spill_buffer *lists = &run->pass->lists;
 
 	run->checkpoint.list_offset = lists->size;
-	if (checkpoint_store_append(lists, run->list_bytes.data, run->list_bytes.length, NULL))
+	if (spill_buffer_append(lists, run->list_bytes.data, run->list_bytes.length, NULL))
 		run->checkpoint.list_size = run->list_bytes.length;
 }
 
@@ -181,8 +181,8 @@ static bool apply_chunk(void *context, struct chunk_task *task, GError **error)
 	run->checkpoint.spans_size = run->spans.length;
 	buffer_append(&run->state, run->spans.data, run->spans.length);
 	if (!check_limits(pass, &pass->failure) ||
-	    !checkpoint_store_append(&pass->store, run->state.data, run->state.length,
-				     &pass->failure)) {
+	    !spill_buffer_append(&pass->store, run->state.data, run->state.length,
+				 &pass->failure)) {
 		g_propagate_error(error, g_error_copy(pass->failure));
 		return false;
 	}
@@ -307,9 +307,9 @@ bool analysis_pass_resume(const struct analysis_pass *pass, uint32_t number,
 	const struct chunk_checkpoint *checkpoint = analysis_pass_checkpoint(pass, number);
 
 	pairing_init(pairing, &pass->roles, pass->losses, pass->context->query->index->trace_set);
-	if (!checkpoint_store_read(&pass->store, checkpoint->offset,
-				   (size_t)checkpoint->state_size + checkpoint->spans_size, bytes,
-				   error))
+	if (!spill_buffer_read(&pass->store, checkpoint->offset,
+			       (size_t)checkpoint->state_size + checkpoint->spans_size, bytes,
+			       error))
 		return false;
 
 	const char *state = buffer_string(bytes);

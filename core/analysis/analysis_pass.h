@@ -10,9 +10,9 @@
  */
 #pragma once
 
-#include "core/analysis/checkpoint_store.h"
 #include "core/analysis/pairing.h"
 #include "core/index/disk_cache.h"
+#include "core/io/spill_buffer.h"
 #include "core/util/lru_cache.h"
 
 /* Raise this with any change to what a pass stores, or to the threads or spans that it finds. */
@@ -64,7 +64,7 @@ struct analysis_pass {
 	GArray *trace_ends; /* These are sorted by chunk, last first. */
 
 	GArray *checkpoints;
-	struct checkpoint_store store, lists;
+	struct spill_buffer store, lists;
 	uint64_t begins;
 	struct buffer unfinished; /* This has a bit for each begin event. */
 	GArray *name_totals;	  /* The index is the number of a string. */

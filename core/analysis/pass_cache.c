@@ -84,7 +84,7 @@ static bool save_entry(const struct analysis_pass *pass, struct buffer *out)
 		varint_put(out, pass->passed_over[i]);
 	varint_put(out, pass->store.size);
 	return out->length + pass->store.size <= MAX_ENTRY_BYTES &&
-	       checkpoint_store_read(&pass->store, 0, pass->store.size, out, NULL);
+	       spill_buffer_read(&pass->store, 0, pass->store.size, out, NULL);
 }
 
 void analysis_pass_save(const struct analysis_pass *pass)
@@ -161,7 +161,7 @@ static bool load_entry(struct analysis_pass *pass, struct varint_reader *in)
 		pass->passed_over[i] = varint_get_below(in, UINT64_MAX);
 	bytes = varint_get_bytes(in, &size);
 	return !in->broken && size == store_size &&
-	       checkpoint_store_append(&pass->store, bytes, size, NULL);
+	       spill_buffer_append(&pass->store, bytes, size, NULL);
 }
 
 void analysis_pass_load(struct analysis_pass *pass)

@@ -224,8 +224,8 @@ static bool read_list(struct span_records *records, const struct chunk_checkpoin
 	g_auto(scoped_buffer) bytes = {0};
 	struct span_list list = {0};
 
-	if (!checkpoint_store_read(&source->pass->lists, checkpoint->list_offset,
-				   checkpoint->list_size, &bytes, error))
+	if (!spill_buffer_read(&source->pass->lists, checkpoint->list_offset, checkpoint->list_size,
+			       &bytes, error))
 		return false;
 	for (struct varint_reader in = varint_reader(bytes.data, bytes.length); in.at < in.end;) {
 		struct ended_span span = span_list_get(&list, &in, source->index->trace_set);

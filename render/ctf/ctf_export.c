@@ -24,7 +24,7 @@ static void export_clear(void *data)
 
 	g_ptr_array_unref(export->traces);
 	ctf_classes_free(export->classes);
-	ctf_run_log_clear(&export->runs);
+	spill_buffer_clear(&export->runs);
 }
 
 struct ctf_export *ctf_export_ref(struct ctf_export *export)
@@ -142,6 +142,7 @@ static struct ctf_export *try_export(struct record_source *source, const char *s
 	export->trace_set = trace_set;
 	export->traces = g_ptr_array_new_with_free_func(trace_free);
 	export->classes = ctf_classes_new(trace_set, wide_classes);
+	export->runs.directory = trace_set->options.source.spool_directory;
 	export->runs.stays_in_memory = trace_set->has_encryption;
 	if (!make_plan(&plan, selection, error))
 		g_clear_pointer(&export, ctf_export_unref);

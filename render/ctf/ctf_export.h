@@ -15,9 +15,9 @@
  */
 #pragma once
 
+#include "core/io/spill_buffer.h"
 #include "core/query/record_source.h"
 #include "render/ctf/ctf_classes.h"
-#include "render/ctf/ctf_run_log.h"
 
 /* A stream whose time runs backwards is divided among at most this many files. */
 #define LIMIT_CTF_FILES_PER_STREAM 1000
@@ -78,7 +78,7 @@ struct ctf_export {
 	/* The traces are in the order of the source's traces. */
 	GPtrArray *traces;
 	struct ctf_classes *classes;
-	struct ctf_run_log runs;
+	struct spill_buffer runs;
 };
 
 /*

@@ -201,20 +201,20 @@ static void close_run(struct ctf_stream_draft *draft)
 	draft->open_run.events = 0;
 }
 
-static bool close_block(struct ctf_run_log *log, struct ctf_stream *stream, GError **error)
+static bool close_block(struct spill_buffer *log, struct ctf_stream *stream, GError **error)
 {
 	struct ctf_stream_draft *draft = stream->draft;
 
 	close_run(draft);
 
 	struct ctf_block block = {.event_bytes = draft->event_bytes,
-				  .runs_offset = ctf_run_log_size(log),
+				  .runs_offset = log->size,
 				  .runs_size = draft->runs.length};
 
 	g_array_append_val(stream->blocks, block);
 	draft->previous_run = (struct ctf_run){0};
 	draft->event_bytes = draft->estimated_size = 0;
-	if (!ctf_run_log_append(log, &draft->runs, error))
+	if (!spill_buffer_append(log, draft->runs.data, draft->runs.length, error))
 		return false;
 	draft->runs.length = 0;
 	return true;

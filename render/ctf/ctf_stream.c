@@ -165,8 +165,8 @@ static bool put_runs(struct block_writer *writer, const struct ctf_block *block,
 	g_auto(scoped_buffer) packed = {0};
 	struct ctf_run run = {0};
 
-	if (!ctf_run_log_read(&writer->export->runs, block->runs_offset, block->runs_size, &packed,
-			      error))
+	if (!spill_buffer_read(&writer->export->runs, block->runs_offset, block->runs_size, &packed,
+			       error))
 		return false;
 	for (struct varint_reader in = varint_reader(packed.data, packed.length); in.at < in.end;) {
 		run.position += (uint64_t)varint_get(&in);

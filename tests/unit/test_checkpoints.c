@@ -1,7 +1,6 @@
 /*
  * Tests the parts that checkpoints are made of: the state map, the string table and the store.
  */
-#include "core/analysis/checkpoint_store.h"
 #include "core/analysis/state_map.h"
 #include "core/analysis/string_table.h"
 #include "tests/unit/unit.h"
@@ -76,25 +75,5 @@ TEST(strings_keep_their_numbers_in_the_cache)
 	string_table_free(loaded);
 }
 
-TEST(the_store_goes_on_in_a_file_when_its_memory_is_full)
-{
-	const size_t size = MAX_CHECKPOINT_MEMORY / 3 * 2;
-	g_autofree char *block = g_malloc(size);
-	struct checkpoint_store store = {0};
-
-	for (int i = 0; i < 4; i++)
-		assert_true(checkpoint_store_append(&store, memset(block, i, size), size, NULL));
-	assert_int_equal(store.memory.length, MAX_CHECKPOINT_MEMORY);
-	for (int i = 0; i < 4; i++) {
-		g_auto(scoped_buffer) out = {0};
-
-		assert_true(checkpoint_store_read(&store, i * size, size, &out, NULL));
-		assert_int_equal(out.length, size);
-		assert_int_equal(memcmp(out.data, memset(block, i, size), size), 0);
-	}
-	checkpoint_store_clear(&store);
-}
-
 RUN_TESTS(cmocka_unit_test(a_map_that_is_loaded_from_a_log_gives_the_same_answers),
-	  cmocka_unit_test(strings_keep_their_numbers_in_the_cache),
-	  cmocka_unit_test(the_store_goes_on_in_a_file_when_its_memory_is_full))
+	  cmocka_unit_test(strings_keep_their_numbers_in_the_cache))
