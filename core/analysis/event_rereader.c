@@ -27,7 +27,9 @@ struct stream_cursor *event_rereader_read(struct event_rereader *rereader,
 {
 	const struct stream *stream = trace_set->streams->pdata[place->packet.stream];
 	bool is_far = event_place_time(place, trace_set) < chunk->time_range.first;
-	size_t read_bytes = is_far ? 0 : MIN(WINDOWS_IN_ALL / chunk->stream_count, MAX_READ_BYTES);
+	size_t read_bytes = is_far ? MIN_READ_BYTES
+				   : CLAMP(WINDOWS_IN_ALL / chunk->stream_count, MIN_READ_BYTES,
+					   MAX_READ_BYTES);
 	struct stream_cursor **cursor =
 		is_far ? &rereader->far : &rereader->near[stream->number % REREADER_STREAMS];
 
@@ -37,7 +39,7 @@ struct stream_cursor *event_rereader_read(struct event_rereader *rereader,
 	enum cursor_status status = cursor_read_at(
 		*cursor, trace_set, stream->packets,
 		(struct stream_position){place->packet.packet, place->position, place->cycles},
-		MAX(read_bytes, MIN_READ_BYTES));
+		read_bytes, read_bytes / 4);
 
 	if (status == CURSOR_EVENT)
 		return *cursor;

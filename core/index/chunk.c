@@ -160,7 +160,7 @@ void chunk_builder_clear(struct chunk_builder *builder)
 
 void chunk_free(struct chunk *chunk)
 {
-	g_free(chunk->rare_events);
+	g_free(chunk->name_table);
 	g_free(chunk);
 }
 

@@ -26,9 +26,9 @@ struct chunk {
 	uint32_t streams_size, totals_size;
 	uint32_t number;
 	bool may_have_untimed_events; /* Such events are not in the time range. */
-	/* rare_events.c keeps these two. They are the only members that change. */
-	_Atomic uint32_t rare_reads;
-	_Atomic(struct rare_events *) rare_events;
+	/* name_table.c keeps these three. They are the only members that change. */
+	_Atomic uint32_t names_read, last_name_read;
+	_Atomic(struct name_table *) name_table;
 	uint8_t packed[];
 };
 

@@ -1,7 +1,7 @@
 /*
  * What the three ways of reading a chunk share. chunk_reader.c merges a cursor for each stream.
- * chunk_gather.c first copies the events of many streams into memory. rare_events.c reads only the
- * events of a rare name, from their remembered positions.
+ * chunk_gather.c first copies the events of many streams into memory. chunk_by_name.c reads only
+ * the events of one name, from their remembered places.
  *
  * An input reads one stream's share of a chunk. It belongs to the thread that reads the chunk.
  */
@@ -41,8 +41,8 @@ bool chunk_request_fail_misfit(struct chunk_request *request);
 
 /* Reads a chunk of many streams. */
 void chunk_gather(struct chunk_request *request);
-/* Reads the events of the filter's name if they are few. Returns false if it has done nothing. */
-bool rare_events_read(struct chunk_request *request, struct stream_cursor *cursor);
+/* Reads the events of the filter's name from their places. Returns false if it has done nothing. */
+bool chunk_read_by_name(struct chunk_request *request);
 
 static ALWAYS_INLINE bool class_is_unwanted(const void *filter, const struct event_class *class)
 {

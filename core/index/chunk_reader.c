@@ -142,19 +142,6 @@ static void merge_shares(struct chunk_request *request, size_t max_inputs)
 	return_merger(merger, count);
 }
 
-/* Returns whether the request was for a rare name, and has been served. */
-static bool read_rare_name(struct chunk_request *request)
-{
-	if (!request->filter || request->filter->name == NO_INDEX)
-		return false;
-
-	struct merger *merger = borrow_merger(1);
-	bool is_served = rare_events_read(request, &merger->inputs[0].cursor);
-
-	return_merger(merger, 1);
-	return is_served;
-}
-
 static void read_shares(struct chunk_request *request)
 {
 	size_t count = request->chunk->stream_count;
@@ -172,7 +159,7 @@ bool chunk_read(const struct event_index *index, const struct chunk *chunk,
 {
 	struct chunk_request request = {index, chunk, filter, visit, context, NULL};
 
-	if (!read_rare_name(&request))
+	if (!chunk_read_by_name(&request))
 		read_shares(&request);
 	if (request.error)
 		g_propagate_error(error, request.error);

@@ -1,5 +1,6 @@
 #include "core/index/cursor_internal.h"
 #include "core/index/index_internal.h"
+#include "core/index/name_table.h"
 #include "core/index/scan.h"
 #include "core/index/shared_windows.h"
 #include "core/util/cancellation.h"
@@ -20,6 +21,7 @@ static struct event_index *allocate_index(struct trace_set *trace_set, struct th
 	index->counters = g_array_new(false, false, sizeof(struct index_counter));
 	index->packet_scans = g_array_new(false, true, sizeof(struct packet_scan));
 	index->entry_clocks = g_array_new(false, true, sizeof(uint64_t));
+	index->name_tables = name_tables_new();
 	index->first_time = index->time_limit = NANOS_MAX;
 	pthread_mutex_init(&index->lock, NULL);
 	pthread_cond_init(&index->scan_advanced, NULL);
@@ -68,6 +70,7 @@ void index_free(struct event_index *index)
 		return;
 	scan_free(index->scan);
 	shared_windows_free(index->windows);
+	name_tables_free(index->name_tables);
 	g_ptr_array_unref(index->streams);
 	g_ptr_array_unref(index->chunks);
 	g_array_unref(index->counters);

@@ -67,7 +67,7 @@ struct event_index {
 	/* Only an index of all fills these two, by packet number. */
 	GArray *packet_scans, *entry_clocks;
 	nanos first_time, time_limit;
-	atomic_size_t rare_event_bytes; /* The chunks' tables of rare events take this much. */
+	struct name_tables *name_tables;
 
 	pthread_mutex_t lock;
 	pthread_cond_t scan_advanced;

@@ -34,24 +34,6 @@ void cursor_start(struct stream_cursor *cursor, const struct trace_set *trace_se
 	cursor_force_slow_path(cursor);
 }
 
-enum cursor_status cursor_read_at(struct stream_cursor *cursor, const struct trace_set *trace_set,
-				  const GPtrArray *packets, struct stream_position at,
-				  size_t read_bytes)
-{
-	struct decoder *decoder = &cursor->decoder;
-
-	if (cursor->is_inside && cursor->packets == packets && cursor->packet_index == at.packet &&
-	    cursor->generation == trace_set->generation) {
-		decoder->position = at.position;
-		decoder->clock = decoder->known_time = at.clock;
-		decoder->has_known_time = true;
-	} else {
-		cursor_start(cursor, trace_set, packets, at, true, read_bytes);
-	}
-	cursor->read_behind = read_bytes / 4;
-	return cursor_next_slow_path(cursor, false, false);
-}
-
 struct stream_position cursor_position(const struct stream_cursor *cursor)
 {
 	return (struct stream_position){cursor->packet_index,
@@ -307,8 +289,7 @@ void cursor_rest(struct stream_cursor *cursor)
 {
 	cursor->is_inside = false;
 	g_clear_pointer(&cursor->unpacked, g_bytes_unref);
-	if (cursor->window.bytes.capacity > MIB || cursor->header.bytes.capacity > MIB ||
-	    cursor->decoder.event.frame_capacity > MIB)
+	if (cursor_has_large_buffers(cursor))
 		cursor_clear(cursor);
 }
 

@@ -87,13 +87,6 @@ struct stream_cursor {
 void cursor_start(struct stream_cursor *cursor, const struct trace_set *trace_set,
 		  const GPtrArray *packets, struct stream_position start, bool at_event,
 		  size_t read_bytes);
-/*
- * Decodes the event at `at`, whose clock is the time of the event. If the cursor is already in that
- * packet and holds those bytes, it reads nothing from the file.
- */
-enum cursor_status cursor_read_at(struct stream_cursor *cursor, const struct trace_set *trace_set,
-				  const GPtrArray *packets, struct stream_position at,
-				  size_t read_bytes);
 /* Returns the place from which cursor_start() would give the events that are still unread. */
 struct stream_position cursor_position(const struct stream_cursor *cursor);
 /*
@@ -108,6 +101,12 @@ void cursor_clear(struct stream_cursor *cursor);
  */
 enum cursor_status cursor_next_slow_path(struct stream_cursor *cursor, bool has_tried,
 					 bool has_decoded);
+
+static inline bool cursor_has_large_buffers(const struct stream_cursor *cursor)
+{
+	return cursor->window.bytes.capacity > MIB || cursor->header.bytes.capacity > MIB ||
+	       cursor->decoder.event.frame_capacity > MIB;
+}
 
 /* In a run of zero bytes, the low bits of an event's time are zeros. That is otherwise rare. */
 static inline bool cursor_time_suggests_zeros(uint64_t clock_before, uint64_t cycles)
@@ -141,6 +140,41 @@ static ALWAYS_INLINE enum cursor_status cursor_next(struct stream_cursor *cursor
 	if (LIKELY(has_decoded && cursor_time_is_usual(clock, decoder->cycles, cursor->time_limit)))
 		return CURSOR_EVENT;
 	return cursor_next_slow_path(cursor, true, has_decoded);
+}
+
+/*
+ * Decodes the event at `at`, whose clock is the time of the event. If the cursor is already in that
+ * packet and holds those bytes, it reads nothing from the file. Otherwise it reads `read_bytes`,
+ * of which `read_behind` lie before the event.
+ */
+static ALWAYS_INLINE enum cursor_status cursor_read_at(struct stream_cursor *cursor,
+						       const struct trace_set *trace_set,
+						       const GPtrArray *packets,
+						       struct stream_position at, size_t read_bytes,
+						       size_t read_behind)
+{
+	struct decoder *decoder = &cursor->decoder;
+
+	if (LIKELY(cursor->is_inside && cursor->packets == packets &&
+		   cursor->packet_index == at.packet &&
+		   cursor->generation == trace_set->generation)) {
+		/* The window holds at least the bytes from the last event up to `available`. */
+		bool is_in_window =
+			at.position >= cursor->event_position && at.position < decoder->available;
+
+		decoder->position = cursor->event_position = at.position;
+		decoder->clock = cursor->clock_before = at.clock;
+		if (LIKELY(is_in_window && cursor->fast_path && at.position % 8 == 0 &&
+			   decoder_read_packed_event(decoder, cursor->fast_path)))
+			return CURSOR_EVENT;
+		decoder->known_time = at.clock;
+		decoder->has_known_time = true;
+	} else {
+		cursor_start(cursor, trace_set, packets, at, true, read_bytes);
+	}
+	cursor->read_bytes = read_bytes;
+	cursor->read_behind = read_behind;
+	return cursor_next_slow_path(cursor, false, false);
 }
 
 /*

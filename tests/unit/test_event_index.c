@@ -1,5 +1,7 @@
 #include "tests/unit/unit.h"
 
+#include "core/index/index_internal.h"
+#include "core/index/name_table.h"
 #include "core/util/cancellation.h"
 #include "tests/unit/random_trace.h"
 
@@ -225,19 +227,75 @@ TEST(chunks_depend_on_neither_the_sizer_nor_the_threads)
 	random_trace_clear(&trace);
 }
 
+/* Reads each of the first classes, and then reads them again, when every chunk has had its turn. */
+static void assert_classes(const struct random_trace *trace, uint32_t count)
+{
+	for (uint32_t i = 0; i < 2 * count; i++)
+		assert_events(trace, trace->fixture->index, filter_of_class(trace, i % count),
+			      is_of_class, i % count);
+}
+
+TEST(common_names_are_read_from_their_remembered_places)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++) {
+		struct random_trace trace = random_trace_open(&shapes[i], i, NULL);
+
+		assert_classes(&trace, shapes[i].classes);
+		assert_int_equal(trace.fixture->index->name_tables->places.size > shapes[i].events,
+				 shapes[i].streams <= MANY_STREAMS);
+		random_trace_clear(&trace);
+	}
+}
+
 TEST(rare_names_are_read_from_their_remembered_places)
 {
-	const struct random_trace_shape shape = {.streams = 3,
-						 .classes = 600,
-						 .events = 30000,
-						 .max_step = 50,
-						 .step_back_rarity = 900};
-	struct random_trace trace = random_trace_open(&shape, 1, NULL);
+	for (uint32_t streams = 3; streams <= 300; streams *= 100) {
+		const struct random_trace_shape shape = {.streams = streams,
+							 .classes = 600,
+							 .events = 30000,
+							 .max_step = 50,
+							 .step_back_rarity = 900};
+		struct random_trace trace = random_trace_open(&shape, 1, NULL);
 
-	for (uint32_t class = 0; class < 40; class ++)
-		assert_events(&trace, trace.fixture->index, filter_of_class(&trace, class),
-			      is_of_class, class);
-	assert_true(trace.fixture->index->rare_event_bytes > 0);
+		assert_classes(&trace, 20);
+		assert_true(trace.fixture->index->name_tables->places.size > shape.events);
+		random_trace_clear(&trace);
+	}
+}
+
+TEST(reading_one_name_again_builds_no_table)
+{
+	struct random_trace trace = random_trace_open(&shapes[1], 1, NULL);
+
+	for (int i = 0; i < 3; i++)
+		assert_classes(&trace, 1);
+	assert_int_equal(trace.fixture->index->name_tables->memory, 0);
+	random_trace_clear(&trace);
+}
+
+TEST(places_go_to_a_spool_only_if_they_can_and_may)
+{
+	const struct random_trace_shape shape = {
+		.streams = 2, .classes = 4, .events = 600000, .max_step = 1U << 30};
+	struct random_trace trace = random_trace_open(&shape, 1, NULL);
+	struct trace_fixture *fixture = trace.fixture;
+	const struct {
+		const char *directory;
+		bool has_encryption, is_spooled;
+	} cases[] = {{fixture->directory, false, true},
+		     {fixture->directory, true, false},
+		     {"/dev/null/spool", false, false}};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		index_free(fixture->index);
+		fixture->index = index_new(fixture->trace_set, fixture->pool, NULL);
+		fixture->trace_set->options.source.spool_directory = cases[i].directory;
+		fixture->trace_set->has_encryption = cases[i].has_encryption;
+		assert_classes(&trace, shape.classes);
+		assert_int_equal(fixture->index->name_tables->places.spool != NULL,
+				 cases[i].is_spooled);
+		assert_int_equal(fixture->index->name_tables->is_full, !cases[i].is_spooled);
+	}
 	random_trace_clear(&trace);
 }
 
@@ -369,7 +427,10 @@ TEST(a_time_limit_holds_later_events_back_until_it_rises)
 
 RUN_TESTS(cmocka_unit_test(events_filters_and_totals_equal_those_of_a_plain_sort),
 	  cmocka_unit_test(chunks_depend_on_neither_the_sizer_nor_the_threads),
+	  cmocka_unit_test(common_names_are_read_from_their_remembered_places),
 	  cmocka_unit_test(rare_names_are_read_from_their_remembered_places),
+	  cmocka_unit_test(reading_one_name_again_builds_no_table),
+	  cmocka_unit_test(places_go_to_a_spool_only_if_they_can_and_may),
 	  cmocka_unit_test(parts_are_disjoint_and_scan_only_their_own_packets),
 	  cmocka_unit_test(a_saved_index_loads_and_a_cut_one_is_refused),
 	  cmocka_unit_test(a_cancelled_scan_goes_on_for_the_next_operation),
