@@ -138,6 +138,26 @@ void invalidator_limit_inodes(struct invalidator *invalidator)
 		timer_thread_wake(invalidator->timer);
 }
 
+/* Drops the start of a range, up to `end`. The caller holds the lock. */
+static void queue_drop(struct invalidator *invalidator, uint64_t inode, struct read_range *range,
+		       uint64_t end)
+{
+	struct pages pages = {inode, range->from, end - range->from};
+
+	range->from = end;
+	g_queue_push_tail(&invalidator->pages, g_memdup2(&pages, sizeof(pages)));
+	timer_thread_wake(invalidator->timer);
+}
+
+void invalidator_drop_rest(struct invalidator *invalidator, uint64_t inode,
+			   struct read_range *range)
+{
+	LOCK_SCOPE(&invalidator->lock);
+
+	if (range->to - range->from >= MIN_DROPPED_BYTES && invalidator->timer)
+		queue_drop(invalidator, inode, range, range->to);
+}
+
 bool invalidator_drop_behind(struct invalidator *invalidator, uint64_t inode,
 			     struct read_range *range, uint64_t offset)
 {
@@ -148,11 +168,6 @@ bool invalidator_drop_behind(struct invalidator *invalidator, uint64_t inode,
 	range->to = MAX(range->to, offset);
 	if (range->to - range->from < KEPT_BYTES + MIN_DROPPED_BYTES || !invalidator->timer)
 		return false;
-
-	struct pages pages = {inode, range->from, range->to - KEPT_BYTES - range->from};
-
-	range->from += pages.size;
-	g_queue_push_tail(&invalidator->pages, g_memdup2(&pages, sizeof(pages)));
-	timer_thread_wake(invalidator->timer);
+	queue_drop(invalidator, inode, range, range->to - KEPT_BYTES);
 	return true;
 }

@@ -28,6 +28,9 @@ void invalidator_stop(struct invalidator *invalidator);
  * Call this after a lookup. If the kernel holds too many inodes, it is told to forget the oldest.
  */
 void invalidator_limit_inodes(struct invalidator *invalidator);
+/* Drops the pages that a reader still has behind it when it closes the file. */
+void invalidator_drop_rest(struct invalidator *invalidator, uint64_t inode,
+			   struct read_range *range);
 /* Drops the pages that a reader has left well behind. Returns whether there were any. */
 bool invalidator_drop_behind(struct invalidator *invalidator, uint64_t inode,
 			     struct read_range *range, uint64_t offset);

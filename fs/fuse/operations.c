@@ -12,7 +12,7 @@
  * much there. Most files are read once, and reusing a few pages costs less than filling fresh ones
  * and pushes nothing else out.
  */
-#define MAX_FIRST_PASS_BYTES (128 * MIB)
+#define MAX_FIRST_PASS_BYTES (16 * MIB)
 /* Every listing starts with "." and "..". */
 #define DOT_ENTRIES 2
 
@@ -218,10 +218,14 @@ static void on_open(fuse_req_t request, fuse_ino_t number, struct fuse_file_info
 		      &(struct deferred_reply){request, answer_open, .inode = number});
 }
 
-static void on_release(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t number,
-		       struct fuse_file_info *info)
+static void on_release(fuse_req_t request, fuse_ino_t number, struct fuse_file_info *info)
 {
-	close_handle(server_of(request), handle_of(server_of(request), info));
+	struct server *server = server_of(request);
+	struct handle *handle = handle_of(server, info);
+
+	if (handle && handle->is_streamed && handle->file->has_been_streamed)
+		invalidator_drop_rest(server->invalidator, number, &handle->cached_range);
+	close_handle(server, handle);
 	fuse_reply_err(request, 0);
 }
 

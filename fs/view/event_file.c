@@ -214,7 +214,11 @@ static bool measure_from_totals(struct event_file *file, size_t counter, GError 
 	for (; file->next_chunk < index_chunk_count(index); file->next_chunk++) {
 		if (!chunk_find_total(index_chunk(index, file->next_chunk), counter, &total))
 			continue;
-		event_file_add_block(file, BLOCK_RECORDS, file->next_chunk, total.bytes);
+		/* A block of a followed trace may have been rendered, so it must not grow. */
+		if (file->session->trace_set->options.follow)
+			event_file_add_block(file, BLOCK_RECORDS, file->next_chunk, total.bytes);
+		else
+			event_file_add_or_join(file, file->next_chunk, total.bytes);
 		if (total.has_last)
 			file->next_place.carry = total.last;
 	}

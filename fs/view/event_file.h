@@ -45,7 +45,9 @@ struct file_block {
 	uint32_t number; /* `number` is the number of the first chunk, or of the piece. */
 	/* The records of one huge event are cut into several blocks. This counts those before. */
 	uint16_t slice;
-	uint16_t kind; /* `kind` is an enum block_kind. */
+	uint8_t kind; /* `kind` is an enum block_kind. */
+	/* So many chunks after the first have been joined to a block that would have been small. */
+	uint8_t joined_chunks;
 };
 
 struct event_file {

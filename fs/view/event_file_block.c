@@ -5,6 +5,9 @@
 
 /* A block of records that is more than twice this size is cut into slices of this size. */
 #define SLICE_BYTES (16 * MIB)
+/* A block of joined chunks has at most this many bytes, and spans at most this many chunks. */
+#define MAX_JOINED_BYTES (512 * KIB)
+#define MAX_JOINED_CHUNKS 32
 
 /* This drain keeps the bytes of one slice, and drops the rest. */
 struct slice_drain {
@@ -29,12 +32,26 @@ void event_file_add_block(struct event_file *file, enum block_kind kind, size_t 
 	}
 }
 
+void event_file_add_or_join(struct event_file *file, size_t chunk, uint64_t size)
+{
+	size_t count = event_file_block_count(file);
+	struct file_block *last =
+		count ? &g_array_index(file->blocks, struct file_block, count - 1) : NULL;
+
+	if (!last || last->slice || chunk - last->number >= MAX_JOINED_CHUNKS ||
+	    event_file_block_size(file, count - 1) + size > MAX_JOINED_BYTES) {
+		event_file_add_block(file, BLOCK_RECORDS, chunk, size);
+		return;
+	}
+	last->end += size;
+	last->joined_chunks = chunk - last->number;
+}
+
 /* A run of several chunks is read only once the index is complete, so no job ever scans. */
-bool event_file_read_records(const struct event_file *file, const struct chunk *first,
+bool event_file_read_records(const struct event_file *file, const struct chunk *first, size_t count,
 			     record_visitor *visit, struct format_writer *writer, GError **error)
 {
 	const struct record_source *source = file->output.source;
-	size_t count = event_file_chunks_per_block(file);
 
 	for (size_t i = 0; i < count; i++) {
 		const struct chunk *chunk =
@@ -50,7 +67,7 @@ bool event_file_read_records(const struct event_file *file, const struct chunk *
 	return format_writer_end(writer, error);
 }
 
-bool event_file_render_records(const struct event_file *file, size_t first_chunk,
+bool event_file_render_records(const struct event_file *file, size_t first_chunk, size_t count,
 			       const struct block_place *place, struct drain *drain,
 			       struct buffer *out, GError **error)
 {
@@ -62,8 +79,8 @@ bool event_file_render_records(const struct event_file *file, size_t first_chunk
 	format_writer_begin(&writer, &file->output, first_chunk, place, out);
 	writer.drain = drain;
 
-	bool is_read =
-		event_file_read_records(file, chunk, file->spec.format->put_record, &writer, error);
+	bool is_read = event_file_read_records(file, chunk, count, file->spec.format->put_record,
+					       &writer, error);
 
 	format_writer_clear(&writer);
 	return is_read;
@@ -93,18 +110,21 @@ static bool render_records(const struct event_file *file, size_t number, struct 
 			   GError **error)
 {
 	const struct file_block *block = &g_array_index(file->blocks, struct file_block, number);
+	size_t count = event_file_chunks_per_block(file) + block->joined_chunks;
 	size_t header_blocks = file->output.header.length ? 1 : 0;
 	struct block_place place = {event_file_block_start(file, number), number - header_blocks,
 				    block->carry};
 
 	if (!is_slice(file, number))
-		return event_file_render_records(file, block->number, &place, NULL, out, error);
+		return event_file_render_records(file, block->number, count, &place, NULL, out,
+						 error);
 
 	struct slice_drain drain = {
 		{take_slice}, block->slice * SLICE_BYTES, event_file_block_size(file, number), out};
 	g_auto(scoped_buffer) rest = {0};
 
-	if (!event_file_render_records(file, block->number, &place, &drain.drain, &rest, error))
+	if (!event_file_render_records(file, block->number, count, &place, &drain.drain, &rest,
+				       error))
 		return false;
 	take_slice(&drain.drain, &rest);
 	return true;

@@ -10,12 +10,15 @@
 /* Appends a block of `size` bytes with the file's present carry, unless the size is 0. */
 void event_file_add_block(struct event_file *file, enum block_kind kind, size_t number,
 			  uint64_t size);
+/* Does the same for the records of one chunk, but joins them to the last block if both are small.
+ */
+void event_file_add_or_join(struct event_file *file, size_t chunk, uint64_t size);
 
-/* Reads the chunks of a block of records into a writer that has begun, and ends the block. */
-bool event_file_read_records(const struct event_file *file, const struct chunk *first,
+/* Reads `count` chunks of a block of records into a writer that has begun, and ends the block. */
+bool event_file_read_records(const struct event_file *file, const struct chunk *first, size_t count,
 			     record_visitor *visit, struct format_writer *writer, GError **error);
 /* Renders a block of records whose place is known. `drain` may be NULL. */
-bool event_file_render_records(const struct event_file *file, size_t first_chunk,
+bool event_file_render_records(const struct event_file *file, size_t first_chunk, size_t count,
 			       const struct block_place *place, struct drain *drain,
 			       struct buffer *out, GError **error);
 

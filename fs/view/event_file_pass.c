@@ -109,7 +109,7 @@ static void render_records(void *context, struct chunk_task *base)
 	buffer_reserve(&base->out, FIRST_BLOCK_ROOM);
 	format_writer_begin(&writer, &pass->file->output, base->number, NULL, &base->out);
 	writer.drain = &task->drain;
-	event_file_read_records(pass->file, base->chunk,
+	event_file_read_records(pass->file, base->chunk, event_file_chunks_per_block(pass->file),
 				only_measures ? format->measure_record : format->put_record,
 				&writer, &base->error);
 	task->length = base->out.length;
@@ -137,8 +137,9 @@ static bool print_huge_block(const struct pass *pass, struct chunk_task *task, G
 	struct print_drain drain = {{print_drained}, pass, NULL};
 
 	task->out.length = 0;
-	if (!event_file_render_records(pass->file, task->number, &pass->file->next_place,
-				       &drain.drain, &task->out, error)) {
+	if (!event_file_render_records(pass->file, task->number,
+				       event_file_chunks_per_block(pass->file),
+				       &pass->file->next_place, &drain.drain, &task->out, error)) {
 		g_clear_error(&drain.error);
 		return false;
 	}

@@ -57,6 +57,22 @@ test_each_part_holds_every_event_once() {
 	unmount
 }
 
+# A mount learns where the events of each class lie, while a new `ctffs cat` goes through them all.
+test_every_class_reads_the_same_after_the_others() {
+	local packet_kib path suffix
+	for packet_kib in 4 1024; do
+		"$WORKLOAD" "trace$packet_kib" --events 60000 --packet-kib "$packet_kib"
+		mount_trace "trace$packet_kib"
+		for path in $(ctffs ls "trace$packet_kib" events/by-class); do
+			for suffix in txt jsonl csv; do
+				path=${path%.*}.$suffix
+				ctffs cat "trace$packet_kib" "events/by-class/$path" | cmp - "mnt/events/by-class/$path"
+			done
+		done
+		unmount
+	done
+}
+
 test_the_mount_is_what_cat_and_ls_show() {
 	"$WORKLOAD" trace --events 2000 --streams 2 --packet-kib 32 --loss
 	mount_trace trace lazy
@@ -182,21 +198,21 @@ test_backward_readers_beside_a_forward_one_and_a_signal() {
 }
 
 mib_in_page_cache() { echo $(($(fincore --noheadings --bytes --output RES "$1") >> 20)); }
-is_mostly_dropped() { [ "$(mib_in_page_cache "$1")" -lt 16 ]; }
+is_mostly_dropped() { [ "$(mib_in_page_cache "$1")" -lt 2 ]; }
 
-test_page_cache_keeps_a_second_pass_once_the_first_128_mib_are_read() {
+test_page_cache_keeps_a_second_pass_once_the_first_16_mib_are_read() {
 	need fincore
-	"$WORKLOAD" trace --events 300000
+	"$WORKLOAD" trace --events 45000
 	mount_trace trace
 	local first=mnt/events/all.jsonl second=mnt/events/by-time/+0s../all.jsonl mib sum
 	mib=$(($(stat -c %s "$first") >> 20))
-	((mib > 64 && mib < 128))
+	((mib > 8 && mib < 16))
 	sum=$(cksum <"$first")
 	same "$(mib_in_page_cache "$first")" "$mib"
 	same "$(cksum <"$second")" "$sum"
 	eventually is_mostly_dropped "$second"
 	same "$(cksum <"$second")" "$sum"
-	[ "$(mib_in_page_cache "$second")" -gt 64 ]
+	same "$(mib_in_page_cache "$second")" "$mib"
 	unmount
 }
 
