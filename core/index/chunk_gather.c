@@ -74,7 +74,11 @@ static void save_events(struct gathering *gathering, nanos key, const struct buf
 			else
 				saved_packet_append(&gathering->packets, cursor);
 		}
-		gathering->keys[count] = key;
+		/*
+		 * The subtraction keeps the key out of a vector register. Loading it into one would
+		 * wait for every store before, and those miss the processor's cache.
+		 */
+		gathering->keys[count] = key - request->chunk->time_range.first;
 		gathering->offsets[count] = gathering->events.length / 8;
 		save_event(&gathering->events, cursor, saved_packet, is_first);
 	}

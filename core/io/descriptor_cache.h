@@ -25,6 +25,7 @@ void descriptor_cache_return(struct cached_descriptor *cached);
 /*
  * Says that about so many files will be opened. The kernel pauses a threaded process for some
  * milliseconds each time that it doubles its table of descriptors, so this grows it in one step.
+ * Call it before any thread starts, if possible, when it costs no pause at all.
  */
 void descriptor_cache_expect(size_t count);
 /* Closes the descriptor of this key, if there is one. Nobody may have borrowed it. */

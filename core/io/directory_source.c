@@ -93,7 +93,6 @@ static bool directory_list(struct source *source, const char *name, GPtrArray *e
 			g_ptr_array_add(entries, g_steal_pointer(&entry));
 	}
 	closedir(directory);
-	descriptor_cache_expect(entries->len);
 	return true;
 }
 

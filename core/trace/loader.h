@@ -38,8 +38,8 @@ GHashTable *metadata_file_new_table(void);
 
 /* Returns whether the name and the first bytes of a file show it to be a text document. */
 bool non_stream_files_is_document(struct stream_file *file);
-/* Divides the new bytes of a file into packets. Returns whether it got any further. */
-bool packet_index_extend(struct trace_set *trace_set, struct stream_file *file);
+/* Divides the new bytes of every file into packets. Returns whether it got any further. */
+bool packet_index_extend(struct trace_set *trace_set);
 /* Decides which files without a valid packet are damaged streams, and retires the others. */
 void non_stream_files_judge(struct trace_set *trace_set);
 

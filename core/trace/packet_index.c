@@ -9,12 +9,22 @@
 /* A packet takes about 80 bytes of memory, so a file of tiny packets has to be limited. */
 #define PACKETS_OF_ANY_SIZE MIB
 #define MIN_MEAN_PACKET_BYTES 32
+#define MAX_PACKET_DEBT ((int64_t)(PACKETS_OF_ANY_SIZE * MIN_MEAN_PACKET_BYTES))
+/* With more files than this, a job serves several, so that each job is worth its overhead. */
+#define MAX_JOBS 64
+
+/* What the indexing of a file adds to the trace set. Several threads may not add it at once. */
+struct packet_totals {
+	int64_t debt;
+	bool has_encryption;
+};
 
 struct indexer {
 	struct trace_set *trace_set;
 	struct stream_file *file;
 	struct packet_finder finder;
 	uint64_t previous_header_bytes;
+	struct packet_totals totals;
 };
 
 #define add_problem(indexer, kind, offset, ...) \
@@ -23,14 +33,14 @@ struct indexer {
 
 static struct packet *add_packet(struct indexer *indexer, uint64_t offset, uint64_t size)
 {
-	struct packet *packet = arena_new(&indexer->trace_set->arena, struct packet, 1);
+	struct packet *packet = arena_new(&indexer->file->packet_arena, struct packet, 1);
 
 	packet->file = indexer->file;
 	packet->offset = offset;
 	packet->size = size;
 	g_ptr_array_add(indexer->file->packets, packet);
 	indexer->file->indexed_bytes = offset + size;
-	indexer->trace_set->packet_debt += MIN_MEAN_PACKET_BYTES - (int64_t)size;
+	indexer->totals.debt += MIN_MEAN_PACKET_BYTES - (int64_t)size;
 	return packet;
 }
 
@@ -98,7 +108,7 @@ static struct packet *add_valid_packet(struct indexer *indexer, uint64_t offset,
 	read_times(packet, &indexer->finder);
 	read_counters(packet, header);
 	if (packet_header_value(header, ROLE_ENCRYPTION))
-		indexer->trace_set->has_encryption = true;
+		indexer->totals.has_encryption = true;
 	if (header->has_other_uuid)
 		add_problem(indexer, PROBLEM_UUID, offset,
 			    "the packet's UUID is not the metadata's; it is read all the same");
@@ -294,36 +304,26 @@ static bool index_invalid_header(struct indexer *indexer, uint64_t offset,
 	return true;
 }
 
-static bool passes_limit(struct indexer *indexer)
+static bool has_bytes_left(const struct stream_file *file)
 {
-	uint64_t offset = indexer->file->indexed_bytes;
-	uint64_t left = stream_file_size(indexer->file) - offset;
-
-	if (indexer->trace_set->packet_debt <
-	    (int64_t)(PACKETS_OF_ANY_SIZE * MIN_MEAN_PACKET_BYTES))
-		return false;
-	add_problem(indexer, PROBLEM_HEADER, offset,
-		    "the packets pass the limit of 2^20, and one more for each %d bytes; %" PRIu64
-		    " bytes are skipped",
-		    MIN_MEAN_PACKET_BYTES, left);
-	add_packet(indexer, offset, left)->status = PACKET_BAD_HEADER;
-	return true;
+	return !file->is_retired && file->indexed_bytes < stream_file_size(file);
 }
 
-bool packet_index_extend(struct trace_set *trace_set, struct stream_file *file)
+/* Indexes the new bytes of a file, but stops early once its packets have this much debt. */
+static struct packet_totals index_file(struct trace_set *trace_set, struct stream_file *file,
+				       int64_t max_debt)
 {
 	struct indexer indexer = {trace_set, file, {trace_set, file}};
 	struct packet *last = stream_file_last_packet(file);
-	uint64_t start = file->indexed_bytes;
 	bool can_continue = true;
 
-	if (last && last->is_open_ended && stream_file_size(file) > file->indexed_bytes) {
+	if (last && last->is_open_ended) {
 		last->size = stream_file_size(file) - last->offset;
 		last->content_bits = 8 * last->size;
 		file->indexed_bytes = stream_file_size(file);
 	}
-	while (can_continue && file->indexed_bytes < stream_file_size(file) &&
-	       !operation_is_cancelled() && !passes_limit(&indexer)) {
+	while (can_continue && has_bytes_left(file) && !operation_is_cancelled() &&
+	       indexer.totals.debt < max_debt) {
 		enum header_status status =
 			packet_resync_read_header(&indexer.finder, file->indexed_bytes);
 
@@ -333,5 +333,91 @@ bool packet_index_extend(struct trace_set *trace_set, struct stream_file *file)
 				: index_invalid_header(&indexer, file->indexed_bytes, status);
 	}
 	packet_resync_clear(&indexer.finder);
-	return file->indexed_bytes != start;
+	return indexer.totals;
+}
+
+static void add_totals(struct trace_set *trace_set, struct packet_totals totals)
+{
+	trace_set->packet_debt += totals.debt;
+	trace_set->has_encryption |= totals.has_encryption;
+}
+
+static void skip_past_limit(struct trace_set *trace_set, struct stream_file *file)
+{
+	struct indexer indexer = {trace_set, file};
+	uint64_t offset = file->indexed_bytes, left = stream_file_size(file) - offset;
+
+	add_problem(&indexer, PROBLEM_HEADER, offset,
+		    "the packets pass the limit of 2^20, and one more for each %d bytes; %" PRIu64
+		    " bytes are skipped",
+		    MIN_MEAN_PACKET_BYTES, left);
+	add_packet(&indexer, offset, left)->status = PACKET_BAD_HEADER;
+	add_totals(trace_set, indexer.totals);
+}
+
+struct indexing_job {
+	struct job job;
+	struct trace_set *trace_set;
+	size_t first, end; /* These are indexes into the trace set's candidates. */
+	struct packet_totals totals;
+};
+
+/* Each file may use an equal part of the limit, so that the result does not depend on timing. */
+static void run_job(struct job *base)
+{
+	struct indexing_job *job = CONTAINER_OF(base, struct indexing_job, job);
+	const GPtrArray *files = job->trace_set->candidates;
+
+	for (size_t i = job->first; i < job->end; i++) {
+		if (!has_bytes_left(files->pdata[i]))
+			continue;
+
+		struct packet_totals totals =
+			index_file(job->trace_set, files->pdata[i], MAX_PACKET_DEBT / files->len);
+
+		job->totals.debt += totals.debt;
+		job->totals.has_encryption |= totals.has_encryption;
+	}
+}
+
+static void index_in_parallel(struct trace_set *trace_set, struct thread_pool *pool)
+{
+	size_t files = trace_set->candidates->len, count = MIN(files, MAX_JOBS);
+	struct indexing_job jobs[MAX_JOBS];
+
+	for (size_t i = 0; i < count; i++) {
+		jobs[i] = (struct indexing_job){
+			{.run = run_job}, trace_set, i * files / count, (i + 1) * files / count};
+		thread_pool_submit(pool, &jobs[i].job);
+	}
+	for (size_t i = 0; i < count; i++) {
+		thread_pool_wait(pool, &jobs[i].job);
+		add_totals(trace_set, jobs[i].totals);
+	}
+}
+
+static uint64_t indexed_bytes(const struct trace_set *trace_set)
+{
+	uint64_t bytes = 0;
+
+	FOR_EACH (const struct stream_file, file, trace_set->candidates)
+		bytes += file->indexed_bytes;
+	return bytes;
+}
+
+bool packet_index_extend(struct trace_set *trace_set)
+{
+	uint64_t before = indexed_bytes(trace_set);
+
+	/* A followed trace gains few packets at a time, and its refresh must be cancellable. */
+	if (trace_set->options.pool && !trace_set->options.follow && !before)
+		index_in_parallel(trace_set, trace_set->options.pool);
+	FOR_EACH (struct stream_file, file, trace_set->candidates) {
+		if (has_bytes_left(file))
+			add_totals(trace_set, index_file(trace_set, file,
+							 MAX_PACKET_DEBT - trace_set->packet_debt));
+		if (has_bytes_left(file) && trace_set->packet_debt >= MAX_PACKET_DEBT)
+			skip_past_limit(trace_set, file);
+	}
+	return indexed_bytes(trace_set) != before;
 }

@@ -1,3 +1,4 @@
+#include "core/io/descriptor_cache.h"
 #include "core/trace/loader.h"
 #include "core/trace/packet_content_cache.h"
 #include "core/trace/stream_file.h"
@@ -49,6 +50,7 @@ void trace_set_free(struct trace_set *trace_set)
 		g_ptr_array_unref(stream->packets);
 	FOR_EACH (struct stream_file, file, trace_set->candidates) {
 		g_ptr_array_unref(file->packets);
+		arena_clear(&file->packet_arena);
 		source_file_close(&file->stored);
 	}
 	inputs_close(trace_set);
@@ -62,17 +64,14 @@ void trace_set_free(struct trace_set *trace_set)
 	g_free(trace_set);
 }
 
-static bool read_new_packets(struct trace_set *trace_set, struct stream_file *file)
+static void retire_if_document(struct trace_set *trace_set, struct stream_file *file)
 {
-	if (file->is_retired || file->indexed_bytes == stream_file_size(file))
-		return false;
-	if (!file->indexed_bytes && non_stream_files_is_document(file)) {
-		problems_add(trace_set->problems, PROBLEM_PASSED_OVER, file->name, 0,
-			     "passed over, as it is no stream: it holds text");
-		stream_file_retire(file);
-		return false;
-	}
-	return packet_index_extend(trace_set, file);
+	if (file->is_retired || file->indexed_bytes || !stream_file_size(file) ||
+	    !non_stream_files_is_document(file))
+		return;
+	problems_add(trace_set->problems, PROBLEM_PASSED_OVER, file->name, 0,
+		     "passed over, as it is no stream: it holds text");
+	stream_file_retire(file);
 }
 
 bool trace_set_refresh(struct trace_set *trace_set)
@@ -82,8 +81,10 @@ bool trace_set_refresh(struct trace_set *trace_set)
 
 	bool changed = discover_traces(trace_set);
 
+	descriptor_cache_expect(trace_set->candidates->len);
 	FOR_EACH (struct stream_file, file, trace_set->candidates)
-		changed |= read_new_packets(trace_set, file);
+		retire_if_document(trace_set, file);
+	changed |= packet_index_extend(trace_set);
 	non_stream_files_judge(trace_set);
 	FOR_EACH (struct stream_file, file, trace_set->candidates) {
 		if (file->is_listed || file->is_retired ||

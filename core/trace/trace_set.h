@@ -13,6 +13,7 @@
 #include "core/schema/metadata.h"
 #include "core/trace/clock_shift.h"
 #include "core/trace/packet.h"
+#include "core/util/thread_pool.h"
 
 /* An input is one TRACE argument. */
 struct trace_input {
@@ -62,6 +63,8 @@ struct stream_file {
 	uint8_t fingerprint[64];
 	size_t fingerprint_size;
 
+	struct arena
+		packet_arena;	/* This holds the packets, so that files can be indexed at once. */
 	uint64_t indexed_bytes; /* So many bytes have been divided into packets. */
 	size_t packets_placed;	/* So many packets have been put into the stream and numbered. */
 	/* This says why the file has no valid packet, until it is judged to be a stream or not. */
@@ -106,6 +109,7 @@ struct trace_set_options {
 	bool force_correlate;	  /* All clocks count as related, so none causes a warning. */
 	bool intersect;		  /* See core/index/stream_intersection.h. */
 	metadata_reader *metadata_parse;
+	struct thread_pool *pool; /* If it is not NULL, loading indexes several files at once. */
 	struct source_options source;
 };
 

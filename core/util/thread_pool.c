@@ -13,7 +13,8 @@ struct thread_pool {
 	GQueue queue;
 	unsigned running;
 	bool is_closing;
-	unsigned thread_count;
+	/* `unstarted` of the `max_threads` have not been tried yet. */
+	unsigned max_threads, unstarted, thread_count;
 	pthread_t threads[];
 };
 
@@ -80,9 +81,7 @@ struct thread_pool *thread_pool_new(unsigned threads)
 	pthread_mutex_init(&pool->lock, NULL);
 	pthread_cond_init(&pool->has_work, NULL);
 	pthread_cond_init(&pool->job_done, NULL);
-	while (pool->thread_count < threads &&
-	       thread_start(&pool->threads[pool->thread_count], work, pool))
-		pool->thread_count++;
+	pool->max_threads = pool->unstarted = threads;
 	return pool;
 }
 
@@ -106,6 +105,10 @@ void thread_pool_submit(struct thread_pool *pool, struct job *job)
 	job->state = JOB_QUEUED;
 	job->link = (GList){.data = job};
 	g_queue_push_tail_link(&pool->queue, &job->link);
+	if (pool->unstarted) {
+		pool->unstarted--;
+		pool->thread_count += thread_start(&pool->threads[pool->thread_count], work, pool);
+	}
 	pthread_mutex_unlock(&pool->lock);
 	pthread_cond_signal(&pool->has_work);
 }
@@ -149,7 +152,7 @@ void thread_pool_drain(struct thread_pool *pool)
 /* Returns how many jobs are needed to keep every thread busy. */
 static unsigned max_jobs(const struct thread_pool *pool)
 {
-	return CLAMP(2 * pool->thread_count + 2, 2, MAX_JOBS_IN_FLIGHT);
+	return CLAMP(2 * pool->max_threads + 2, 2, MAX_JOBS_IN_FLIGHT);
 }
 
 static void run_task(struct job *job)

@@ -43,6 +43,7 @@ struct pipeline {
 /* Starts a thread that blocks all signals, so that they reach the thread that serves the mount. */
 bool thread_start(pthread_t *thread, void *(*run)(void *data), void *data);
 
+/* Each of the first jobs starts one of the threads, so a pool that has had no job has none. */
 struct thread_pool *thread_pool_new(unsigned threads);
 void thread_pool_free(struct thread_pool *pool);
 

@@ -22,6 +22,7 @@ static struct trace_set *new_trace_set(struct session *session)
 	session->time_limit = NANOS_MIN;
 	inputs.follow = options->follows || session->is_live;
 	inputs.metadata_parse = metadata_parse;
+	inputs.pool = session->pool;
 	inputs.source.on_progress = progress_show_unpacking;
 	inputs.source.on_progress_data = &session->unpacking;
 	return trace_set_new(&inputs);
@@ -33,9 +34,9 @@ struct session *session_new(const struct options *options)
 
 	session->options = options;
 	session->path = options_locate_input(options->trace);
-	session->trace_set = new_trace_set(session);
 	/* A thread that waits for the pool runs jobs too, so the pool needs one thread less. */
 	session->pool = thread_pool_new(options->threads - 1);
+	session->trace_set = new_trace_set(session);
 	session->symbols = symbols_new(session->trace_set, &options->symbols);
 	session->sizer = text_sizer_new(options->style, session->symbols);
 	session->index =

@@ -136,6 +136,21 @@ class Limits(TraceTest):
         result = self.ctffs("check", trace, "-o", "threads=2", status=1, most_mib=256)
         self.assertIn(b"limit of 2^20", result.stdout)
 
+    def test_files_share_the_limit_on_packets_whatever_the_threads(self):
+        sized = "stream { packet.context := struct { u8 packet_size; }; };"
+        trace = self.write(bare("u8 a;", sized), **{name: b"\10" * 500_000 for name in "abc"})
+        one, many = (
+            self.ctffs("check", trace, "-o", f"threads={threads}", status=1, most_mib=256).stdout
+            for threads in (1, 3)
+        )
+        self.assertEqual(one.count(b"limit of 2^20"), 3)
+        self.assertEqual(one, many)
+
+    def test_one_file_may_use_the_part_of_the_limit_that_the_others_leave(self):
+        sized = "stream { packet.context := struct { u8 packet_size; }; };"
+        trace = self.write(bare("u8 a;", sized), a=b"\10", b=b"\10" * 800_000, c=b"\10")
+        self.assertIn("packets: 800002\n", self.cat(trace, "summary.txt"))
+
     def test_a_packet_that_unpacks_to_1_gib(self):
         stream = schemes.wrap(bz2.compress(bytes(2**24)) * 65, compression=1)
         self.assertIn("1 GiB", self.refusal(self.write(schemes.metadata(), s=stream)))
