@@ -125,7 +125,14 @@ static bool some_name_may_pass(struct filter *filter, const struct chunk *chunk)
 	return false;
 }
 
-static bool time_may_pass(const struct filter *filter, const struct chunk *chunk)
+bool filter_time_passes_all(const struct filter *filter, const struct chunk *chunk)
+{
+	return (filter->time_range.last == NANOS_MAX || !chunk->may_have_untimed_events) &&
+	       chunk->time_range.first >= filter->time_range.first &&
+	       chunk->time_range.last <= filter->time_range.last;
+}
+
+bool filter_time_may_pass(const struct filter *filter, const struct chunk *chunk)
 {
 	/* An event with no time passes a filter that has no end. */
 	return (filter->time_range.last == NANOS_MAX && chunk->may_have_untimed_events) ||
@@ -138,7 +145,7 @@ bool filter_may_pass(struct filter *filter, const struct chunk *chunk)
 {
 	struct chunk_total total;
 
-	if (!time_may_pass(filter, chunk) ||
+	if (!filter_time_may_pass(filter, chunk) ||
 	    (filter->file &&
 	     !chunk_find_total(chunk, SIZE_COUNTER_OF_FILE(filter->file->number), &total)))
 		return false;

@@ -50,6 +50,9 @@ void filter_add_condition(struct filter *filter, struct event_condition *conditi
 
 /* Returns false if no event of the chunk can pass, so that the chunk need not be read. */
 bool filter_may_pass(struct filter *filter, const struct chunk *chunk);
+/* These two ask only about the filter's range of time, for some event of a chunk and for all. */
+bool filter_time_may_pass(const struct filter *filter, const struct chunk *chunk);
+bool filter_time_passes_all(const struct filter *filter, const struct chunk *chunk);
 /* Asks the conditions about a class, and remembers their answer. */
 enum filter_result filter_test_class(const struct filter *filter, struct event_class *class);
 

@@ -1,37 +1,11 @@
 #include "fs/view/event_file_internal.h"
 
-#define NO_SIZE_COUNTER SIZE_MAX
 #define FIRST_PLACE ((struct block_place){.carry = NO_CARRY})
 
-/* The file of a stream also shows the packets that `events/` leaves out as duplicates. */
-static bool needs_own_index(const struct session *session, const struct event_file_spec *spec)
+bool event_file_needs_own_index(const struct session *session, const struct event_file_spec *spec)
 {
 	return spec->packet ||
 	       (spec->file && spec->file->has_duplicates && !session->trace_set->options.follow);
-}
-
-/* Returns the counter in which the scan adds up the size of the file, or NO_SIZE_COUNTER. */
-static size_t size_counter_of(const struct session *session, const struct event_file_spec *spec)
-{
-	if (!spec->format->is_sized_by_scan || !session->index->sizer || spec->selection->parent)
-		return NO_SIZE_COUNTER;
-	if (needs_own_index(session, spec))
-		return SIZE_COUNTER_ALL;
-	if (spec->file)
-		return SIZE_COUNTER_OF_FILE(spec->file->number);
-	return spec->name == NO_INDEX ? SIZE_COUNTER_ALL : SIZE_COUNTER_OF_NAME(spec->name);
-}
-
-bool event_file_counted_size(const struct session *session, const struct event_file_spec *spec,
-			     uint64_t *size)
-{
-	size_t counter = size_counter_of(session, spec);
-
-	if (counter == NO_SIZE_COUNTER || needs_own_index(session, spec) ||
-	    !session->index->is_complete)
-		return false;
-	*size = index_size_counter(session->index, counter).bytes;
-	return true;
 }
 
 static struct event_index *new_own_index(struct session *session,
@@ -87,7 +61,8 @@ struct event_file *event_file_new(struct session *session, const struct event_fi
 	file->session = session;
 	file->spec = *spec;
 	file->spec.arguments = g_strdup(spec->arguments);
-	file->own_index = needs_own_index(session, spec) ? new_own_index(session, spec) : NULL;
+	file->own_index =
+		event_file_needs_own_index(session, spec) ? new_own_index(session, spec) : NULL;
 	file->blocks = g_array_new(false, false, sizeof(struct file_block));
 	file->reports = g_array_new(false, false, sizeof(struct block_report));
 	g_array_set_clear_func(file->reports, clear_report);
@@ -200,43 +175,17 @@ char *event_file_damage(const struct event_file *file)
 	return damage;
 }
 
-/* Takes the sizes of the blocks from the totals that the scan has kept in each chunk. */
-static bool measure_from_totals(struct event_file *file, size_t counter, GError **error)
-{
-	struct event_index *index = file->output.index;
-	struct chunk_total total;
-
-	if (!index_complete(index))
-		return error_cancelled(error);
-
-	CANCELLATION_SCOPE(NULL);
-
-	for (; file->next_chunk < index_chunk_count(index); file->next_chunk++) {
-		if (!chunk_find_total(index_chunk(index, file->next_chunk), counter, &total))
-			continue;
-		/* A block of a followed trace may have been rendered, so it must not grow. */
-		if (file->session->trace_set->options.follow)
-			event_file_add_block(file, BLOCK_RECORDS, file->next_chunk, total.bytes);
-		else
-			event_file_add_or_join(file, file->next_chunk, total.bytes);
-		if (total.has_last)
-			file->next_place.carry = total.last;
-	}
-	file->has_header = file->is_complete = true;
-	return true;
-}
-
 bool event_file_measure_keeping(struct event_file *file, const struct block_keeper *keeper,
 				GError **error)
 {
-	size_t counter = size_counter_of(file->session, &file->spec);
+	size_t counter = event_file_size_counter(file->session, &file->spec);
 
 	if (!prepare(file, error))
 		return false;
 	if (file->is_complete)
 		return true;
 	if (counter != NO_SIZE_COUNTER)
-		return measure_from_totals(file, counter, error);
+		return event_file_measure_from_totals(file, counter, error);
 	if (event_file_load_blocks(file))
 		return true;
 	if (!event_file_measure_pass(file, keeper, error))

@@ -1,11 +1,16 @@
 /*
  * What the source files of an event file share. event_file.c sets a file up, event_file_block.c
- * renders one block, event_file_pass.c goes through all blocks in order, and event_file_cache.c
- * keeps their sizes on disk.
+ * renders one block, event_file_pass.c goes through all blocks in order, event_file_totals.c takes
+ * their sizes from the scan instead, and event_file_cache.c keeps their sizes on disk.
  */
 #pragma once
 
 #include "fs/view/event_file.h"
+
+#define NO_SIZE_COUNTER SIZE_MAX
+
+/* The file of a stream also shows the packets that `events/` leaves out as duplicates. */
+bool event_file_needs_own_index(const struct session *session, const struct event_file_spec *spec);
 
 /* Appends a block of `size` bytes with the file's present carry, unless the size is 0. */
 void event_file_add_block(struct event_file *file, enum block_kind kind, size_t number,
@@ -21,6 +26,10 @@ bool event_file_read_records(const struct event_file *file, const struct chunk *
 bool event_file_render_records(const struct event_file *file, size_t first_chunk, size_t count,
 			       const struct block_place *place, struct drain *drain,
 			       struct buffer *out, GError **error);
+
+/* Returns the counter in which the scan adds up the file's sizes, or NO_SIZE_COUNTER. */
+size_t event_file_size_counter(const struct session *session, const struct event_file_spec *spec);
+bool event_file_measure_from_totals(struct event_file *file, size_t counter, GError **error);
 
 /* Each of these goes through the blocks that no earlier pass has reached. */
 bool event_file_print_pass(struct event_file *file, event_file_sink *sink, void *context,

@@ -29,7 +29,7 @@ test_it_is_private_small_and_spares_the_scan() {
 	reads_right
 	mount_trace trace
 	tail mnt/events/all.txt >/dev/null
-	stat mnt/events/where/tid=1001/all.tsv
+	stat mnt/events/where/tid=1001/all.tsv mnt/events/by-time/+1ms../all.txt
 	[ "$(bytes_read)" -lt $((trace_bytes / 4)) ]
 	unmount
 	reads_right

@@ -122,7 +122,7 @@ TEST(single_events_are_read_forwards_and_backwards)
 			0, 8 * (FIXTURE_FIRST_EVENT_AT + numbers[i] * TICK_BYTES), time};
 
 		assert_int_equal(cursor_read_at(&cursor, fixture->trace_set,
-						fixture->trace_set->packets, at, 256),
+						fixture->trace_set->packets, at, 256, 64),
 				 CURSOR_EVENT);
 		assert_int_equal(field_unsigned(field_member(
 					 decoder_scope(&cursor.decoder, SCOPE_PAYLOAD), 0)),
