@@ -7,10 +7,12 @@ import lzma
 import struct
 import subprocess
 import zlib
+from functools import partial
 
 from plain import MAGIC, TYPES
 
-COMPRESSORS = {0: bytes, 1: bz2.compress, 2: gzip.compress, 3: lzma.compress}
+# gzip would store the present time, and for one time in 256 a wrong key gives a valid padding.
+COMPRESSORS = {0: bytes, 1: bz2.compress, 2: partial(gzip.compress, mtime=0), 3: lzma.compress}
 DIGESTS = {
     0: lambda _: bytes(4),
     1: lambda data: hashlib.md5(data).digest(),
