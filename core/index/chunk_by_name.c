@@ -65,18 +65,17 @@ static ALWAYS_INLINE void prefetch_event(const struct name_reader *reader,
 }
 
 static void read_places(struct name_reader *reader, const struct place_layout *layout,
-			struct chunk_request *request, uint64_t count)
+			struct chunk_request *request, bool is_rare)
 {
 	const struct event_index *index = request->index;
-	const uint8_t *packed = (const uint8_t *)reader->places.data,
-		      *end = packed + reader->places.length;
-	size_t place_bytes = reader->places.length / count;
-	bool is_rare = name_is_rare(request->chunk, count);
+	const uint8_t *packed = (const uint8_t *)reader->places.data;
+	const uint8_t *end = packed + reader->places.length;
+	size_t ahead = PREFETCH_PLACES * place_size(layout);
 
 	prepare_cursors(reader, MIN(index->streams->len, MANY_STREAMS));
 	while (packed < end) {
-		if (packed + PREFETCH_PLACES * place_bytes < end)
-			prefetch_event(reader, layout, packed + PREFETCH_PLACES * place_bytes);
+		if (ahead < (size_t)(end - packed))
+			prefetch_event(reader, layout, packed + ahead);
 
 		struct table_place place = place_unpack(layout, &packed);
 		struct stream_position at = {place.of[PLACE_PACKET], place.of[PLACE_POSITION],
@@ -126,7 +125,7 @@ bool chunk_read_by_name(struct chunk_request *request)
 		name_table_get(index, request->chunk, filter->name, &reader->places);
 
 	if (layout)
-		read_places(reader, layout, request, total.events);
+		read_places(reader, layout, request, name_is_rare(request->chunk, total.events));
 	idle_list_put(idle, reader, reader_free);
 	return layout;
 }

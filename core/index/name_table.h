@@ -67,6 +67,15 @@ const struct place_layout *name_table_get(const struct event_index *index,
 					  const struct chunk *chunk, uint32_t name,
 					  struct buffer *out);
 
+static inline size_t place_size(const struct place_layout *layout)
+{
+	size_t size = 0;
+
+	for (size_t i = 0; i < PLACE_FIELD_COUNT; i++)
+		size += layout->bytes[i];
+	return size;
+}
+
 /* Reads one place, and moves `*at` past it. The bytes must be those of a buffer, for its slack. */
 static ALWAYS_INLINE struct table_place place_unpack(const struct place_layout *layout,
 						     const uint8_t **at)

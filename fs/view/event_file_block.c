@@ -32,19 +32,25 @@ void event_file_add_block(struct event_file *file, enum block_kind kind, size_t 
 	}
 }
 
+/* Returns false, with nothing changed, if the block would be too large or span too many chunks. */
+static bool join_to_block(struct event_file *file, size_t number, size_t chunk, uint64_t size)
+{
+	struct file_block *block = &g_array_index(file->blocks, struct file_block, number);
+
+	if (block->slice || chunk - block->number >= MAX_JOINED_CHUNKS ||
+	    event_file_block_size(file, number) + size > MAX_JOINED_BYTES)
+		return false;
+	block->end += size;
+	block->joined_chunks = chunk - block->number;
+	return true;
+}
+
 void event_file_add_or_join(struct event_file *file, size_t chunk, uint64_t size)
 {
 	size_t count = event_file_block_count(file);
-	struct file_block *last =
-		count ? &g_array_index(file->blocks, struct file_block, count - 1) : NULL;
 
-	if (!last || last->slice || chunk - last->number >= MAX_JOINED_CHUNKS ||
-	    event_file_block_size(file, count - 1) + size > MAX_JOINED_BYTES) {
+	if (!count || !join_to_block(file, count - 1, chunk, size))
 		event_file_add_block(file, BLOCK_RECORDS, chunk, size);
-		return;
-	}
-	last->end += size;
-	last->joined_chunks = chunk - last->number;
 }
 
 /* A run of several chunks is read only once the index is complete, so no job ever scans. */
