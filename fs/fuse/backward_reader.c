@@ -5,7 +5,7 @@
 
 /* The window doubles with each request, so a reader that takes a few steps back pays little. */
 #define MIN_WINDOW (16 * KIB)
-#define MAX_WINDOW (256 * KIB)
+#define MAX_WINDOW MIB
 #define MIN_DROPPED_BYTES (2 * MIB)
 
 struct store {
