@@ -11,7 +11,7 @@
  */
 #pragma once
 
-#include "core/analysis/symbols/symbols.h"
+#include "core/symbols/symbols.h"
 #include "core/query/selection.h"
 
 struct analysis;

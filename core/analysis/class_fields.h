@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "core/analysis/symbols/event_context.h"
+#include "core/symbols/event_context.h"
 
 /* Returns the class's name without the `subsystem:` that perf puts in front of it. */
 const char *class_short_name(const struct event_class *class);

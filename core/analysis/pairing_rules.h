@@ -6,7 +6,7 @@
 #pragma once
 
 #include "core/analysis/span.h"
-#include "core/analysis/symbols/symbols.h"
+#include "core/symbols/symbols.h"
 
 /* This says what an event does to spans. One that has both bits ends a span and begins the next. */
 enum span_edge {

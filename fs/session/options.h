@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "core/analysis/symbols/symbols.h"
+#include "core/symbols/symbols.h"
 #include "core/util/arena.h"
 #include "fs/session/message.h"
 #include "render/value/time_format.h"

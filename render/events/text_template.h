@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "core/analysis/symbols/debug_info.h"
+#include "core/symbols/debug_info.h"
 #include "render/events/line_template.h"
 #include "render/value/text_style.h"
 

@@ -2,7 +2,7 @@
  * The address map under `follow`, and the times for which it promises that an answer holds.
  * tests/formats/test_symbols.py checks the answers themselves.
  */
-#include "core/analysis/symbols/address_map.h"
+#include "core/symbols/address_map.h"
 #include "tests/unit/unit.h"
 
 #define ROUNDS 4

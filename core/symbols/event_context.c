@@ -1,4 +1,4 @@
-#include "core/analysis/symbols/event_context.h"
+#include "core/symbols/event_context.h"
 
 /* Each node is NULL if the class lacks that field. */
 struct context_fields {

@@ -1,4 +1,4 @@
-#include "core/analysis/symbols/elf_file.h"
+#include "core/symbols/elf_file.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "core/analysis/symbols/nm_file.h"
+#include "core/symbols/nm_file.h"
 
 #include <sys/stat.h>
 

@@ -1,4 +1,4 @@
-#include "core/analysis/symbols/debuginfod.h"
+#include "core/symbols/debuginfod.h"
 
 #include <unistd.h>
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "core/analysis/symbols/binary.h"
+#include "core/symbols/binary.h"
 
 struct address_answer {
 	struct symbol symbol;

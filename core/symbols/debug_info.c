@@ -1,8 +1,8 @@
-#include "core/analysis/symbols/debug_info.h"
+#include "core/symbols/debug_info.h"
 
 #include <dwarf.h>
 
-#include "core/analysis/symbols/symbols_internal.h"
+#include "core/symbols/symbols_internal.h"
 #include "core/util/number_format.h"
 
 static bool is_plain_integer(const struct node *node, bool is_signed)

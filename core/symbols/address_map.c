@@ -1,4 +1,4 @@
-#include "core/analysis/symbols/address_map.h"
+#include "core/symbols/address_map.h"
 
 #define NEVER (NANOS_MAX + 1)
 /* A query looks at no more than this many base addresses below its own. */

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "core/analysis/symbols/symbols.h"
+#include "core/symbols/symbols.h"
 
 enum debug_info_member {
 	DEBUG_INFO_BIN,

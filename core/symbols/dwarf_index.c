@@ -1,4 +1,4 @@
-#include "core/analysis/symbols/dwarf_index.h"
+#include "core/symbols/dwarf_index.h"
 
 #include <dwarf.h>
 

@@ -1,11 +1,11 @@
-#include "core/analysis/symbols/binary.h"
+#include "core/symbols/binary.h"
 
 #include <dwarf.h>
 #include <libiberty/demangle.h>
 #include <sys/stat.h>
 
-#include "core/analysis/symbols/debuginfod.h"
-#include "core/analysis/symbols/nm_file.h"
+#include "core/symbols/debuginfod.h"
+#include "core/symbols/nm_file.h"
 
 #define DEFAULT_DEBUG_DIR "/usr/lib/debug"
 

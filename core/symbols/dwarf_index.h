@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "core/analysis/symbols/elf_file.h"
+#include "core/symbols/elf_file.h"
 
 /* No walk goes deeper than this into the tree of a unit. */
 #define MAX_DIE_DEPTH 256

@@ -7,9 +7,9 @@
  */
 #pragma once
 
-#include "core/analysis/symbols/address_map.h"
-#include "core/analysis/symbols/dwarf_index.h"
-#include "core/analysis/symbols/symbols.h"
+#include "core/symbols/address_map.h"
+#include "core/symbols/dwarf_index.h"
+#include "core/symbols/symbols.h"
 
 struct binary {
 	struct binary_id id;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "core/analysis/symbols/code_ranges.h"
+#include "core/symbols/code_ranges.h"
 
 /* A larger list is refused. */
 #define LIMIT_NM_BYTES (256 * MIB)

@@ -1,7 +1,7 @@
-#include "core/analysis/symbols/symbols.h"
+#include "core/symbols/symbols.h"
 
-#include "core/analysis/symbols/debuginfod.h"
-#include "core/analysis/symbols/symbols_internal.h"
+#include "core/symbols/debuginfod.h"
+#include "core/symbols/symbols_internal.h"
 
 /* The number is the version of the layout that load_events_save() writes. */
 #define CACHE_SLOT "load-events-1"

@@ -1,4 +1,4 @@
-#include "core/analysis/symbols/load_events.h"
+#include "core/symbols/load_events.h"
 
 #include <limits.h>
 

@@ -6,8 +6,8 @@
  */
 #pragma once
 
-#include "core/analysis/symbols/code_ranges.h"
-#include "core/analysis/symbols/libdw.h"
+#include "core/symbols/code_ranges.h"
+#include "core/symbols/libdw.h"
 
 struct elf_file {
 	Elf *elf;

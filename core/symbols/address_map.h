@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "core/analysis/symbols/load_events.h"
+#include "core/symbols/load_events.h"
 
 /* These facts identify a binary. The build ID and the link are NULL if the trace gave none. */
 struct binary_id {

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "core/analysis/symbols/event_context.h"
+#include "core/symbols/event_context.h"
 
 /* Past either limit, a trace gets no symbols from its load events. */
 #define LIMIT_LOAD_EVENTS 1000000

@@ -1,4 +1,4 @@
-#include "core/analysis/symbols/code_ranges.h"
+#include "core/symbols/code_ranges.h"
 
 GArray *code_ranges_new(void)
 {
