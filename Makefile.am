@@ -31,7 +31,7 @@ tsdl/ctf1/scanner.c: tsdl/ctf1/scanner.l
 	$(AM_V_GEN)$(MKDIR_P) tsdl/ctf1 && $(FLEX) -o $@ $<
 
 dist_man_MANS = doc/ctffs.1
-dist_doc_DATA = README $(manual_pages)
+dist_doc_DATA = CHANGELOG.md README $(manual_pages)
 
 # bash-completion loads a file that is named after its command.
 completiondir = $(datadir)/bash-completion/completions
