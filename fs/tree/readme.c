@@ -206,6 +206,16 @@ static void put_span_commands(struct buffer *out, const struct trace_set *trace_
 	}
 }
 
+static void put_symbol_advice(struct buffer *out, const struct session *session)
+{
+	if (has_spans(session->trace_set, "function") && !session->options->symbols.symbols_path)
+		buffer_puts(
+			out,
+			"\n  If functions show as bare addresses, mount with -o symbols=FILE (the\n"
+			"  program, or the output of nm), or -o sysroot=DIR for LTTng's "
+			"binaries.\n");
+}
+
 static bool has_threads(const struct session *session)
 {
 	static const char *const fields[] = {"context.tid", "context.vtid", "perf_tid"};
@@ -252,6 +262,7 @@ static bool put_readme(struct buffer *out, const struct session *session,
 		put_command(out, "head", "events/by-class/%s.txt", stem);
 		put_command(out, "head", "events/by-class/%s.csv", stem);
 		put_span_commands(out, session->trace_set);
+		put_symbol_advice(out, session);
 		put_thread_commands(out, session);
 	}
 	if (!time_range_is_empty(event_counts->time_range))

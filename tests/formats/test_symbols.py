@@ -79,6 +79,18 @@ class Symbols(TraceTest):
         os.truncate(path, (256 << 20) + 1)
         self.assertIn("larger than 256 MiB", refusal())
 
+    def test_the_readme_says_how_to_name_bare_addresses(self):
+        trace = self.trace_of(
+            *(user_event(1, name, 0x8000100) for name in ("func_entry", "func_exit"))
+        )
+        path = self.scratch / "symbols.txt"
+        path.write_text(NM_OUTPUT)
+        for options, name in (("", "0x8000100"), (f"symbols={path}", "reset")):
+            self.assertEqual(
+                self.table(trace, "spans/function/names.tsv", options)[0]["name"], name
+            )
+            self.assertEqual("-o symbols=" in self.cat(trace, "README", options), not options)
+
     @needs_compiler
     def test_an_elf_file_names_a_trace_with_no_state_dump(self):
         path, address = self.build("first")
