@@ -20,7 +20,8 @@ ctffs_LDADD = $(program_libraries)
 noinst_LIBRARIES = libctffs.a
 libctffs_a_SOURCES = $(library_sources) $(generated_sources)
 
-BUILT_SOURCES = $(generated_sources)
+# With BUILT_SOURCES instead, `make ctffs` would fail in a new checkout.
+$(libctffs_a_OBJECTS): | $(generated_sources)
 MAINTAINERCLEANFILES = $(generated_sources)
 
 tsdl/ctf1/grammar.c: tsdl/ctf1/grammar.y
