@@ -1,8 +1,5 @@
 #include "core/analysis/external_sort.h"
 
-#include <errno.h>
-#include <unistd.h>
-
 #include "core/io/spool.h"
 #include "core/util/cancellation.h"
 #include "core/util/varint.h"
@@ -193,11 +190,9 @@ static bool refill(const struct external_sort *sort, struct run_reader *run, siz
 
 	uint64_t start = run->offset - left;
 	size_t size = MIN(window_bytes, run->end - start);
-	ssize_t got = pread(sort->spool->descriptor, run->window, size, (off_t)start);
 
-	if (got != (ssize_t)size)
-		return error_set(error, ERROR_IO, "cannot read a temporary file in %s: %s",
-				 sort->spool->directory, g_strerror(got < 0 ? errno : EIO));
+	if (!spool_read(sort->spool, start, run->window, size, error))
+		return false;
 	run->in = varint_reader(run->window, size);
 	run->offset = start + size;
 	return true;

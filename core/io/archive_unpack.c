@@ -143,7 +143,7 @@ static bool starts_with_packet_magic(const struct archive_block *block)
 static bool reserve_room(struct archive_contents *contents, uint64_t size, GError **error)
 {
 	if (!contents->spool)
-		contents->spool = spool_new(contents->options->spool_directory, error);
+		contents->spool = spool_new_plain(contents->options->spool_directory, error);
 	return contents->spool && spool_check_room(contents->spool, size, error);
 }
 

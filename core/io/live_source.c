@@ -118,7 +118,7 @@ static bool connect_to_session(struct live_source *live, const char *location,
 	if (!live->url.session)
 		return error_invalid(error, "the URL names no session; `ctffs ls %s` lists them",
 				     live->url.relay);
-	live->spool = spool_new(options->spool_directory, error);
+	live->spool = spool_new_plain(options->spool_directory, error);
 	if (live->spool)
 		live->client =
 			relay_client_connect(live->url.address, RELAY_TIMEOUT_SECONDS, error);

@@ -1,32 +1,15 @@
 #include "core/io/packet_scheme.h"
 
 #include <errno.h>
-#include <openssl/evp.h>
 #include <stdio.h>
 #include <zlib.h>
 
+#include "core/io/libcrypto.h"
 #include "core/io/packet_decompress.h"
-#include "core/util/shared_library.h"
+#include "core/io/spool.h"
 
-#define AES_BLOCK_BYTES 16
 #define BYTE_ORDER_MARK 0xFEFF
 #define MAX_KEY_FILE_BYTES 4096
-
-/* clang-format off */
-#define LIBCRYPTO_FUNCTIONS(F) \
-	F(EVP_CIPHER_CTX_free) \
-	F(EVP_CIPHER_CTX_new) \
-	F(EVP_DecryptFinal_ex) \
-	F(EVP_DecryptInit_ex) \
-	F(EVP_DecryptUpdate) \
-	F(EVP_aes_128_cbc) \
-	F(EVP_aes_192_cbc) \
-	F(EVP_aes_256_cbc)
-/* clang-format on */
-
-SHARED_LIBRARY_DECLARE(libcrypto, LIBCRYPTO_FUNCTIONS);
-SHARED_LIBRARY_DEFINE(libcrypto, "libcrypto.so." G_STRINGIFY(OPENSSL_SHLIB_VERSION),
-		      LIBCRYPTO_FUNCTIONS);
 
 enum {
 	CHECKSUM_MD5 = 1,
@@ -82,6 +65,7 @@ bool scheme_key_load(struct scheme_key *key, const char *path, GError **error)
 	size_t size = file ? fread(text, 1, MAX_KEY_FILE_BYTES + 1, file) : 0;
 	bool is_loaded = false;
 
+	spool_encrypt_from_now_on();
 	if (!file || ferror(file))
 		error_invalid(error, "%s", g_strerror(errno));
 	else if (size > MAX_KEY_FILE_BYTES)

@@ -23,7 +23,10 @@ static inline bool schemes_apply(const struct schemes *schemes)
 	return schemes->compression || schemes->encryption || schemes->checksum;
 }
 
-/* Reads a file that holds a key in hexadecimal. No error quotes the contents of the file. */
+/*
+ * Reads a file that holds a key in hexadecimal. No error quotes the contents of the file. Later
+ * spools are encrypted, so that nothing that the key reveals reaches a disk.
+ */
 bool scheme_key_load(struct scheme_key *key, const char *path, GError **error);
 
 /* Sets the digest from an integer that is `bits` wide. The checksum scheme must be set first. */

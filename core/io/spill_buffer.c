@@ -1,8 +1,5 @@
 #include "core/io/spill_buffer.h"
 
-#include <errno.h>
-#include <unistd.h>
-
 void spill_buffer_clear(struct spill_buffer *buffer)
 {
 	spool_free(buffer->spool);
@@ -11,16 +8,14 @@ void spill_buffer_clear(struct spill_buffer *buffer)
 }
 
 /* Returns how many of the bytes from `offset` on belong in memory. */
-static size_t part_in_memory(const struct spill_buffer *buffer, uint64_t offset, size_t size)
+static size_t part_in_memory(uint64_t offset, size_t size)
 {
-	if (buffer->stays_in_memory)
-		return size;
 	return offset < SPILL_BUFFER_MEMORY ? MIN(size, SPILL_BUFFER_MEMORY - offset) : 0;
 }
 
 bool spill_buffer_append(struct spill_buffer *buffer, const void *data, size_t size, GError **error)
 {
-	size_t kept = part_in_memory(buffer, buffer->size, size);
+	size_t kept = part_in_memory(buffer->size, size);
 
 	if (kept < size) {
 		if (!buffer->spool)
@@ -38,19 +33,15 @@ bool spill_buffer_append(struct spill_buffer *buffer, const void *data, size_t s
 bool spill_buffer_read(const struct spill_buffer *buffer, uint64_t offset, size_t size,
 		       struct buffer *out, GError **error)
 {
-	size_t kept = part_in_memory(buffer, offset, size), rest = size - kept;
+	size_t kept = part_in_memory(offset, size), rest = size - kept;
 
 	if (kept)
 		buffer_append(out, buffer->memory.data + offset, kept);
 	if (!rest)
 		return true;
-
-	ssize_t got = pread(buffer->spool->descriptor, buffer_reserve(out, rest), rest,
-			    (off_t)(offset + kept - SPILL_BUFFER_MEMORY));
-
-	if (got != (ssize_t)rest)
-		return error_set(error, ERROR_IO, "cannot read a temporary file in %s: %s",
-				 buffer->spool->directory, g_strerror(got < 0 ? errno : EIO));
+	if (!spool_read(buffer->spool, offset + kept - SPILL_BUFFER_MEMORY,
+			buffer_reserve(out, rest), rest, error))
+		return false;
 	out->length += rest;
 	return true;
 }

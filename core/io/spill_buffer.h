@@ -1,7 +1,7 @@
 /*
  * A spill buffer holds bytes that are appended once and read many times. The first
  * SPILL_BUFFER_MEMORY bytes stay in memory, and the rest go to a spool, so that memory does not
- * grow with the trace.
+ * grow with the trace. The spool is encrypted if the trace is.
  *
  * A zeroed spill buffer is empty. It has no lock: any number of threads may read it while none
  * appends.
@@ -14,9 +14,8 @@
 #define SPILL_BUFFER_MEMORY (4 * MIB)
 
 struct spill_buffer {
-	/* The owner may set these two before it appends. */
+	/* The owner may set this before it appends. */
 	const char *directory; /* The spool goes here. NULL leaves the choice to spool_new(). */
-	bool stays_in_memory;  /* No byte may reach a disk. */
 
 	uint64_t size;
 	struct buffer memory;

@@ -3,14 +3,26 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <stdatomic.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
+
+#include "core/io/libcrypto.h"
 
 /* Other programs are left this much room, or a twentieth of a disk that is small. */
 #define RESERVED_BYTES (256 * MIB)
 #define BYTES_BETWEEN_CHECKS (32 * MIB)
 #define ADVICE "; -o spool=DIR names another directory"
+#define MAX_CIPHER_BYTES MIB
+
+static atomic_bool must_encrypt;
+
+void spool_encrypt_from_now_on(void)
+{
+	must_encrypt = true;
+}
 
 static int open_unnamed(const char *directory)
 {
@@ -41,7 +53,7 @@ static const char *default_directory(void)
 	return g_get_tmp_dir();
 }
 
-struct spool *spool_new(const char *directory, GError **error)
+struct spool *spool_new_plain(const char *directory, GError **error)
 {
 	directory = directory ? directory : default_directory();
 
@@ -57,6 +69,24 @@ struct spool *spool_new(const char *directory, GError **error)
 
 	spool->descriptor = descriptor;
 	spool->directory = g_strdup(directory);
+	return spool;
+}
+
+static bool make_key(struct spool *spool, GError **error)
+{
+	if (getentropy(spool->key, sizeof(spool->key)))
+		return error_set(error, ERROR_IO, "cannot make a key for a temporary file: %s",
+				 g_strerror(errno));
+	spool->is_encrypted = true;
+	return shared_library_load(&libcrypto.library, error);
+}
+
+struct spool *spool_new(const char *directory, GError **error)
+{
+	struct spool *spool = spool_new_plain(directory, error);
+
+	if (spool && must_encrypt && !make_key(spool, error))
+		g_clear_pointer(&spool, spool_free);
 	return spool;
 }
 
@@ -103,8 +133,29 @@ static bool fail_write(const struct spool *spool, GError **error)
 			 spool->directory, g_strerror(errno));
 }
 
-bool spool_write(struct spool *spool, uint64_t offset, const void *data, size_t size,
-		 GError **error)
+/* Encrypts or decrypts, which in counter mode are the same. `in` may be `out`. */
+static bool apply_cipher(const struct spool *spool, uint64_t offset, const uint8_t *in,
+			 uint8_t *out, size_t size, GError **error)
+{
+	uint64_t counter[2] = {0, GUINT64_TO_BE(offset / AES_BLOCK_BYTES)};
+	uint8_t skipped[AES_BLOCK_BYTES] = {0};
+	EVP_CIPHER_CTX *context = libcrypto.EVP_CIPHER_CTX_new();
+	int count;
+	bool is_fine = context &&
+		       libcrypto.EVP_EncryptInit_ex(context, libcrypto.EVP_aes_256_ctr(), NULL,
+						    spool->key, (const uint8_t *)counter) &&
+		       libcrypto.EVP_EncryptUpdate(context, skipped, &count, skipped,
+						   (int)(offset % AES_BLOCK_BYTES));
+
+	for (size_t done = 0; is_fine && done < size; done += MAX_CIPHER_BYTES)
+		is_fine = libcrypto.EVP_EncryptUpdate(context, out + done, &count, in + done,
+						      (int)MIN(size - done, MAX_CIPHER_BYTES));
+	libcrypto.EVP_CIPHER_CTX_free(context);
+	return is_fine || error_set(error, ERROR_IO, "libcrypto cannot encrypt a temporary file");
+}
+
+static bool write_as_is(struct spool *spool, uint64_t offset, const void *data, size_t size,
+			GError **error)
 {
 	if (!spool_check_room(spool, size, error))
 		return false;
@@ -119,6 +170,39 @@ bool spool_write(struct spool *spool, uint64_t offset, const void *data, size_t 
 		done += count;
 	}
 	return true;
+}
+
+bool spool_write(struct spool *spool, uint64_t offset, const void *data, size_t size,
+		 GError **error)
+{
+	if (!spool->is_encrypted)
+		return write_as_is(spool, offset, data, size, error);
+
+	g_autofree uint8_t *encrypted = g_malloc(MIN(size, MAX_CIPHER_BYTES));
+
+	for (size_t done = 0; done < size; done += MAX_CIPHER_BYTES) {
+		size_t part = MIN(size - done, MAX_CIPHER_BYTES);
+
+		if (!apply_cipher(spool, offset + done, (const uint8_t *)data + done, encrypted,
+				  part, error) ||
+		    !write_as_is(spool, offset + done, encrypted, part, error))
+			return false;
+	}
+	return true;
+}
+
+bool spool_read(const struct spool *spool, uint64_t offset, void *data, size_t size, GError **error)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t count = TEMP_FAILURE_RETRY(pread(spool->descriptor, (char *)data + done,
+							 size - done, (off_t)(offset + done)));
+
+		if (count <= 0)
+			return error_set(error, ERROR_IO, "cannot read a temporary file in %s: %s",
+					 spool->directory, g_strerror(count < 0 ? errno : EIO));
+		done += count;
+	}
+	return !spool->is_encrypted || apply_cipher(spool, offset, data, data, size, error);
 }
 
 bool spool_set_size(struct spool *spool, uint64_t size, GError **error)

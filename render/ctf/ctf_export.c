@@ -143,7 +143,6 @@ static struct ctf_export *try_export(struct record_source *source, const char *s
 	export->traces = g_ptr_array_new_with_free_func(trace_free);
 	export->classes = ctf_classes_new(trace_set, wide_classes);
 	export->runs.directory = trace_set->options.source.spool_directory;
-	export->runs.stays_in_memory = trace_set->has_encryption;
 	if (!make_plan(&plan, selection, error))
 		g_clear_pointer(&export, ctf_export_unref);
 	for (size_t i = 0; i < trace_set->streams->len; i++)

@@ -52,7 +52,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct relay_client *client = relay_client_new(replies, NULL);
 
 	if (!spool)
-		spool = spool_new(NULL, NULL);
+		spool = spool_new_plain(NULL, NULL);
 	if (!spool || !spool_set_size(spool, 0, NULL))
 		g_error("the target has no spool");
 	if (client) {

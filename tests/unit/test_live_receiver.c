@@ -118,7 +118,7 @@ static char *describe_rounds(const struct buffer *replies)
 	if (!client)
 		return g_strdup(error->message);
 
-	struct spool *spool = spool_new(NULL, NULL);
+	struct spool *spool = spool_new_plain(NULL, NULL);
 	struct live_receiver *receiver = live_receiver_new(client, spool, "h", "s");
 	GString *text = g_string_new(NULL);
 	struct live_round round;

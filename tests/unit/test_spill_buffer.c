@@ -1,5 +1,8 @@
 #include "tests/unit/unit.h"
 
+#include <unistd.h>
+
+#include "core/io/packet_scheme.h"
 #include "core/io/spill_buffer.h"
 
 /* The second block lies partly in memory and partly in the spool. */
@@ -31,13 +34,48 @@ TEST(it_goes_on_in_a_file_when_its_memory_is_full)
 	spill_buffer_clear(&buffer);
 }
 
-TEST(it_makes_no_file_if_it_must_stay_in_memory)
+static void load_a_key(void)
 {
-	struct spill_buffer buffer = {.stays_in_memory = true};
+	g_autofree char *path = NULL;
+	struct scheme_key key = {0};
 
-	assert_blocks_come_back(&buffer);
-	assert_null(buffer.spool);
-	spill_buffer_clear(&buffer);
+	close(g_file_open_tmp(NULL, &path, NULL));
+	assert_true(g_file_set_contents(path, "000102030405060708090a0b0c0d0e0f", -1, NULL));
+	assert_true(scheme_key_load(&key, path, NULL));
+	unlink(path);
+}
+
+TEST(with_the_key_of_a_trace_nothing_plain_reaches_the_disk)
+{
+	const size_t spilled = 3 * MIB, size = SPILL_BUFFER_MEMORY + spilled;
+	g_autofree char *plain = g_malloc(size), *stored = g_malloc(2 * spilled);
+	struct spill_buffer buffers[2] = {0};
+
+	for (size_t i = 0; i < size; i++)
+		plain[i] = "a secret value"[i % 14];
+	load_a_key();
+	for (size_t i = 0; i < G_N_ELEMENTS(buffers); i++) {
+		size_t first = SPILL_BUFFER_MEMORY + 5;
+
+		assert_true(spill_buffer_append(&buffers[i], plain, first, NULL));
+		assert_true(spill_buffer_append(&buffers[i], plain + first, size - first, NULL));
+		assert_int_equal(
+			pread(buffers[i].spool->descriptor, stored + i * spilled, spilled, 0),
+			spilled);
+	}
+	assert_null(memmem(stored, 2 * spilled, "secret v", 8));
+	/* The text repeats, so a key stream that was used twice, in one file or in two, would show.
+	 */
+	assert_null(memmem(stored + 64, 2 * spilled - 64, stored + 32, 16));
+
+	for (size_t offset = SPILL_BUFFER_MEMORY - 3; offset < size; offset += 100003) {
+		g_auto(scoped_buffer) out = {0};
+
+		assert_true(spill_buffer_read(&buffers[0], offset, size - offset, &out, NULL));
+		assert_int_equal(memcmp(out.data, plain + offset, size - offset), 0);
+	}
+	spill_buffer_clear(&buffers[0]);
+	spill_buffer_clear(&buffers[1]);
 }
 
 TEST(a_failure_names_the_directory_and_changes_nothing)
@@ -55,5 +93,5 @@ TEST(a_failure_names_the_directory_and_changes_nothing)
 }
 
 RUN_TESTS(cmocka_unit_test(it_goes_on_in_a_file_when_its_memory_is_full),
-	  cmocka_unit_test(it_makes_no_file_if_it_must_stay_in_memory),
+	  cmocka_unit_test(with_the_key_of_a_trace_nothing_plain_reaches_the_disk),
 	  cmocka_unit_test(a_failure_names_the_directory_and_changes_nothing))
