@@ -22,6 +22,7 @@ struct process {
 	/* `dump_time` is NANOS_MIN until a state dump has replaced an earlier one. */
 	nanos dump_time;
 	uint64_t largest_size;
+	uint64_t last_first_address; /* of the last load event that had a bias */
 };
 
 struct address_map {
@@ -137,9 +138,9 @@ static void start_dump(struct process *process, nanos time, uint32_t round)
 }
 
 static void load(struct address_map *map, struct process *process, const struct load_event *event,
-		 uint32_t round)
+		 uint64_t base, uint32_t round)
 {
-	struct base_history *history = find_history(process, event->base);
+	struct base_history *history = find_history(process, base);
 	struct mapping *previous = last_mapping(history);
 
 	if (previous && previous->unload_time == NEVER) {
@@ -154,7 +155,7 @@ static void load(struct address_map *map, struct process *process, const struct 
 		return;
 	if (!history) {
 		history = g_new(struct base_history, 1);
-		*history = (struct base_history){event->base, g_ptr_array_new(), UINT32_MAX};
+		*history = (struct base_history){base, g_ptr_array_new(), UINT32_MAX};
 		g_tree_insert(process->bases, history, history);
 	}
 
@@ -165,7 +166,9 @@ static void load(struct address_map *map, struct process *process, const struct 
 		.load_time = event->time,
 		.unload_time = NEVER,
 		.trace = (uint32_t)process->id.trace,
-		.base = event->base,
+		.base = base,
+		.bias = event->base,
+		.has_bias = event->has_bias,
 		.size = event->size,
 		.load_ip = event->ip,
 		.id.path = event->text,
@@ -198,14 +201,20 @@ void address_map_add(struct address_map *map, const GArray *events, uint32_t rou
 		const struct load_event *event = &g_array_index(events, struct load_event, i);
 		struct process *process = get_process(map, event->process);
 
+		/* The events that identify a library follow its load event, and name no path. */
+		if (event->has_bias && event->kind == LOAD_EVENT_LOAD)
+			process->last_first_address = event->first_address;
+
+		uint64_t base = event->base + (event->has_bias ? process->last_first_address : 0);
+
 		if (event->kind == LOAD_EVENT_DUMP_START)
 			start_dump(process, event->time, round);
 		else if (event->kind == LOAD_EVENT_LOAD)
-			load(map, process, event, round);
+			load(map, process, event, base, round);
 		else if (event->kind == LOAD_EVENT_UNLOAD)
-			unload(open_mapping(process, event->base), event->time, round);
+			unload(open_mapping(process, base), event->time, round);
 		else
-			identify(open_mapping(process, event->base), event, round);
+			identify(open_mapping(process, base), event, round);
 	}
 }
 
@@ -244,13 +253,18 @@ static const struct mapping *first_not_ended(const struct base_history *history,
 }
 
 /*
- * Returns whether `mapping` is a better answer than `best`. The binary that was loaded last wins,
- * since an unload may have gone unrecorded. Among those still to be loaded, the first wins.
+ * Returns whether `mapping` is a better answer than `best`, whose base is nearer to the address.
+ * The binaries of one state dump were in memory together, so one lies in a hole of the other, and
+ * the nearer wins. Otherwise the last to be loaded wins, since an unload may have gone unrecorded.
+ * Among those still to be loaded, the first wins.
  */
 static bool is_better(const struct mapping *mapping, const struct mapping *best, nanos time)
 {
 	if (!best)
 		return true;
+	if (mapping->is_from_state_dump && best->is_from_state_dump &&
+	    mapping->assumed_from == best->assumed_from)
+		return false;
 	if (mapping->load_time <= time)
 		return best->load_time > time || mapping->load_time > best->load_time;
 	return mapping->load_time < best->load_time;

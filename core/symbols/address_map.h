@@ -26,11 +26,12 @@ struct mapping {
 	 * from `assumed_from` on, wherever no earlier one was recorded.
 	 */
 	nanos assumed_from, load_time, unload_time;
-	uint64_t base, size;
-	uint64_t load_ip; /* This is the `ip` context of the load event. */
+	uint64_t base, size; /* `base` is the address of the first segment. */
+	uint64_t bias;	     /* With `has_bias`, an address in the file is this much lower. */
+	uint64_t load_ip;    /* This is the `ip` context of the load event. */
 	struct binary_id id;
 	uint32_t trace, load_round, unload_round;
-	bool is_pic, is_from_state_dump;
+	bool is_pic, has_bias, is_from_state_dump;
 };
 
 struct address_query {

@@ -76,6 +76,16 @@ bool binary_verify(const struct binary *binary, GError **error)
 	return file;
 }
 
+uint64_t binary_peek_first_address(struct binary *binary)
+{
+	g_autoptr(scoped_elf_file) file = binary->is_peeked ? NULL : open_own_file(binary, NULL);
+
+	binary->is_peeked = true;
+	if (file)
+		binary->first_address = file->first_address;
+	return binary->first_address;
+}
+
 /* Returns what the trace says of the binary, completed by what its file says. */
 static struct binary_id complete_id(const struct binary *binary, const struct elf_file *file)
 {
@@ -90,31 +100,45 @@ static struct binary_id complete_id(const struct binary *binary, const struct el
 	return id;
 }
 
+/* Returns the directories of debug files. The list ends with NULL. */
+static char **debug_dirs(const struct symbol_options *options)
+{
+	char **dirs = g_new0(char *, 3);
+
+	dirs[0] = g_strdup(options->debug_dir ? options->debug_dir : DEFAULT_DEBUG_DIR);
+	if (options->sysroot)
+		dirs[1] = g_build_filename(options->sysroot, DEFAULT_DEBUG_DIR, NULL);
+	return dirs;
+}
+
+static GPtrArray *build_id_paths(char **dirs, const char *build_id)
+{
+	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+
+	for (char **dir = dirs; *dir && build_id; dir++)
+		g_ptr_array_add(paths, g_strdup_printf("%s/.build-id/%.2s/%s.debug", *dir, build_id,
+						       build_id + 2));
+	return paths;
+}
+
 /* Returns the paths at which a debug file may be, in the order in which to try them. */
 static GPtrArray *debug_file_paths(const struct binary *binary, const struct binary_id *id)
 {
 	const struct symbol_options *options = binary->options;
-	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
-	g_autofree char *local_dir = g_path_get_dirname(binary->local_path);
-	g_autofree char *traced_path = g_canonicalize_filename(id->path, "/");
-	g_autofree char *traced_dir = g_path_get_dirname(traced_path);
-	g_autofree char *dir_in_sysroot =
-		options->sysroot ? g_build_filename(options->sysroot, DEFAULT_DEBUG_DIR, NULL)
-				 : NULL;
-	const char *dirs[] = {options->debug_dir ? options->debug_dir : DEFAULT_DEBUG_DIR,
-			      dir_in_sysroot, NULL};
+	g_auto(GStrv) dirs = debug_dirs(options);
+	GPtrArray *paths = build_id_paths(dirs, id->build_id);
 
-	for (const char **dir = dirs; *dir && id->build_id; dir++)
-		g_ptr_array_add(paths, g_strdup_printf("%s/.build-id/%.2s/%s.debug", *dir,
-						       id->build_id, id->build_id + 2));
 	if (!id->debug_link)
 		return paths;
 
+	g_autofree char *local_dir = g_path_get_dirname(binary->local_path);
+	g_autofree char *traced_path = g_canonicalize_filename(id->path, "/");
+	g_autofree char *traced_dir = g_path_get_dirname(traced_path);
 	g_autofree char *name = g_path_get_basename(id->debug_link);
 
 	g_ptr_array_add(paths, g_build_filename(local_dir, name, NULL));
 	g_ptr_array_add(paths, g_build_filename(local_dir, ".debug", name, NULL));
-	for (const char **dir = dirs; *dir; dir++)
+	for (char **dir = dirs; *dir; dir++)
 		g_ptr_array_add(paths, g_build_filename(*dir, traced_dir, name, NULL));
 	if (options->sysroot)
 		g_ptr_array_add(paths, g_build_filename(dirs[0], local_dir, name, NULL));
@@ -123,8 +147,67 @@ static GPtrArray *debug_file_paths(const struct binary *binary, const struct bin
 	return paths;
 }
 
-/* Returns the file at a path if it holds the debugging information of the binary, or NULL. */
-static struct elf_file *read_debug_file(const struct binary *binary, const struct binary_id *id,
+/* Returns the paths at which the supplement of a file may be, if it has one. */
+static GPtrArray *supplement_paths(const struct binary *binary, const struct elf_file *file)
+{
+	const char *link = file->supplement_link, *sysroot = binary->options->sysroot;
+	g_auto(GStrv) dirs = debug_dirs(binary->options);
+	GPtrArray *paths = build_id_paths(dirs, file->supplement_id);
+
+	if (!link)
+		return paths;
+
+	g_autofree char *path = g_canonicalize_filename(link, file->directory);
+	g_autofree char *name = g_path_get_basename(link);
+
+	g_ptr_array_add(paths,
+			g_build_filename(sysroot && *link == '/' ? sysroot : "/", path, NULL));
+	if (g_str_has_prefix(path, DEFAULT_DEBUG_DIR "/"))
+		g_ptr_array_add(paths,
+				g_build_filename(dirs[0], path + strlen(DEFAULT_DEBUG_DIR), NULL));
+	g_ptr_array_add(paths, g_build_filename(dirs[0], name, NULL));
+	g_ptr_array_add(paths, g_build_filename(file->directory, name, NULL));
+	return paths;
+}
+
+/* Returns the file at a path if it is the one that `id` describes, or else NULL. */
+typedef struct elf_file *file_taker(const struct binary *binary, const struct binary_id *id,
+				    const char *path);
+
+/* Tries each of the paths, which it frees, and then the servers. */
+static struct elf_file *find_file(const struct binary *binary, const struct binary_id *id,
+				  GPtrArray *paths, file_taker *take)
+{
+	struct elf_file *file = NULL;
+
+	for (size_t i = 0; i < paths->len && !file; i++)
+		file = take(binary, id, paths->pdata[i]);
+	g_ptr_array_unref(paths);
+	if (file || !id->build_id || !binary->options->uses_debuginfod)
+		return file;
+
+	g_autofree char *fetched = debuginfod_fetch(id->build_id);
+
+	return fetched ? take(binary, id, fetched) : NULL;
+}
+
+static struct elf_file *take_supplement(const struct binary *binary, const struct binary_id *id,
+					const char *path)
+{
+	g_autoptr(scoped_elf_file) file = open_file(binary, path, NULL);
+
+	return file && !file->supplement_id && !g_strcmp0(file->build_id, id->build_id)
+		       ? g_steal_pointer(&file)
+		       : NULL;
+}
+
+static void read_file(const struct binary *binary, struct elf_file *file)
+{
+	elf_file_read(file, find_file(binary, &(struct binary_id){.build_id = file->supplement_id},
+				      supplement_paths(binary, file), take_supplement));
+}
+
+static struct elf_file *take_debug_file(const struct binary *binary, const struct binary_id *id,
 					const char *path)
 {
 	g_autoptr(scoped_elf_file) file = open_file(binary, path, NULL);
@@ -135,24 +218,8 @@ static struct elf_file *read_debug_file(const struct binary *binary, const struc
 		    ? strcmp(id->build_id, file->build_id) != 0
 		    : !id->debug_link || !elf_file_has_crc(file, id->debug_link_crc))
 		return NULL;
-	elf_file_read(file);
+	read_file(binary, file);
 	return file->dwarf || !file->is_stripped ? g_steal_pointer(&file) : NULL;
-}
-
-static struct elf_file *find_debug_file(const struct binary *binary)
-{
-	struct binary_id id = complete_id(binary, binary->file);
-	g_autoptr(GPtrArray) paths = debug_file_paths(binary, &id);
-	struct elf_file *file = NULL;
-
-	for (size_t i = 0; i < paths->len && !file; i++)
-		file = read_debug_file(binary, &id, paths->pdata[i]);
-	if (file || !id.build_id || !binary->options->uses_debuginfod)
-		return file;
-
-	g_autofree char *fetched = debuginfod_fetch(id.build_id);
-
-	return fetched ? read_debug_file(binary, &id, fetched) : NULL;
 }
 
 void binary_read(struct binary *binary)
@@ -162,14 +229,20 @@ void binary_read(struct binary *binary)
 	binary->is_read = true;
 	binary->file = open_own_file(binary, NULL);
 	if (binary->file)
-		elf_file_read(binary->file);
+		read_file(binary, binary->file);
+
+	struct binary_id id = complete_id(binary, binary->file);
+
 	if (!binary->file || !binary->file->dwarf)
-		binary->debug_file = find_debug_file(binary);
+		binary->debug_file =
+			find_file(binary, &id, debug_file_paths(binary, &id), take_debug_file);
 
 	const struct elf_file *best = binary->debug_file ? binary->debug_file : binary->file;
 
+	if (best)
+		binary->first_address = best->first_address;
 	if (best && best->dwarf)
-		binary->dwarf = dwarf_index_new(best->dwarf);
+		binary->dwarf = dwarf_index_new(best);
 	if (best && best->is_stripped && binary->file)
 		best = binary->file;
 	binary->functions = best ? g_array_ref(best->functions) : code_ranges_new();
@@ -225,15 +298,20 @@ void binary_describe_files(const struct binary *binary, struct buffer *out)
 	struct binary_id id = complete_id(binary, file);
 	g_autoptr(GPtrArray) paths = debug_file_paths(binary, &id);
 
-	describe_file(binary, binary->local_path, out);
-	FOR_EACH (const char, path, paths)
+	g_ptr_array_add(paths, g_strdup(binary->local_path));
+	FOR_EACH (const char, path, paths) {
+		g_autoptr(scoped_elf_file) found = open_file(binary, path, NULL);
+		g_autoptr(GPtrArray) supplements =
+			found ? supplement_paths(binary, found) : g_ptr_array_new();
+
 		describe_file(binary, path, out);
+		FOR_EACH (const char, supplement, supplements)
+			describe_file(binary, supplement, out);
+	}
 }
 
 bool binary_starts_function(struct binary *binary, uint64_t address)
 {
-	binary_read(binary);
-
 	const struct code_range *symbol = code_ranges_nearest(binary->functions, address);
 
 	/* A pointer to Thumb code is one more than the address of that code. */
@@ -300,8 +378,6 @@ static const char *name_of_function(Dwarf_Die *function, const char *symbol)
 char *binary_locate(struct binary *binary, uint64_t address, bool follows_inlining,
 		    struct source_line *source)
 {
-	binary_read(binary);
-
 	const struct code_range *symbol = code_ranges_find(binary->functions, address);
 	const char *name = symbol ? symbol->value : NULL;
 	Dwarf_Die function;

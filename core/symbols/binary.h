@@ -1,7 +1,7 @@
 /*
  * A program or library of the traced machine, and the files on this machine that describe it: the
- * binary itself, and perhaps a separate debug file. Files are sought where GDB seeks them, and one
- * whose build ID or checksum differs from the trace's is never used.
+ * binary itself, and perhaps a separate debug file and a supplement made by dwz. Files are sought
+ * where GDB seeks them, and one whose build ID or checksum differs from the trace's is never used.
  *
  * The caller owns a binary, and guards it: no function here is thread-safe.
  */
@@ -9,7 +9,7 @@
 
 #include "core/symbols/address_map.h"
 #include "core/symbols/dwarf_index.h"
-#include "core/symbols/symbols.h"
+#include "core/symbols/symbol_options.h"
 
 struct binary {
 	struct binary_id id;
@@ -18,7 +18,8 @@ struct binary {
 	char *local_path;	 /* This is the path under the sysroot. */
 
 	/* These are set by binary_read(). Each may be NULL. */
-	bool is_read;
+	bool is_read, is_peeked;
+	uint64_t first_address; /* of the first loadable segment, as linked */
 	struct elf_file *file, *debug_file;
 	struct dwarf_index *dwarf;
 	GArray *functions; /* These code ranges lead to the names in the best symbol table. */
@@ -35,10 +36,14 @@ void binary_free(struct binary *binary);
 
 /* Fails if the file at the binary's path is absent or is not the one that was traced. */
 bool binary_verify(const struct binary *binary, GError **error);
+/* Returns `first_address` without reading the binary, or 0 if its own file is absent. */
+uint64_t binary_peek_first_address(struct binary *binary);
 /* Reads whatever files there are. Only the first call does anything. */
 void binary_read(struct binary *binary);
 /* Appends a text that changes if any file that binary_read() would consider is changed. */
 void binary_describe_files(const struct binary *binary, struct buffer *out);
+
+/* The last two need binary_read(). */
 
 /*
  * Finds the function and the source line at an address of the file. With `follows_inlining`, the

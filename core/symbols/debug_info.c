@@ -62,7 +62,7 @@ static struct source_line find_line(struct binary *binary, uint64_t address, Dwa
 static void resolve_with_dwarf(struct symbols *symbols, struct binary *binary,
 			       struct address_answer *answer)
 {
-	uint64_t address = answer->binary_offset;
+	uint64_t address = answer->file_address;
 	Dwarf_Die function;
 	Dwarf_Addr start;
 	bool has_function = find_top_level_function(binary, address, &function);
@@ -77,11 +77,11 @@ static void resolve_with_dwarf(struct symbols *symbols, struct binary *binary,
 
 static void resolve_with_symbol_table(const GArray *functions, struct address_answer *answer)
 {
-	const struct code_range *symbol = code_ranges_nearest(functions, answer->binary_offset);
+	const struct code_range *symbol = code_ranges_nearest(functions, answer->file_address);
 
 	if (symbol) {
 		answer->symbol.function = symbol->value;
-		answer->function_offset = answer->binary_offset - symbol->start;
+		answer->function_offset = answer->file_address - symbol->start;
 	}
 }
 
@@ -97,7 +97,6 @@ static void resolve(struct symbols *symbols, struct binary *binary, const struct
 	bool finds_debug_file =
 		!mapping || (knows_identity && (binary->id.build_id || binary->id.debug_link));
 
-	binary_read(binary);
 	if (knows_identity && binary->id.build_id && !binary->file)
 		return;
 	answer->symbol.binary = symbols_shown_path(symbols, binary->local_path);

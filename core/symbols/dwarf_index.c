@@ -10,6 +10,7 @@ struct unit {
 };
 
 struct dwarf_index {
+	const char *directory;
 	GPtrArray *units;
 	GArray *unit_ranges;
 	struct arena arena;
@@ -33,14 +34,16 @@ static void unit_free(void *data)
 	g_free(unit);
 }
 
-struct dwarf_index *dwarf_index_new(Dwarf *dwarf)
+struct dwarf_index *dwarf_index_new(const struct elf_file *file)
 {
 	struct dwarf_index *index = g_new0(struct dwarf_index, 1);
 	Dwarf_Die die;
 
+	index->directory = file->directory;
 	index->units = g_ptr_array_new_with_free_func(unit_free);
 	index->unit_ranges = code_ranges_new();
-	for (Dwarf_CU *cu = NULL; !libdw.dwarf_get_units(dwarf, cu, &cu, NULL, NULL, &die, NULL);) {
+	for (Dwarf_CU *cu = NULL;
+	     !libdw.dwarf_get_units(file->dwarf, cu, &cu, NULL, NULL, &die, NULL);) {
 		struct unit *unit = g_new0(struct unit, 1);
 
 		unit->die = die;
@@ -78,13 +81,43 @@ static void add_functions(struct dwarf_index *index, GArray *functions, Dwarf_Di
 	} while (!libdw.dwarf_siblingof(&die, &die));
 }
 
+static const char *text_of(Dwarf_Die *die, unsigned name, const char *otherwise)
+{
+	Dwarf_Attribute attribute;
+	const char *text = libdw.dwarf_formstring(libdw.dwarf_attr(die, name, &attribute));
+
+	return text ? text : otherwise;
+}
+
+static bool is_special_file(const char *directory, const char *name)
+{
+	g_autofree char *path = g_build_filename(*name == '/' ? "/" : directory, name, NULL);
+
+	return g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR);
+}
+
+/* libdw opens a unit's .dwo file itself, at one of two paths, and would hang on a FIFO. */
+static bool may_open_split_unit(const struct dwarf_index *index, Dwarf_Die *unit)
+{
+	const char *name = text_of(unit, DW_AT_dwo_name, text_of(unit, DW_AT_GNU_dwo_name, NULL));
+
+	if (!name || is_special_file(index->directory, name))
+		return false;
+
+	g_autofree char *as_built =
+		g_build_filename(*name == '/' ? "" : text_of(unit, DW_AT_comp_dir, ""), name, NULL);
+
+	return !is_special_file(index->directory, as_built);
+}
+
 static void read_functions(struct dwarf_index *index, struct unit *unit)
 {
 	Dwarf_Die split = {0};
 	uint8_t type = 0;
 
 	/* With -gsplit-dwarf, the unit is a skeleton and its functions are in a .dwo file. */
-	libdw.dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
+	if (may_open_split_unit(index, &unit->die))
+		libdw.dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
 	unit->functions = code_ranges_new();
 	add_functions(index, unit->functions,
 		      type == DW_UT_skeleton && split.addr ? &split : &unit->die, 0);

@@ -19,7 +19,7 @@ struct source_line {
 
 struct dwarf_index;
 
-struct dwarf_index *dwarf_index_new(Dwarf *dwarf);
+struct dwarf_index *dwarf_index_new(const struct elf_file *file);
 void dwarf_index_free(struct dwarf_index *index);
 
 /* Finds the function that holds an address, and was not inlined there. */

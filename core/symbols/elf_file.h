@@ -15,9 +15,15 @@ struct elf_file {
 	char *build_id; /* `build_id` is in lower-case hexadecimal, or NULL. */
 	const char *debug_link;
 	uint32_t debug_link_crc;
+	char *directory;	/* with links resolved; relative paths in the file start here */
+	uint64_t first_address; /* of the first loadable segment, as linked */
+	/* The file into which dwz moved shared DWARF, and its build ID; or both NULL. */
+	const char *supplement_link;
+	char *supplement_id;
 
 	/* These are set by elf_file_read(). */
-	Dwarf *dwarf;	   /* `dwarf` is NULL if the file has no compilation unit. */
+	Dwarf *dwarf; /* NULL if the file has none that can be used */
+	struct elf_file *supplement;
 	GArray *functions; /* These code ranges lead to the names of the function symbols. */
 	bool is_stripped;  /* The functions are only those of the dynamic symbol table. */
 };
@@ -31,5 +37,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(scoped_elf_file, elf_file_free)
 
 /* Returns whether the file has the checksum that a debug link states. */
 bool elf_file_has_crc(const struct elf_file *file, uint32_t crc);
-/* Reads the symbols and the debugging information, and closes the descriptor. */
-void elf_file_read(struct elf_file *file);
+/*
+ * Reads the symbols and the DWARF, and closes the descriptor. It takes over `supplement`, an unread
+ * file or NULL. A file that lacks its supplement gets no DWARF, since libdw would then seek one
+ * itself and check nothing.
+ */
+void elf_file_read(struct elf_file *file, struct elf_file *supplement);

@@ -18,11 +18,12 @@
 	F(dwarf_getsrc_die) F(dwarf_getsrcfiles) F(dwarf_hasattr) \
 	F(dwarf_haschildren) F(dwarf_haspc) F(dwarf_lineaddr) \
 	F(dwarf_lineno) F(dwarf_linesrc) F(dwarf_lowpc) \
-	F(dwarf_nextcu) F(dwarf_ranges) F(dwarf_siblingof) \
-	F(dwarf_tag) F(dwelf_elf_gnu_build_id) F(dwelf_elf_gnu_debuglink) \
-	F(elf_begin) F(elf_cntl) F(elf_end) \
-	F(elf_getdata) F(elf_kind) F(elf_nextscn) \
-	F(elf_strptr) F(elf_version) F(gelf_getehdr) \
+	F(dwarf_nextcu) F(dwarf_ranges) F(dwarf_setalt) \
+	F(dwarf_siblingof) F(dwarf_tag) F(dwelf_elf_gnu_build_id) \
+	F(dwelf_elf_gnu_debuglink) F(elf_begin) F(elf_cntl) \
+	F(elf_end) F(elf_getdata) F(elf_getshdrstrndx) \
+	F(elf_kind) F(elf_nextscn) F(elf_strptr) \
+	F(elf_version) F(gelf_getehdr) F(gelf_getphdr) \
 	F(gelf_getshdr) F(gelf_getsym)
 /* clang-format on */
 

@@ -5,6 +5,7 @@
 #define READ_BYTES (256 * KIB)
 #define MAX_BUILD_ID_BYTES 64
 #define STATE_DUMP_PREFIX "lttng_ust_statedump:"
+#define DLOPEN_PREFIX "lttng_ust_dl:"
 
 /*
  * The event `lttng_ust_dl:dlclose` is left out, because a library stays in memory until its last
@@ -22,10 +23,10 @@ static const struct load_class {
 	{"lttng_ust_lib:build_id", LOAD_EVENT_BUILD_ID},
 	{"lttng_ust_lib:debug_link", LOAD_EVENT_DEBUG_LINK},
 	{"lttng_ust_lib:unload", LOAD_EVENT_UNLOAD},
-	{"lttng_ust_dl:dlopen", LOAD_EVENT_LOAD},
-	{"lttng_ust_dl:dlmopen", LOAD_EVENT_LOAD},
-	{"lttng_ust_dl:build_id", LOAD_EVENT_BUILD_ID},
-	{"lttng_ust_dl:debug_link", LOAD_EVENT_DEBUG_LINK},
+	{DLOPEN_PREFIX "dlopen", LOAD_EVENT_LOAD},
+	{DLOPEN_PREFIX "dlmopen", LOAD_EVENT_LOAD},
+	{DLOPEN_PREFIX "build_id", LOAD_EVENT_BUILD_ID},
+	{DLOPEN_PREFIX "debug_link", LOAD_EVENT_DEBUG_LINK},
 };
 
 struct load_event_reader {
@@ -184,6 +185,7 @@ static void add_event(struct load_event_reader *reader, const struct stream_curs
 		.time = cursor_time(cursor),
 		.process = event_context_process(reader->contexts, cursor),
 		.kind = class->kind,
+		.has_bias = g_str_has_prefix(class->name, DLOPEN_PREFIX),
 		.is_from_state_dump = g_str_has_prefix(class->name, STATE_DUMP_PREFIX),
 	};
 
@@ -275,6 +277,7 @@ void load_events_save(const GArray *events, struct buffer *out)
 		varint_put(out, event->kind);
 		varint_put(out, event->is_pic);
 		varint_put(out, event->is_from_state_dump);
+		varint_put(out, event->has_bias);
 		varint_put_bytes(out, event->text, strlen(event->text));
 		previous_time = event->time;
 	}
@@ -296,6 +299,7 @@ bool load_events_restore(struct load_event_reader *reader, struct varint_reader 
 		event.kind = varint_get_below(in, LOAD_EVENT_KIND_COUNT);
 		event.is_pic = varint_get(in);
 		event.is_from_state_dump = varint_get(in);
+		event.has_bias = varint_get(in);
 
 		const char *text = varint_get_bytes(in, &size);
 

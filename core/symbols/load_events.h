@@ -25,10 +25,13 @@ struct load_event {
 	nanos time;
 	struct process_id process;
 	uint64_t ip, base;
+	/* If `base` is a load bias, the first segment lies this far above it. No event says so. */
+	uint64_t first_address;
 	uint64_t size;	  /* For a debug link, this is the CRC. */
 	const char *text; /* This is a path, a build ID in hexadecimal, or a debug link. */
 	uint8_t kind;
 	bool is_pic, is_from_state_dump;
+	bool has_bias; /* `base` is the load bias, and not the address of the first segment. */
 };
 
 struct load_event_reader;

@@ -4,7 +4,7 @@
 #include "core/symbols/symbols_internal.h"
 
 /* The number is the version of the layout that load_events_save() writes. */
-#define CACHE_SLOT "load-events-1"
+#define CACHE_SLOT "load-events-2"
 /* This is in hundredths of the cache's allowance. */
 #define CACHE_SHARE 10
 #define RECENT_ANSWER_BITS 11
@@ -147,6 +147,30 @@ static bool restore_load_events(struct symbols *symbols, GArray *events)
 	return load_events_restore(symbols->reader, &in, events);
 }
 
+/* The caller must hold the lock of the symbols. */
+static struct binary *binary_of(struct symbols *symbols, const struct binary_id *id)
+{
+	struct binary *binary = g_hash_table_lookup(symbols->binaries, id);
+
+	if (!binary) {
+		binary = binary_new(id, &symbols->options,
+				    symbols->trace_set->options.source.excluded_path);
+		g_hash_table_insert(symbols->binaries, &binary->id, binary);
+	}
+	return binary;
+}
+
+static void find_first_addresses(struct symbols *symbols, GArray *events)
+{
+	for (size_t i = 0; i < events->len; i++) {
+		struct load_event *event = &g_array_index(events, struct load_event, i);
+
+		if (event->has_bias && event->kind == LOAD_EVENT_LOAD)
+			event->first_address = binary_peek_first_address(
+				binary_of(symbols, &(struct binary_id){event->text}));
+	}
+}
+
 /* Reads the load events of the packets that are new, as one round. */
 static void read_round(struct symbols *symbols)
 {
@@ -165,6 +189,7 @@ static void read_round(struct symbols *symbols)
 			disk_cache_store(symbols->cache, CACHE_SLOT, &saved, CACHE_SHARE);
 		}
 	}
+	find_first_addresses(symbols, events);
 	address_map_add(symbols->map, events, symbols->round_starts->len);
 	symbols->packets_read = symbols->trace_set->packets->len;
 }
@@ -203,19 +228,6 @@ static uint32_t round_of(const struct symbols *symbols, const struct packet *pac
 	return low;
 }
 
-/* The caller must hold the lock of the symbols. */
-static struct binary *binary_of(struct symbols *symbols, const struct mapping *mapping)
-{
-	struct binary *binary = g_hash_table_lookup(symbols->binaries, &mapping->id);
-
-	if (!binary) {
-		binary = binary_new(&mapping->id, &symbols->options,
-				    symbols->trace_set->options.source.excluded_path);
-		g_hash_table_insert(symbols->binaries, &binary->id, binary);
-	}
-	return binary;
-}
-
 static COLD void find_answer(struct symbols *symbols, struct recent_answer *recent, nanos time)
 {
 	LOCK_SCOPE(&symbols->lock);
@@ -227,12 +239,19 @@ static COLD void find_answer(struct symbols *symbols, struct recent_answer *rece
 	if (!symbols->failure || query.round < symbols->failed_round)
 		mapping = address_map_find(symbols->map, &query, &recent->times);
 
-	struct binary *binary = mapping ? binary_of(symbols, mapping) : symbols->symbols_file;
+	struct binary *binary = mapping ? binary_of(symbols, &mapping->id) : symbols->symbols_file;
 
-	recent->answer.is_pic = mapping && mapping->is_pic;
-	recent->answer.binary_offset = query.address - (recent->answer.is_pic ? mapping->base : 0);
-	if (binary)
-		recent->rules->resolve(symbols, binary, mapping, &recent->answer);
+	if (!binary)
+		return;
+	binary_read(binary);
+	recent->answer.file_address = recent->answer.binary_offset = query.address;
+	if (mapping && mapping->is_pic) {
+		recent->answer.is_pic = true;
+		recent->answer.binary_offset -= mapping->base;
+		recent->answer.file_address -=
+			mapping->has_bias ? mapping->bias : mapping->base - binary->first_address;
+	}
+	recent->rules->resolve(symbols, binary, mapping, &recent->answer);
 }
 
 static struct recent_answer *recent_answers(void)
@@ -306,17 +325,17 @@ static void resolve_function(struct symbols *symbols, struct binary *binary,
 	struct source_line source;
 
 	answer->symbol.function =
-		keep_text(symbols, binary_locate(binary, answer->binary_offset, false, &source));
+		keep_text(symbols, binary_locate(binary, answer->file_address, false, &source));
 }
 
 static void resolve_ip(struct symbols *symbols, struct binary *binary,
 		       const struct mapping *mapping, struct address_answer *answer)
 {
-	bool is_entry = binary_starts_function(binary, answer->binary_offset);
+	bool is_entry = binary_starts_function(binary, answer->file_address);
 	struct source_line source;
 
-	answer->symbol.function = keep_text(
-		symbols, binary_locate(binary, answer->binary_offset, !is_entry, &source));
+	answer->symbol.function =
+		keep_text(symbols, binary_locate(binary, answer->file_address, !is_entry, &source));
 	answer->symbol.source = symbols_source_text(symbols, source);
 	/* The output of nm does not say which binary it describes. */
 	if (mapping || (answer->symbol.function && binary->file))
@@ -331,8 +350,8 @@ static void resolve_ip(struct symbols *symbols, struct binary *binary,
 static void resolve_return_address(struct symbols *symbols, struct binary *binary,
 				   const struct mapping *mapping, struct address_answer *answer)
 {
-	if (answer->binary_offset && !binary_starts_function(binary, answer->binary_offset))
-		answer->binary_offset--;
+	if (answer->file_address && !binary_starts_function(binary, answer->file_address))
+		answer->file_address--;
 	resolve_ip(symbols, binary, mapping, answer);
 }
 
@@ -404,7 +423,7 @@ const char *symbols_fingerprint(struct symbols *symbols)
 	if (symbols->symbols_file)
 		binary_describe_files(symbols->symbols_file, &state);
 	FOR_EACH (const struct mapping, mapping, mappings)
-		binary_describe_files(binary_of(symbols, mapping), &state);
+		binary_describe_files(binary_of(symbols, &mapping->id), &state);
 	symbols->fingerprint =
 		g_compute_checksum_for_string(G_CHECKSUM_SHA256, state.data, (gssize)state.length);
 	return symbols->fingerprint;
@@ -444,7 +463,7 @@ void symbols_report_problems(struct symbols *symbols, struct problems *problems)
 		 * A trace from another machine lacks its binaries, unless the user has brought
 		 * them.
 		 */
-		if (!binary_verify(binary_of(symbols, mapping), &error) &&
+		if (!binary_verify(binary_of(symbols, &mapping->id), &error) &&
 		    (error->code != ERROR_NOT_FOUND || symbols->options.sysroot))
 			problems_add(problems, PROBLEM_DOUBT, trace->metadata_name, 0,
 				     "a binary is not used for symbols: %s", error->message);

@@ -5,9 +5,11 @@
 #pragma once
 
 #include "core/symbols/binary.h"
+#include "core/symbols/symbols.h"
 
 struct address_answer {
 	struct symbol symbol;
+	uint64_t file_address; /* as the binary was linked */
 	/* The offsets are those that babeltrace2 prints after the names. */
 	uint64_t binary_offset, function_offset;
 	bool is_pic;
@@ -16,8 +18,8 @@ struct address_answer {
 struct lookup_rules {
 	bool needs_load_event; /* With this, no mapping is assumed before its load event. */
 	/*
-	 * Completes the answer, in which `binary_offset` is the address within the file. It runs
-	 * with the lock held. `mapping` is NULL for the file of `-o symbols=`.
+	 * Completes the answer for its `file_address`. It runs with the lock held, once the binary
+	 * has been read. `mapping` is NULL for the file of `-o symbols=`.
 	 */
 	void (*resolve)(struct symbols *symbols, struct binary *binary,
 			const struct mapping *mapping, struct address_answer *answer);

@@ -27,11 +27,13 @@ needs_compiler = unittest.skipUnless(shutil.which("cc") and shutil.which("nm"), 
 
 
 class Symbols(TraceTest):
-    def build(self, name):
+    def build(self, name, *flags):
         """Builds NAME.so with one function of that name, and returns its path and address."""
         path = self.scratch / f"{name}.so"
-        (self.scratch / f"{name}.c").write_text(f"int {name}(int n) {{ return n + 1; }}\n")
-        command = ["cc", "-g", "-shared", "-nostdlib", "-o", path, f"{name}.c"]
+        # The type gives dwz something to share.
+        source = f"struct s {{ int a, b, c; }}; int {name}(struct s *p) {{ return p->a; }}\n"
+        (self.scratch / f"{name}.c").write_text(source)
+        command = ["cc", "-g", "-shared", "-nostdlib", *flags, "-o", path, f"{name}.c"]
         subprocess.run(command, cwd=self.scratch, check=True)
         listing = subprocess.check_output(["nm", path], text=True)
         return str(path), next(
@@ -134,6 +136,80 @@ class Symbols(TraceTest):
         # The events of one process are spread over the streams.
         trace = self.write(METADATA, a=packet(events[::2]), b=packet(events[1::2]))
         self.assertEqual(self.marks(trace), [step[2] for step in steps if step[1] == "mark"])
+
+    @needs_compiler
+    def test_a_library_that_is_not_linked_at_address_zero(self):
+        linked = 0x41000000
+        path, address = self.build("first", f"-Wl,-Ttext-segment={linked:#x}")
+        # The `baddr` of dlopen is the load bias. That of the others is the first segment.
+        trace = self.trace_of(
+            user_event(1, "bin_info", BASE + linked, SIZE, path, 1, pid=1),
+            user_event(1, "load", BASE + linked, SIZE, path, pid=2),
+            user_event(1, "dlopen", BASE, SIZE, path, pid=3),
+            *(user_event(2, "mark", pid=pid, ip=BASE + address) for pid in (1, 2, 3)),
+            user_event(3, "mark", pid=3, ip=BASE),
+        )
+        self.assertEqual(
+            self.marks(trace, "@bin,@func,@src"), ["first.so\tfirst\tfirst.c:1"] * 3 + ["\t\t"]
+        )
+
+    @needs_compiler
+    def test_in_one_state_dump_the_nearest_base_wins(self):
+        (inner, address), (outer, _) = self.build("inner"), self.build("outer")
+        loads = [(BASE + SIZE, SIZE, inner, 1), (BASE, 3 * SIZE, outer, 1)]
+        for order in (loads, loads[::-1]):
+            trace = self.trace_of(
+                *(user_event(time, "bin_info", *load) for time, load in enumerate(order)),
+                *(user_event(2, "mark", ip=BASE + n * SIZE + address) for n in range(3)),
+            )
+            self.assertEqual(self.marks(trace, "@bin"), ["outer.so", "inner.so", "outer.so"])
+
+    def build_with_dwz(self, name, link, *flags):
+        """Returns a library, the address of its function, and the file that has its name."""
+        path, address = self.build(name)
+        twin, shared = shutil.copy(path, self.scratch / "twin"), self.scratch / f"{name}.dwz"
+        self.execute("dwz", *flags, "-m", shared, "-M", link, path, twin)
+        return path, address, shared
+
+    @needs_compiler
+    @unittest.skipUnless(shutil.which("dwz"), "dwz is not installed")
+    def test_the_shared_file_of_dwz_is_sought_and_verified(self):
+        link = "/usr/lib/debug/.dwz/ctffs-test.debug"
+        for flags in ([], ["--dwarf-5"]):
+            path, address, shared = self.build_with_dwz("first", link, *flags)
+            root = self.write(
+                **{"first.so": Path(path).read_bytes(), link[1:]: shared.read_bytes()}
+            )
+            trace = self.trace_of(
+                user_event(1, "load", BASE, SIZE, "/first.so"),
+                user_event(2, "mark", ip=BASE + address),
+            )
+            wanted = ["first\tfirst.c:1"]
+            self.assertEqual(self.marks(trace, "@func,@src", f"sysroot={root}"), wanted)
+            (root / "usr/lib/debug").rename(root / "moved")
+            options = f"sysroot={root},debug_dir={root}/moved"
+            self.assertEqual(self.marks(trace, "@func,@src", options), wanted)
+
+        # Without the right file, the name is that of the symbol table.
+        link = self.scratch / "link"
+        path, address, _ = self.build_with_dwz("first", link)
+        trace = self.trace_of(
+            user_event(1, "load", BASE, SIZE, path), user_event(2, "mark", ip=BASE + address)
+        )
+        self.build_with_dwz("other", link)[2].rename(link)
+        self.assertEqual(self.marks(trace, "@func,@src"), ["first\t"])
+        link.unlink()
+        os.mkfifo(link)
+        self.assertEqual(self.marks(trace, "@func,@src"), ["first\t"])
+
+    @needs_compiler
+    def test_a_fifo_in_place_of_a_dwo_file_is_not_opened(self):
+        path, address = self.build("first", "-gsplit-dwarf")
+        (split,) = self.scratch.glob("*.dwo")
+        split.unlink()
+        os.mkfifo(split)
+        trace = self.trace_of(user_event(1, "mark", ip=address + 1))
+        self.assertEqual(self.marks(trace, "@func,@src", f"symbols={path}"), ["first\tfirst.c:1"])
 
     @needs_compiler
     def test_without_vpid_an_address_that_two_binaries_had_gets_no_name(self):

@@ -39,6 +39,7 @@ USER_CLASSES = {
     "app:save_begin": "",
     "app:save_end": "",
     "app:mark": "",
+    "lttng_ust_dl:dlopen": MAPPING,
 }
 
 CODES = {"u8": "B", "u32": "I", "s32": "i", "u64": "Q", "s64": "q"}
