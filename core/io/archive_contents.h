@@ -25,7 +25,8 @@ struct archive_member {
 	enum member_place place;
 	uint64_t offset, size;
 	struct timespec modified;
-	bool is_needed; /* The member is the metadata or a stream of a trace. */
+	bool is_unverified; /* It is read in place, and has a checksum that nothing has tested. */
+	bool is_needed;	    /* The member is the metadata or a stream of a trace. */
 };
 
 /* This is something wrong with the archive that did not stop it from being read. */

@@ -50,6 +50,16 @@ static int format_of(const struct archive_reader *reader)
 	return libarchive.archive_format(reader->archive) & ARCHIVE_FORMAT_BASE_MASK;
 }
 
+/* libarchive says only in words that it lacks a method. It calls a zip's "??" if none is defined.
+ */
+static bool lacks_method(const char *message)
+{
+	return g_str_has_prefix(message, "Unsupported ZIP compression")
+		       ? !strstr(message, "??")
+		       : g_str_has_prefix(message, "Unknown codec") ||
+				 g_str_has_prefix(message, "Unexpected codec");
+}
+
 /* Sets an error for the call of libarchive that has just failed, and returns false. */
 static bool explain_failure(const struct archive_reader *reader, GError **error)
 {
@@ -68,6 +78,11 @@ static bool explain_failure(const struct archive_reader *reader, GError **error)
 	if (format_of(reader) == ARCHIVE_FORMAT_7ZIP && !archive_input_is_seekable(reader->input))
 		return error_invalid(error, "a 7z archive must be a file of its own, and cannot be "
 					    "read from a pipe or through another compression");
+	if (text && lacks_method(text))
+		return error_invalid(error,
+				     "the archive is compressed with %s, which libarchive cannot "
+				     "unpack (%s); unpack it first, as with `7z x`",
+				     strstr(text, "deflation-64") ? "Deflate64" : "a method", text);
 	if (archive_input_is_exhausted(reader->input))
 		return error_set(error, ERROR_CORRUPT, "the archive is cut short");
 
@@ -155,6 +170,7 @@ static void take_header(struct archive_reader *reader, struct archive_entry *ent
 					     libarchive.archive_entry_mtime_nsec(entry)};
 	header->is_sparse = libarchive.archive_entry_sparse_count(entry) > 0;
 	header->is_stored = is_stored(reader, entry);
+	header->has_checksum = format_of(reader) != ARCHIVE_FORMAT_TAR;
 	header->offset = libarchive.archive_filter_bytes(reader->archive, 0);
 	if (libarchive.archive_entry_hardlink(entry)) {
 		header->type = ARCHIVE_HEADER_HARD_LINK;

@@ -27,6 +27,7 @@ struct archive_header {
 	bool is_sparse;
 	bool is_stored; /* Its bytes lie unchanged in the archive's file, from `offset` on. */
 	uint64_t offset;
+	bool has_checksum; /* archive_reader_read() verifies it at the member's end. */
 };
 
 /* This is a piece of a member's bytes. The reader owns it, until its next call. */

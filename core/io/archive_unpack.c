@@ -5,6 +5,9 @@
  * So the first pass unpacks the members that are likely to be needed. If it guessed wrong, the room
  * is given back, or a second pass fetches what was skipped. A pipe allows no second pass, so all of
  * its members are unpacked at first.
+ *
+ * The second pass also reads through the stored members of a zip, to verify their checksums. No
+ * later reader could, since even the scan leaves out the padding of packets.
  */
 #include <limits.h>
 
@@ -180,14 +183,30 @@ static bool unpack_member(struct unpacking *unpacking, struct archive_member *me
 	return !cause || record_damage(unpacking, member, cause, error);
 }
 
+static bool verify_member(struct unpacking *unpacking, const struct archive_member *member,
+			  GError **error)
+{
+	g_autoptr(GError) cause = NULL;
+	struct archive_block block;
+
+	while (archive_reader_read(&unpacking->reader, &block, &cause)) {
+		if (operation_is_cancelled())
+			return error_cancelled(error);
+		report_progress(unpacking, block.size, false);
+	}
+	return !cause || record_damage(unpacking, member, cause, error);
+}
+
 static void locate_stored(struct unpacking *unpacking, struct archive_member *member)
 {
 	uint64_t file_size = unpacking->contents->file_size;
 
 	member->place = MEMBER_IN_ARCHIVE;
 	member->offset = MIN(unpacking->reader.header.offset, file_size);
-	if (member->size <= file_size - member->offset)
+	if (member->size <= file_size - member->offset) {
+		member->is_unverified = unpacking->reader.header.has_checksum;
 		return;
+	}
 	member->size = file_size - member->offset;
 	record_damaged_member(unpacking->contents, member, "the archive is cut short");
 }
@@ -264,7 +283,7 @@ static bool run_first_pass(struct unpacking *unpacking, GError **error)
 	return is_fine;
 }
 
-/* Unpacks one member in the second pass. Returns false only for an error that ends everything. */
+/* Unpacks or verifies one member. Returns false only for an error that ends everything. */
 static bool fetch_member(struct unpacking *unpacking, struct archive_member *member, GError **error)
 {
 	struct archive_reader *reader = &unpacking->reader;
@@ -278,12 +297,14 @@ static bool fetch_member(struct unpacking *unpacking, struct archive_member *mem
 	}
 	while (reader->headers_read <= member->number) {
 		if (!archive_reader_next(reader, NULL)) {
-			member->size = 0;
+			if (!member->is_unverified)
+				member->size = 0;
 			record_damaged_member(contents, member, "the archive is damaged before it");
 			return true;
 		}
 	}
-	return unpack_member(unpacking, member, false, error);
+	return member->is_unverified ? verify_member(unpacking, member, error)
+				     : unpack_member(unpacking, member, false, error);
 }
 
 static bool run_second_pass(struct unpacking *unpacking, const GPtrArray *skipped, GError **error)
@@ -294,7 +315,7 @@ static bool run_second_pass(struct unpacking *unpacking, const GPtrArray *skippe
 	unpacking->unpacked_bytes = 0;
 	unpacking->is_second_pass = true;
 	FOR_EACH (const struct archive_member, member, skipped)
-		if (!count_unpacked(unpacking, member->size, error))
+		if (!member->is_unverified && !count_unpacked(unpacking, member->size, error))
 			return false;
 
 	bool is_fine = archive_reader_open(&unpacking->reader, contents->descriptor,
@@ -336,7 +357,8 @@ bool archive_unpack(struct archive_contents *contents, GError **error)
 	if (!archive_contents_mark_needed(contents))
 		return refuse_without_trace(contents, error);
 	FOR_EACH (struct archive_member, member, contents->members) {
-		if (member->is_needed && member->place == MEMBER_NOT_UNPACKED)
+		if (member->is_needed &&
+		    (member->place == MEMBER_NOT_UNPACKED || member->is_unverified))
 			g_ptr_array_add(skipped, member);
 		if (!member->is_needed && member->place == MEMBER_IN_SPOOL) {
 			spool_discard(contents->spool, member->offset,

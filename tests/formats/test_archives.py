@@ -5,6 +5,7 @@ import gzip
 import io
 import os
 import random
+import re
 import resource
 import shutil
 import struct
@@ -190,8 +191,9 @@ class Archives(TraceTest):
         self.assertEqual(self.numbers(archive, options=options), list(range(12)))
 
     def test_stored_members_are_read_in_place(self):
+        in_place = "spool=/nowhere,max_unpacked=1"
         for archive in (tar_bytes(TRACE), zip_bytes(TRACE, zipfile.ZIP_STORED)):
-            self.assertEqual(len(self.events(self.save(archive), options="spool=/nowhere")), 20)
+            self.assertEqual(len(self.events(self.save(archive), options=in_place)), 20)
         self.assertIn("/nowhere", self.refused(zip_bytes(TRACE), "spool=/nowhere"))
 
     def run_with_file_limit(self, archive, size):
@@ -285,8 +287,32 @@ class Archives(TraceTest):
         ):
             changed = bytearray(archive)
             changed[archive.index(TRACE["s_0"]) + 65] ^= 1
-            self.assertEqual(len(self.events("-", input=changed, status=1)), 20)
-            self.assertIn("is damaged", self.cat("-", "problems.txt", input=changed))
+            for trace, more in ((self.save(changed), {}), ("-", {"input": changed})):
+                self.assertEqual(len(self.events(trace, status=1, **more)), 20)
+                self.assertIn("is damaged", self.refusal(trace, **more))
+
+    def test_a_flipped_bit_anywhere_in_a_stored_member_is_laid_to_that_member(self):
+        files = {**TRACE, "metadata": METADATA + b"/* b */", "s_2": bytes(ticks(9000))}
+        for more in ({}, {"zip64": True}, {"out": Pipe()}):
+            archive = zip_bytes(files, zipfile.ZIP_STORED, **more)
+            for name, data in files.items():
+                changed = bytearray(archive)
+                start = archive.index(data, archive.index(name.encode()))
+                changed[start + len(data) - 4] ^= 1
+                problems = self.refusal(self.save(changed))
+                self.assertEqual(re.findall(r"(.*):\d+: error: .*CRC", problems), [name])
+
+    @needs("7z")
+    def test_a_method_that_libarchive_lacks_is_not_called_damage(self):
+        for out, method, cause in (
+            ("out.zip", "-mm=Deflate64", "compressed with Deflate64"),
+            ("out.7z", "-m0=Deflate64", "libarchive cannot unpack"),
+        ):
+            folder = self.write(**TRACE)
+            self.execute("7z", "a", method, out, *TRACE, cwd=folder)
+            message = self.refused((folder / out).read_bytes())
+            self.assertIn(cause, message)
+            self.assertNotIn("damaged", message)
 
     def test_a_corrupt_member_of_a_zip_spares_the_others(self):
         archive = bytearray(zip_bytes(TRACE))
