@@ -109,6 +109,18 @@ static bool has_anything_to_read(const struct trace_set *trace_set)
 	return traces->len && !problems_have(trace_set->problems, PROBLEM_IO);
 }
 
+static void report_traces_without_streams(struct trace_set *trace_set)
+{
+	g_autofree bool *has_stream = g_new0(bool, trace_set->traces->len);
+
+	FOR_EACH (const struct stream_file, file, trace_set->files)
+		has_stream[file->trace->number] = true;
+	FOR_EACH (const struct trace, trace, trace_set->traces)
+		if (trace_schema(trace) && !has_stream[trace->number])
+			problems_add(trace_set->problems, PROBLEM_DOUBT, trace->metadata_name, 1,
+				     "the trace has metadata but no streams");
+}
+
 /* A pattern that matches nothing is a typing mistake, and would leave the times wrong. */
 static bool check_shift(const struct trace_set *trace_set, const struct clock_shift *shift,
 			GError **error)
@@ -139,7 +151,11 @@ bool trace_set_load(struct trace_set *trace_set, GError **error)
 		if (first || !options->follow)
 			return error_invalid(error, "%s", first ? first : "no trace can be read");
 	}
-	for (size_t i = 0; i < options->shift_count && !options->follow; i++)
+	/* A followed trace may yet gain streams, and a followed input may gain traces. */
+	if (options->follow)
+		return true;
+	report_traces_without_streams(trace_set);
+	for (size_t i = 0; i < options->shift_count; i++)
 		if (!check_shift(trace_set, &options->shifts[i], error))
 			return false;
 	return true;

@@ -52,6 +52,14 @@ class Inputs(TraceTest):
             self.assertEqual(result.stdout, b"")
             self.assertIn(f"{path}: it is no archive, and neither", result.stderr.decode())
 
+    def test_a_trace_without_streams_is_warned_of(self):
+        warning = "metadata:1: warning: the trace has metadata but no streams\n"
+        self.assertEqual(self.cat(self.write(COUNTER), "problems.txt"), warning)
+        self.assertEqual(self.ctffs("check", self.write(COUNTER)).stdout.decode(), warning)
+        self.assertIn(warning, self.cat(self.write(COUNTER, notes="Text.\n"), "problems.txt"))
+        two = self.write(**{"a/metadata": COUNTER, "a/s": ticks(1), "b/metadata": COUNTER})
+        self.assertEqual(self.cat(two, "problems.txt"), "b/" + warning)
+
     def test_inputs_are_named_by_what_tells_them_apart(self):
         root = self.traces(**{"a": 1, "b": 2, "x/t": 3, "y/t": 4})
         self.assertEqual(self.seen(root / "b", f"add={root}/a"), [("a/s", 1000), ("b/s", 1000)])

@@ -63,7 +63,7 @@ class Tsdl(TraceTest):
             with self.subTest(text):
                 self.assertRegex(
                     self.refusal(self.write(bare("u8 x;", text))),
-                    rf"^metadata:{FIRST_FREE_LINE}: error: .*({cause})",
+                    rf"(?m)^metadata:{FIRST_FREE_LINE}: error: .*({cause})",
                 )
 
     def test_breaches_that_only_check_refuses(self):
@@ -87,7 +87,7 @@ class Tsdl(TraceTest):
             with self.subTest(fields):
                 self.assertRegex(
                     self.refusal(self.write(bare(fields))),
-                    rf"^metadata:{FIRST_FREE_LINE + 1}: error: .*`n`",
+                    rf"(?m)^metadata:{FIRST_FREE_LINE + 1}: error: .*`n`",
                 )
 
     def test_metadata_as_editors_save_it(self):
