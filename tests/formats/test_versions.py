@@ -299,6 +299,14 @@ class Ctf2(TraceTest):
         payload = structure(a=fixed("unsigned-integer", 8, **{"bit-order": "last-to-first"}))
         self.assertEqual(self.payloads(self.write(ctf2(payload), s=b"\x03")), [{"a": 0xC0}])
 
+    def test_a_null_property_is_an_absent_one(self):
+        payload = structure(a=fixed("unsigned-integer", 8, mappings=None, attributes=None))
+        trace = self.write(ctf2(payload, preamble={"extensions": None}), s=b"\3")
+        self.assertEqual(self.payloads(trace), [{"a": 3}])
+        self.assertEqual(self.ctffs("check", trace).stdout, b"")
+        unsized = ctf2(structure(a=fixed("unsigned-integer", None)))
+        self.assertIn("`length` is required", self.refusal(self.write(unsized)))
+
     def test_metadata_in_packets_is_shown_as_json(self):
         text = ctf2(structure(n=fixed("unsigned-integer", 8))).encode()
         for e in BOTH.values():

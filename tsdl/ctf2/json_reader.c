@@ -71,7 +71,8 @@ struct json json_member(const struct json *object, const char *key)
 	struct json member = {.reader = object->reader, .parent = object, .key = key};
 
 	member.exists = json_is(object, json_type_object) &&
-			json_object_object_get_ex(object->value, key, &member.value);
+			json_object_object_get_ex(object->value, key, &member.value) &&
+			member.value;
 	return member;
 }
 

@@ -60,6 +60,7 @@ bool json_fail(const struct json *at, const char *format, ...) G_GNUC_PRINTF(2, 
 /* Returns the place of a value as messages give it, such as "fragment 3: a.b[2]: ". */
 const char *json_place(const struct json *at);
 
+/* A property that is null counts as absent, as some JSON libraries write an empty object so. */
 struct json json_member(const struct json *object, const char *key);
 struct json json_required(const struct json *object, const char *key);
 struct json json_item(const struct json *array, size_t index);
