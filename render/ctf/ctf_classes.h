@@ -55,7 +55,7 @@ struct ctf_classes {
 	struct arena arena;
 };
 
-/* `wide_classes` is the set of the variable-length classes that need more than 64 bits. */
+/* `wide_classes` is the `new_wide_classes` of an earlier try, or an empty set. */
 struct ctf_classes *ctf_classes_new(const struct trace_set *trace_set, GHashTable *wide_classes);
 void ctf_classes_free(struct ctf_classes *classes);
 

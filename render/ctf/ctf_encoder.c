@@ -1,5 +1,6 @@
 #include "render/ctf/ctf_encoder.h"
 
+#include "render/ctf/ctf_labels.h"
 #include "render/value/byte_search.h"
 
 /* A copy moves whole blocks of this size, for which SLACK_BYTES leaves room on both sides. */
@@ -32,7 +33,8 @@ struct ctf_program {
 static bool is_copyable(const struct ctf_field *field)
 {
 	return (field->kind == CTF_INTEGER || field->kind == CTF_FLOAT) && field->node->is_plain &&
-	       field->bits == field->node->class->bits && field->bits % 8 == 0 && !field->is_scheme;
+	       field->bits == field->node->class->bits && field->bits % 8 == 0 &&
+	       !field->is_scheme && !field->has_cut_labels;
 }
 
 static void add_copy(GArray *steps, const struct node *node, size_t bytes)
@@ -118,19 +120,20 @@ bool ctf_encoder_only_copies(const struct ctf_program *program, size_t *bytes)
 bool ctf_encoder_is_fixed(const struct ctf_program *program)
 {
 	for (size_t i = 0; i < program->count; i++) {
-		const struct node *node = program->steps[i].node;
+		const struct encoder_step *step = &program->steps[i];
 
-		if (node && !node->class->bits)
+		if ((step->node && !step->node->class->bits) ||
+		    (step->field && step->field->has_cut_labels))
 			return false;
 	}
 	return true;
 }
 
-static COLD void note_wide_class(struct ctf_encoder *encoder, const struct field_class *class)
+static COLD void note_wide(struct ctf_encoder *encoder, const void *class_or_labels)
 {
 	if (!encoder->wide_classes)
 		encoder->wide_classes = g_hash_table_new(NULL, NULL);
-	g_hash_table_add(encoder->wide_classes, (void *)class);
+	g_hash_table_add(encoder->wide_classes, (void *)class_or_labels);
 }
 
 static uint64_t word_count(struct field field)
@@ -165,7 +168,10 @@ static uint64_t number_of(struct ctf_encoder *encoder, const struct ctf_field *e
 	}
 	default:
 		if (UNLIKELY(field_is_wide(field)))
-			note_wide_class(encoder, field.node->class);
+			note_wide(encoder, field.node->class);
+		if (UNLIKELY(exported->has_cut_labels) &&
+		    !ctf_labels_is_portable(field_integer(field)))
+			note_wide(encoder, field.node->class->labels);
 		if (UNLIKELY(exported->is_scheme) && encoder->clears_schemes)
 			return 0;
 		return (uint64_t)field_integer(field) & low_bits(exported->bits);

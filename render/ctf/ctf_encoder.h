@@ -26,8 +26,9 @@ struct ctf_encoder {
 	 */
 	bool clears_schemes;
 	/*
-	 * This is the set of the variable-length classes of which a value did not fit in 64 bits,
-	 * or NULL. Such a class must be translated anew, and all that was encoded is void.
+	 * This set, which may be NULL, holds the variable-length classes of which a value did not
+	 * fit in 64 bits, and the labels that were cut short of a value. Their fields must be
+	 * translated anew, and all that was encoded is void.
 	 */
 	GHashTable *wide_classes;
 	struct buffer scratch;
@@ -38,7 +39,7 @@ const struct ctf_program *ctf_encoder_compile(struct arena *arena,
 					      const struct ctf_field *const *roots, size_t count);
 /* Returns whether the program does nothing but copy a fixed number of whole bytes, and how many. */
 bool ctf_encoder_only_copies(const struct ctf_program *program, size_t *bytes);
-/* Returns whether the program always writes the same number of bytes. */
+/* Returns whether every run writes as many bytes as the first, and finds nothing wide. */
 bool ctf_encoder_is_fixed(const struct ctf_program *program);
 
 void ctf_encoder_run(struct ctf_encoder *encoder, const struct ctf_program *program,

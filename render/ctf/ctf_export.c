@@ -153,7 +153,8 @@ static struct ctf_export *try_export(struct record_source *source, const char *s
 	return export;
 }
 
-/* Only the values can tell that a variable-length integer needs a wider type, and a second pass. */
+/* Only the values can tell that an integer needs a wider type or wider labels, and a second pass.
+ */
 struct ctf_export *ctf_export_new(struct record_source *source, const char *selection,
 				  GError **error)
 {

@@ -87,7 +87,7 @@ static struct ctf_field *translate_integer(const struct ctf_translation *transla
 	field->is_signed = class->is_signed;
 	field->is_clock = node->is_hidden && node->scope >= SCOPE_COMMON_CONTEXT;
 	field->is_scheme = is_scheme(node);
-	field->labels = ctf_labels_of_integer(translation->arena, field);
+	ctf_labels_translate(translation, field);
 	return field;
 }
 

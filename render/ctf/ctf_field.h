@@ -57,6 +57,8 @@ struct ctf_field {
 	bool is_clock;	/* The integer is mapped to the stream's clock. */
 	bool is_scheme; /* The field says how the source's packet was stored. */
 	const struct labels *labels;
+	/* The labels leave out the values that are not ctf_labels_is_portable(). */
+	bool has_cut_labels;
 };
 
 /*
@@ -71,7 +73,8 @@ struct ctf_header {
 
 struct ctf_translation {
 	struct arena *arena;
-	/* This is the set of the variable-length classes that have values wider than 64 bits. */
+	/* This set is what an earlier try found for the member of this name in struct ctf_encoder.
+	 */
 	GHashTable *wide_classes;
 	struct ctf_header *packet_header, *event_header;
 	/* This maps each node to its exported integer. The translation adds to it. */

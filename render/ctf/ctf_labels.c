@@ -14,6 +14,10 @@ bool ctf_labels_clip(const struct ctf_field *integer, struct range *range)
 
 	range->low = MAX(range->low, integer->is_signed ? -count : 0);
 	range->high = MIN(range->high, count - 1);
+	if (integer->has_cut_labels) {
+		range->low = MAX(range->low, -INT64_MAX);
+		range->high = MIN(range->high, INT64_MAX);
+	}
 	return range->low <= range->high;
 }
 
@@ -33,19 +37,35 @@ static const struct labels *labels_of_flags(struct arena *arena, const struct la
 	return labels_finish(&builder, arena);
 }
 
-const struct labels *ctf_labels_of_integer(struct arena *arena, const struct ctf_field *integer)
+static bool are_portable(const struct ctf_field *integer, const struct labels *labels)
 {
-	const struct labels *labels = integer->node->class->labels;
+	for (size_t i = 0; i < labels->map.count; i++) {
+		struct range range = labels->map.ranges[i];
 
-	if (labels && integer->node->class->is_bit_map)
-		labels = labels_of_flags(arena, labels, integer->bits);
-	for (size_t i = 0; labels && i < labels->map.count; i++) {
+		if (ctf_labels_clip(integer, &range) &&
+		    !(ctf_labels_is_portable(range.low) && ctf_labels_is_portable(range.high)))
+			return false;
+	}
+	return true;
+}
+
+void ctf_labels_translate(const struct ctf_translation *translation, struct ctf_field *integer)
+{
+	const struct field_class *class = integer->node->class;
+	const struct labels *labels = class->labels;
+
+	if (!labels)
+		return;
+	if (class->is_bit_map)
+		labels = labels_of_flags(translation->arena, labels, integer->bits);
+	integer->has_cut_labels = !are_portable(integer, labels) &&
+				  !g_hash_table_contains(translation->wide_classes, class->labels);
+	for (size_t i = 0; i < labels->map.count && !integer->labels; i++) {
 		struct range range = labels->map.ranges[i];
 
 		if (ctf_labels_clip(integer, &range))
-			return labels;
+			integer->labels = labels;
 	}
-	return NULL;
 }
 
 const struct labels *ctf_labels_of_options(struct arena *arena, const struct ctf_field *variant)

@@ -9,11 +9,23 @@
 /* These are the labels "false" for 0 and "true" for 1. */
 extern const struct labels ctf_labels_of_boolean;
 
-/* Cuts a range to the values that an integer can hold. Returns false if none is left. */
+/*
+ * Trace Compass reads the digits of a bound as a Java long, and refuses a negative bound of an
+ * unsigned integer. So it can parse no spelling of any other value.
+ */
+static inline bool ctf_labels_is_portable(int128 value)
+{
+	return value >= -INT64_MAX && value <= INT64_MAX;
+}
+
+/* Cuts a range to the values that an integer may label. Returns false if none is left. */
 bool ctf_labels_clip(const struct ctf_field *integer, struct range *range);
 
-/* Returns the labels for an exported integer, from those of its source, or NULL if it has none. */
-const struct labels *ctf_labels_of_integer(struct arena *arena, const struct ctf_field *integer);
+/*
+ * Gives an exported integer the labels of its source, if any apply. They are cut to the portable
+ * values, unless the encoder has met another.
+ */
+void ctf_labels_translate(const struct ctf_translation *translation, struct ctf_field *integer);
 
 /* Returns labels that name each option of an exported variant by its number. */
 const struct labels *ctf_labels_of_options(struct arena *arena, const struct ctf_field *variant);

@@ -59,7 +59,7 @@ class Export(TraceTest):
         folder = Path(tempfile.mkdtemp(dir=self.scratch)) / "ctf"
         self.ctffs("cp", trace, f"events/{selection}/ctf", folder, status=status, **more)
         for line in self.ctffs("check", folder).stdout.decode().splitlines():
-            self.assertRegex(line, "warning: (the tracer discarded|.* missing)")
+            self.assertRegex(line, "warning: (the tracer discarded|.* missing|.* no streams)")
         return folder
 
     def peer(self, trace, *flags):
@@ -127,6 +127,38 @@ class Export(TraceTest):
             {"a": 5, "_b_length": 1, "b": [6]},
             {"a": 7, "_b_length": 2, "b": [2**6, 1]},
         )
+
+    @needs_peer
+    def test_labels_end_where_trace_compass_does_unless_a_value_needs_more(self):
+        most = 2**63 - 1
+        u64 = {**U8, "length": 64, "mappings": {"low": [[0, 1]], "rest": [[2, 2**64 - 1]]}}
+        s64 = {**u64, "type": "fixed-length-signed-integer", "mappings": {"rest": [[~most, 0]]}}
+        flags = {"low": [[0, 0]], "rest": [[63, 63]]}
+        bit_map = {**U8, "length": 64, "type": "fixed-length-bit-map", "flags": flags}
+        for field, value, label, bound in (
+            (u64, most, "rest", most),
+            (u64, most + 1, "rest", 2**64 - 1),
+            (s64, -most, "rest", most),
+            (s64, ~most, "rest", 2**63),
+            (bit_map, 1, "low", 1),
+            (bit_map, 2**63, "rest", 2**63),
+        ):
+            stream = struct.pack("<Q", value % 2**64)
+            self.assert_payload(
+                ctf2({"x": field}), stream, {"x": {"value": value, "labels": [label]}}
+            )
+            text = (self.export(self.write(ctf2({"x": field}), s=stream)) / "metadata").read_text()
+            self.assertEqual(max(map(int, re.findall(r"(\d+)(?:,| \.\.\.)", text))), bound)
+
+    @needs_peer
+    def test_a_late_packet_context_can_need_a_wide_label_too(self):
+        source = """/* CTF 1.8 */ trace { major = 1; minor = 8; byte_order = le; };
+            typealias integer { size = 64; } := u64;
+            stream { packet.context := struct { u64 packet_size;
+                enum : u64 { low, rest = 1 ... 18446744073709551615 } mode; }; };
+            event { name = e; fields := struct { u64 n; }; };"""
+        trace = self.write(source, s=struct.pack("<6Q", 192, 0, 1, 192, 2**63, 2))
+        self.assert_peer_prints(self.export(trace), self.cat(trace))
 
     @needs_peer
     def test_optionals_and_untagged_variants_get_a_tag(self):
