@@ -73,7 +73,11 @@ class TraceTest(unittest.TestCase):
         return result
 
     def ctffs(self, *arguments, **more):
-        return self.execute(CTFFS, *arguments, **more)
+        """With `status=None`, the trace may be damaged or not, but ctffs must not crash."""
+        result = self.execute(CTFFS, *arguments, **more)
+        if more.get("status", 0) is None:
+            self.assertIn(result.returncode, (0, 1), (arguments, result.stderr[-3000:]))
+        return result
 
     def cat(self, trace, path="events/all.txt", options="", **more):
         return self.ctffs("cat", trace, path, "-o", options, **more).stdout.decode(
@@ -106,8 +110,9 @@ class TraceTest(unittest.TestCase):
         # awk, since a real trace's layouts are large.
         program = r"""$1 == "offset" { if (NR > 1) printf "%.0f\n", n; n = 0 }
             /^[0-9]/ { n += $2 } END { printf "%.0f\n", n }"""
+        script = f"\"$@\" | awk '{program}'"
         sums = self.execute(
-            "sh", "-c", f"\"$@\" | awk '{program}'", "sh", CTFFS, "cat", trace, *paths
+            "bash", "-o", "pipefail", "-c", script, "bash", CTFFS, "cat", trace, *paths
         ).stdout
         self.assertEqual(
             list(map(int, sums.split())), [8 * int(packet["size"]) for packet in packets]

@@ -38,9 +38,8 @@ class Corpus(TraceTest):
     def test_event_counts(self):
         for trace, row in self.each(lambda row: row["events"] != "-"):
             with self.subTest(row["trace"]):
-                self.assertEqual(
-                    self.ctffs("cat", trace, status=None).stdout.count(b"\n"), int(row["events"])
-                )
+                printed = self.ctffs("cat", trace, status=0 if row["verdict"] == "valid" else None)
+                self.assertEqual(printed.stdout.count(b"\n"), int(row["events"]))
 
     @needs_peer
     def test_text_is_that_of_babeltrace2(self):
