@@ -1,6 +1,8 @@
 #include "core/io/live_source.h"
 
 #include <errno.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
 
 #include "core/io/file_tree.h"
 #include "core/io/live_url.h"
@@ -10,6 +12,10 @@
 #define POLL_MILLISECONDS 50
 /* Opening a session receives what the relay has stored, for at most this long. */
 #define MAX_CATCH_UP_SECONDS 5
+/* The pauses between tries to connect again double, up to this. */
+#define MAX_RECONNECT_MILLISECONDS 1000
+/* After this long without a relay, the events that were held back for it are shown. */
+#define PATIENCE_SECONDS 30
 
 /* An extent is a run of a file's bytes in the spool. It starts where the one before it ends. */
 struct spool_extent {
@@ -25,15 +31,22 @@ struct live_source {
 	struct source source;
 	struct live_url url;
 	struct spool *spool;
-	struct relay_client *client;
-	struct live_receiver *receiver;
+	char *location;
+	bool never_gives_up;
+	int cancel_descriptor;
 	struct timer_thread *thread;
-	struct live_round receiving; /* Only the thread uses this. */
+
+	/* Only the thread uses these. */
+	struct relay_client *client; /* `client` is NULL while there is no connection. */
+	struct live_receiver *receiver;
+	struct live_round receiving;
+	int64_t lost_at; /* This is a time of g_get_monotonic_time(), or 0 while all is well. */
+	unsigned outages;
 
 	pthread_mutex_t lock;
 	struct live_round received;
-	GError *failure;
-	bool has_news;
+	struct problems *outage_problems; /* It is NULL unless there are some to show. */
+	bool has_news, may_have_missed_processes;
 
 	struct file_tree tree;
 	GPtrArray *files;
@@ -58,19 +71,28 @@ static bool arrays_equal(GArray *a, const GArray *b)
 	       (!a->len || !memcmp(a->data, b->data, (size_t)a->len * g_array_get_element_size(a)));
 }
 
-/* Returns the milliseconds until the next round. */
-static int receive(void *data)
+static bool run_round(struct live_source *live, GError **error)
 {
-	struct live_source *live = data;
+	if (!live->client) {
+		live->client = relay_client_connect(live->url.address, RELAY_TIMEOUT_SECONDS,
+						    live->cancel_descriptor, error);
+		if (!live->client)
+			return false;
+		live_receiver_connect(live->receiver, live->client);
+	}
+	if (live_receiver_run_round(live->receiver, &live->receiving, error))
+		return true;
+	g_clear_pointer(&live->client, relay_client_free);
+	return false;
+}
+
+/* Hands a round over to the next refresh, and returns the milliseconds until the next round. */
+static int publish_round(struct live_source *live)
+{
 	struct live_round *round = &live->receiving, *received = &live->received;
-	GError *failure = NULL;
-
-	live_receiver_run_round(live->receiver, round, &failure);
-
 	LOCK_SCOPE(&live->lock);
 
-	live->failure = failure;
-	received->has_ended = round->has_ended || failure;
+	received->has_ended = round->has_ended;
 	live->has_news |= round->pieces->len || received->has_ended ||
 			  !arrays_equal(round->watermarks, received->watermarks);
 	g_array_append_vals(received->pieces, round->pieces->data, round->pieces->len);
@@ -78,7 +100,80 @@ static int receive(void *data)
 	copy_array(received->watermarks, round->watermarks);
 	if (received->has_ended)
 		return SLEEP_FOREVER;
+	if (!live->client)
+		return (int)CLAMP((g_get_monotonic_time() - live->lost_at) /
+					  G_TIME_SPAN_MILLISECOND,
+				  POLL_MILLISECONDS, MAX_RECONNECT_MILLISECONDS);
 	return round->has_more ? 0 : POLL_MILLISECONDS;
+}
+
+/* The place of the problem is the number of the outage. */
+static void report(struct live_source *live, enum problem_kind kind, const char *what,
+		   const char *detail)
+{
+	LOCK_SCOPE(&live->lock);
+
+	if (!live->outage_problems)
+		live->outage_problems = problems_new();
+	problems_add(live->outage_problems, kind, live->location, live->outages, "%s: %s", what,
+		     detail);
+	live->has_news = true;
+}
+
+static void note_failure(struct live_source *live, const GError *error)
+{
+	bool may_pass = error->code == ERROR_IO;
+	int64_t now = g_get_monotonic_time();
+
+	if (may_pass && !live->lost_at) {
+		live->lost_at = now;
+		live->outages++;
+		report(live, PROBLEM_MISSING, "the connection was lost, and is being made again",
+		       error->message);
+	}
+
+	bool is_overdue = now - live->lost_at >= PATIENCE_SECONDS * G_TIME_SPAN_SECOND;
+
+	if (!may_pass || (is_overdue && !live->never_gives_up)) {
+		report(live, PROBLEM_MISSING_STREAM, "the rest of the session is missing",
+		       error->message);
+		live->receiving.has_ended = true;
+	} else if (is_overdue) {
+		g_array_set_size(live->receiving.watermarks, 0);
+	}
+}
+
+/* An outage lasts until the feed moves, so that a relay which always fails halfway is given up. */
+static void note_success(struct live_source *live)
+{
+	if (!live->lost_at || (live->receiving.has_more && !live->receiving.pieces->len))
+		return;
+
+	bool may_miss = live_receiver_may_miss_processes(live->receiver);
+	g_autofree char *what = g_strdup_printf("the connection was made again after %.1f s",
+						(double)(g_get_monotonic_time() - live->lost_at) /
+							G_TIME_SPAN_SECOND);
+
+	report(live, PROBLEM_DOUBT, what,
+	       may_miss ? "a process with buffers of its own is missing if it ended meanwhile"
+			: "whatever the relay no longer had is reported for its stream");
+	live->lost_at = 0;
+
+	LOCK_SCOPE(&live->lock);
+
+	live->may_have_missed_processes |= may_miss;
+}
+
+static int receive(void *data)
+{
+	struct live_source *live = data;
+	g_autoptr(GError) error = NULL;
+
+	if (run_round(live, &error))
+		note_success(live);
+	else
+		note_failure(live, error);
+	return publish_round(live);
 }
 
 static void free_file(void *data)
@@ -93,16 +188,17 @@ static void free_live(struct source *source)
 {
 	struct live_source *live = live_of(source);
 
-	if (live->client)
-		relay_client_cancel(live->client);
+	eventfd_write(live->cancel_descriptor, 1);
 	timer_thread_stop(live->thread);
+	close(live->cancel_descriptor);
 	g_clear_pointer(&live->receiver, live_receiver_free);
 	g_clear_pointer(&live->client, relay_client_free);
 	g_clear_pointer(&live->spool, spool_free);
 	live_url_clear(&live->url);
 	live_round_clear(&live->receiving);
 	live_round_clear(&live->received);
-	g_clear_error(&live->failure);
+	g_clear_pointer(&live->outage_problems, problems_free);
+	g_free(live->location);
 	pthread_mutex_destroy(&live->lock);
 	file_tree_clear(&live->tree);
 	g_ptr_array_unref(live->files);
@@ -110,8 +206,8 @@ static void free_live(struct source *source)
 	g_free(live);
 }
 
-static bool connect_to_session(struct live_source *live, const char *location,
-			       const struct source_options *options, GError **error)
+static bool prepare_receiver(struct live_source *live, const char *location,
+			     const struct source_options *options, GError **error)
 {
 	if (!live_url_parse(&live->url, location, error))
 		return false;
@@ -119,13 +215,9 @@ static bool connect_to_session(struct live_source *live, const char *location,
 		return error_invalid(error, "the URL names no session; `ctffs ls %s` lists them",
 				     live->url.relay);
 	live->spool = spool_new_plain(options->spool_directory, error);
-	if (live->spool)
-		live->client =
-			relay_client_connect(live->url.address, RELAY_TIMEOUT_SECONDS, error);
-	if (!live->client)
+	if (!live->spool)
 		return false;
-	live->receiver =
-		live_receiver_new(live->client, live->spool, live->url.host, live->url.session);
+	live->receiver = live_receiver_new(live->spool, live->url.host, live->url.session);
 	return true;
 }
 
@@ -133,15 +225,18 @@ static bool connect_to_session(struct live_source *live, const char *location,
 static bool start_receiving(struct live_source *live, GError **error)
 {
 	int64_t deadline = g_get_monotonic_time() + MAX_CATCH_UP_SECONDS * G_TIME_SPAN_SECOND;
-	int sleep = receive(live);
+	g_autoptr(GError) failure = NULL;
 
-	if (g_error_matches(live->failure, CTFFS_ERROR, ERROR_NOT_FOUND))
-		return error_invalid(error, "%s; `ctffs ls %s` lists those that it has",
-				     live->failure->message, live->url.relay);
-	if (live->failure) {
-		g_propagate_error(error, g_steal_pointer(&live->failure));
+	if (!run_round(live, &failure)) {
+		if (failure->code == ERROR_NOT_FOUND)
+			return error_invalid(error, "%s; `ctffs ls %s` lists those that it has",
+					     failure->message, live->url.relay);
+		g_propagate_error(error, g_steal_pointer(&failure));
 		return false;
 	}
+
+	int sleep = publish_round(live);
+
 	while (!sleep && g_get_monotonic_time() < deadline)
 		sleep = receive(live);
 	if (sleep == SLEEP_FOREVER)
@@ -163,7 +258,10 @@ static struct source *open_live(const char *location, const struct source_option
 	live->files = g_ptr_array_new_with_free_func(free_file);
 	live->watermarks = g_array_new(false, false, sizeof(struct live_watermark));
 	live->device = source_new_device();
-	if (connect_to_session(live, location, options, error) && start_receiving(live, error))
+	live->location = g_strdup(location);
+	live->never_gives_up = options->never_gives_up;
+	live->cancel_descriptor = eventfd(0, EFD_CLOEXEC);
+	if (prepare_receiver(live, location, options, error) && start_receiving(live, error))
 		return &live->source;
 	free_live(&live->source);
 	return NULL;
@@ -232,25 +330,25 @@ static void refresh_live(struct source *source, struct problems *problems, const
 
 	pthread_mutex_lock(&live->lock);
 
-	g_autoptr(GError) failure = g_steal_pointer(&live->failure);
+	g_autoptr(scoped_problems) outage_problems = g_steal_pointer(&live->outage_problems);
 
 	copy_array(pieces, live->received.pieces);
 	g_array_set_size(live->received.pieces, 0);
 	copy_array(live->watermarks, live->received.watermarks);
 	live->has_ended = live->received.has_ended;
+	live->may_lack_events |= live->may_have_missed_processes;
 	live->has_news = false;
 	pthread_mutex_unlock(&live->lock);
 
-	live->has_new_losses = failure;
+	live->has_new_losses = outage_problems;
 	for (size_t i = 0; i < pieces->len; i++) {
 		const struct live_piece *piece = &g_array_index(pieces, struct live_piece, i);
 
 		live->has_new_losses |= piece->loss != NULL;
 		show_piece(live, piece, problems, prefix);
 	}
-	if (failure)
-		problems_add(problems, PROBLEM_MISSING_STREAM, source->location, 0,
-			     "the rest of the session is missing: %s", failure->message);
+	if (outage_problems)
+		problems_merge(problems, outage_problems);
 }
 
 static struct stat state_of(const struct live_source *live, const struct file_node *node)

@@ -1,7 +1,7 @@
 /*
  * The source for a live session of LTTng. A thread of its own receives the session from the relay
  * into a spool, and each refresh of the trace set shows the whole packets that have arrived by
- * then, as files that only grow.
+ * then, as files that only grow. If the connection is lost, the thread connects again.
  *
  * The source's lock guards what has been received but is not shown yet. No other lock is taken
  * under it. What is shown changes only during a refresh, and so needs no lock.
@@ -24,5 +24,5 @@ const GArray *live_source_watermarks(const struct source *source);
 bool live_source_has_new_losses(const struct source *source);
 /* Returns whether a process has ended whose last packets the relay may not have sent. */
 bool live_source_may_lack_events(const struct source *source);
-/* Returns whether nothing more will arrive, because the session has ended or the relay is lost. */
+/* Returns whether nothing more will arrive, because the session has ended or was given up. */
 bool live_source_has_ended(const struct source *source);

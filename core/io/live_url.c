@@ -105,7 +105,7 @@ GArray *live_url_list_sessions(const char *input, GError **error)
 	g_auto(scoped_live_url) url = {0};
 	struct relay_client *client =
 		live_url_parse(&url, input, error)
-			? relay_client_connect(url.address, RELAY_TIMEOUT_SECONDS, error)
+			? relay_client_connect(url.address, RELAY_TIMEOUT_SECONDS, -1, error)
 			: NULL;
 
 	if (!client)

@@ -5,7 +5,9 @@
 #include "core/util/buffer.h"
 
 #define MAJOR_VERSION 2
-#define MINOR_VERSION 4
+#define OLDEST_MINOR_VERSION 4
+/* A relay shows its CTF 2 sessions only to a viewer of this version. */
+#define MINOR_VERSION 15
 #define COMMAND_CONNECTION 1
 #define SEEK_BEGINNING 1
 #define FLAG_NEW_METADATA 1
@@ -37,7 +39,11 @@ struct WIRE wire_connect {
 struct WIRE wire_session {
 	uint64_t id;
 	uint32_t timer, viewers, streams;
-	char host[RELAY_HOST_BYTES], name[RELAY_NAME_BYTES];
+};
+
+/* Since 2.15 this follows a session, and then the two names do. Before, their sizes were fixed. */
+struct WIRE wire_session_2_15 {
+	uint32_t host_size, name_size, trace_format;
 };
 
 struct WIRE wire_attach {
@@ -94,6 +100,7 @@ static enum relay_status meaning_of(uint32_t status, const enum relay_status *ta
 
 struct relay_client {
 	struct relay_socket socket;
+	uint32_t minor_version; /* Both sides speak the lower of their two versions. */
 };
 
 bool relay_client_read(struct relay_client *client, void *data, size_t size, GError **error)
@@ -133,12 +140,13 @@ static bool greet(struct relay_client *client, GError **error)
 		g_prefix_error(error, "this may not be the live port of lttng-relayd: ");
 		return false;
 	}
-	if (be32toh(reply.major) != MAJOR_VERSION || be32toh(reply.minor) < MINOR_VERSION)
+	if (be32toh(reply.major) != MAJOR_VERSION || be32toh(reply.minor) < OLDEST_MINOR_VERSION)
 		return error_invalid(error,
 				     "this is not the live port of lttng-relayd: it answers with "
 				     "version %" PRIu32 ".%" PRIu32 ", and ctffs speaks %d.%d",
 				     be32toh(reply.major), be32toh(reply.minor), MAJOR_VERSION,
 				     MINOR_VERSION);
+	client->minor_version = MIN(be32toh(reply.minor), MINOR_VERSION);
 	return call(client, CREATE_VIEWER_SESSION, NULL, 0, &status, sizeof(status), error) &&
 	       (be32toh(status) == 1 || error_invalid(error, "the relay refuses a new viewer"));
 }
@@ -154,11 +162,11 @@ struct relay_client *relay_client_new(struct relay_socket relay, GError **error)
 }
 
 struct relay_client *relay_client_connect(const char *address, unsigned timeout_seconds,
-					  GError **error)
+					  int cancel_descriptor, GError **error)
 {
 	struct relay_socket relay;
 
-	return relay_socket_connect(&relay, address, timeout_seconds, error)
+	return relay_socket_connect(&relay, address, timeout_seconds, cancel_descriptor, error)
 		       ? relay_client_new(relay, error)
 		       : NULL;
 }
@@ -169,9 +177,22 @@ void relay_client_free(struct relay_client *client)
 	g_free(client);
 }
 
-void relay_client_cancel(struct relay_client *client)
+/* The names of `session` must be zeroed. The trace's format is left to its metadata to tell. */
+static bool read_names(struct relay_client *client, struct relay_session *session, GError **error)
 {
-	relay_socket_cancel(&client->socket);
+	struct wire_session_2_15 wire = {htobe32(RELAY_HOST_BYTES), htobe32(RELAY_NAME_BYTES), 0};
+
+	if (client->minor_version >= 15 && !relay_client_read(client, &wire, sizeof(wire), error))
+		return false;
+
+	uint32_t host_size = be32toh(wire.host_size), name_size = be32toh(wire.name_size);
+
+	if (MAX(host_size, name_size) > RELAY_NAME_BYTES)
+		return error_set(error, ERROR_TOO_LARGE,
+				 "the relay lists a name of %" PRIu32 " bytes, and the limit is %d",
+				 MAX(host_size, name_size), RELAY_NAME_BYTES);
+	return relay_client_read(client, session->host, host_size, error) &&
+	       relay_client_read(client, session->name, name_size, error);
 }
 
 GArray *relay_client_list_sessions(struct relay_client *client, GError **error)
@@ -198,8 +219,8 @@ GArray *relay_client_list_sessions(struct relay_client *client, GError **error)
 						.viewers = be32toh(wire.viewers),
 						.streams = be32toh(wire.streams)};
 
-		memcpy(session.host, wire.host, sizeof(wire.host));
-		memcpy(session.name, wire.name, sizeof(wire.name));
+		if (!read_names(client, &session, error))
+			return NULL;
 		g_array_append_val(sessions, session);
 	}
 	return g_steal_pointer(&sessions);

@@ -1,12 +1,11 @@
 /*
- * A connection to the viewer port of lttng-relayd. It speaks version 2.4 of the LTTng live
- * protocol, in which the viewer sends one command and then reads its reply.
+ * A connection to the viewer port of lttng-relayd. It speaks versions 2.4 to 2.15 of the LTTng
+ * live protocol, in which the viewer sends one command and then reads its reply.
  *
  * The relay's bytes are untrusted. No reply makes this module allocate more than a stated limit,
  * and every wait has a timeout. After any error the connection is of no further use.
  *
- * The caller owns the client, which has no lock. One thread at a time may use it, but any thread
- * may call relay_client_cancel().
+ * The caller owns the client, which has no lock. One thread at a time may use it.
  */
 #pragma once
 
@@ -24,7 +23,7 @@ struct relay_session {
 	uint64_t id;
 	uint32_t timer_microseconds; /* This is 0 if the session is not live. */
 	uint32_t viewers, streams;
-	char host[RELAY_HOST_BYTES + 1], name[RELAY_NAME_BYTES + 1];
+	char host[RELAY_NAME_BYTES + 1], name[RELAY_NAME_BYTES + 1];
 };
 
 struct relay_stream {
@@ -53,12 +52,10 @@ struct relay_index {
 
 /* Connects, as relay_socket_connect() does, and agrees on the version of the protocol. */
 struct relay_client *relay_client_connect(const char *address, unsigned timeout_seconds,
-					  GError **error);
+					  int cancel_descriptor, GError **error);
 /* Does the same on a socket that is open already. The client closes it, also if this fails. */
 struct relay_client *relay_client_new(struct relay_socket relay, GError **error);
 void relay_client_free(struct relay_client *client);
-/* Makes the present command and all later ones fail. */
-void relay_client_cancel(struct relay_client *client);
 
 /* Returns a new array of struct relay_session, or NULL. */
 GArray *relay_client_list_sessions(struct relay_client *client, GError **error);

@@ -18,11 +18,13 @@ static int64_t deadline_of(const struct relay_socket *relay)
 static int wait_until_ready(const struct relay_socket *relay, short events, int64_t deadline)
 {
 	for (int64_t left; (left = deadline - g_get_monotonic_time()) > 0;) {
-		int ready = poll(&(struct pollfd){relay->descriptor, events, 0}, 1,
+		struct pollfd sources[] = {{relay->descriptor, events, 0},
+					   {relay->cancel_descriptor, POLLIN, 0}};
+		int ready = poll(sources, G_N_ELEMENTS(sources),
 				 (int)(left / G_TIME_SPAN_MILLISECOND) + 1);
 
 		if (ready > 0)
-			return 0;
+			return sources[1].revents ? ECANCELED : 0;
 		if (ready < 0 && errno != EINTR)
 			return errno;
 	}
@@ -58,7 +60,7 @@ static int connect_to(struct relay_socket *relay, const struct addrinfo *address
 }
 
 bool relay_socket_connect(struct relay_socket *relay, const char *address, unsigned timeout_seconds,
-			  GError **error)
+			  int cancel_descriptor, GError **error)
 {
 	g_autofree char *url = g_strconcat("net://", address, NULL), *host = NULL;
 	struct addrinfo *found;
@@ -75,7 +77,8 @@ bool relay_socket_connect(struct relay_socket *relay, const char *address, unsig
 	if (status)
 		return error_set(error, ERROR_IO, "the relay cannot be reached: %s: %s", host,
 				 gai_strerror(status));
-	*relay = (struct relay_socket){.timeout_seconds = timeout_seconds};
+	*relay = (struct relay_socket){.timeout_seconds = timeout_seconds,
+				       .cancel_descriptor = cancel_descriptor};
 	for (const struct addrinfo *next = found; next && number; next = next->ai_next)
 		number = connect_to(relay, next);
 	freeaddrinfo(found);
@@ -86,11 +89,6 @@ bool relay_socket_connect(struct relay_socket *relay, const char *address, unsig
 void relay_socket_close(const struct relay_socket *relay)
 {
 	close(relay->descriptor);
-}
-
-void relay_socket_cancel(const struct relay_socket *relay)
-{
-	shutdown(relay->descriptor, SHUT_RDWR);
 }
 
 /* A transfer has just failed with `errno`. Returns true once it may be tried again. */

@@ -1,8 +1,7 @@
 /*
  * The TCP connection to a relay, on which every wait has a timeout.
  *
- * The caller owns the struct, which has no lock. One thread at a time may use it, but any thread
- * may call relay_socket_cancel().
+ * The caller owns the struct, which has no lock. Every failure of the network is an ERROR_IO.
  */
 #pragma once
 
@@ -13,14 +12,14 @@ struct relay_socket {
 	unsigned timeout_seconds;
 	/* The descriptor is a file that holds the replies, and nothing is sent. Tests set this. */
 	bool is_replay;
+	/* Every wait fails once this descriptor can be read. It may be -1, and is not owned. */
+	int cancel_descriptor;
 };
 
 /* `address` is HOST or HOST:PORT. An IPv6 address stands in square brackets. */
 bool relay_socket_connect(struct relay_socket *relay, const char *address, unsigned timeout_seconds,
-			  GError **error);
+			  int cancel_descriptor, GError **error);
 void relay_socket_close(const struct relay_socket *relay);
-/* Makes the present transfer and all later ones fail. */
-void relay_socket_cancel(const struct relay_socket *relay);
 
 /* Each of these two transfers all the bytes within the timeout, or fails. */
 bool relay_socket_write(const struct relay_socket *relay, const void *data, size_t size,

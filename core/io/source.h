@@ -42,6 +42,8 @@ struct source_options {
 	 */
 	void (*on_progress)(uint64_t done, uint64_t total, bool is_finished, void *data);
 	void *on_progress_data;
+	/* A live session waits for a lost relay for ever, and not only for some seconds. */
+	bool never_gives_up;
 	/* The root is a trace even without a file named `metadata`. The trace set sets this. */
 	bool has_separate_metadata;
 };

@@ -23,6 +23,7 @@ static struct trace_set *new_trace_set(struct session *session)
 	inputs.follow = options->follows || session->is_live;
 	inputs.metadata_parse = metadata_parse;
 	inputs.pool = session->pool;
+	inputs.source.never_gives_up = options->command == COMMAND_MOUNT;
 	inputs.source.on_progress = progress_show_unpacking;
 	inputs.source.on_progress_data = &session->unpacking;
 	return trace_set_new(&inputs);

@@ -28,14 +28,23 @@ static void check_pieces(const GArray *pieces, const struct spool *spool)
 		g_error("a piece is not in the spool");
 }
 
-static void receive_all(struct relay_client *client, struct spool *spool)
+/* After a failure, the rest of the input is the next connection. */
+static void receive_all(int replies, struct spool *spool)
 {
-	struct live_receiver *receiver = live_receiver_new(client, spool, "h", "s");
+	struct live_receiver *receiver = live_receiver_new(spool, "h", "s");
 	struct live_round round;
 
-	live_round_init(&round);
-	while (live_receiver_run_round(receiver, &round, NULL) && !round.has_ended)
-		;
+	for (live_round_init(&round); !round.has_ended;) {
+		struct relay_socket replay = {dup(replies), RELAY_TIMEOUT_SECONDS, true, -1};
+		struct relay_client *client = relay_client_new(replay, NULL);
+
+		if (!client)
+			break;
+		live_receiver_connect(receiver, client);
+		while (live_receiver_run_round(receiver, &round, NULL) && !round.has_ended)
+			;
+		relay_client_free(client);
+	}
 	check_pieces(round.pieces, spool);
 	live_round_clear(&round);
 	live_receiver_free(receiver);
@@ -44,20 +53,15 @@ static void receive_all(struct relay_client *client, struct spool *spool)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static struct spool *spool;
-	struct relay_socket replies = {memfd_create("replies", 0), RELAY_TIMEOUT_SECONDS, true};
+	int replies = memfd_create("replies", 0);
 
-	if (pwrite(replies.descriptor, data, size, 0) != (ssize_t)size)
+	if (pwrite(replies, data, size, 0) != (ssize_t)size)
 		g_error("the target cannot write its input");
-
-	struct relay_client *client = relay_client_new(replies, NULL);
-
 	if (!spool)
 		spool = spool_new_plain(NULL, NULL);
 	if (!spool || !spool_set_size(spool, 0, NULL))
 		g_error("the target has no spool");
-	if (client) {
-		receive_all(client, spool);
-		relay_client_free(client);
-	}
+	receive_all(replies, spool);
+	close(replies);
 	return 0;
 }

@@ -9,7 +9,7 @@
 
 free_ports() {
 	python3 -c 'import socket
-sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(3)]
+sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(4)]
 print(*(each.getsockname()[1] for each in sockets))'
 }
 
@@ -19,7 +19,11 @@ start_daemons() {
 	need lttng-sessiond lttng-relayd python3
 	start_lttng
 	# The ports are free only once Python has ended, which a command substitution waits for.
-	read -r control_port data_port live_port <<<"$(free_ports)"
+	read -r control_port data_port live_port tunnel_port <<<"$(free_ports)"
+	start_relay
+}
+
+start_relay() {
 	"${as_tracing_user[@]}" lttng-relayd -C "tcp://127.0.0.1:$control_port" -D "tcp://127.0.0.1:$data_port" \
 		-L "tcp://127.0.0.1:$live_port" -o "$PWD/stored" &
 	relayd=$!
@@ -168,11 +172,53 @@ test_what_arrived_stays_when_the_relay_goes_away() {
 	eventually grep -q ',one,' table
 	cp mnt/events/all.txt before
 	kill -KILL "$relayd"
-	eventually grep -q 'error: the rest of the session is missing: .*connection' mnt/problems.txt
+	wait "$relayd" || true
+	eventually grep -q 'warning: the connection was lost' mnt/problems.txt
+	start_relay
+	eventually grep -q 'error: the rest of the session is missing: .*no such session' mnt/problems.txt
 	cmp -n "$(stat -c %s before)" before mnt/events/all.txt
 	wait "$reader" || echo $? >status
 	same "$(cat status)" 1
 	grep -q 'the rest of the session is missing' said
+	unmount
+}
+
+# Passes one connection from $tunnel_port on to the relay, until it is killed.
+start_tunnel() {
+	rm -f listening
+	python3 -c 'import select, socket, sys
+server = socket.create_server(("127.0.0.1", int(sys.argv[1])))
+open("listening", "w").close()
+ends = [server.accept()[0], socket.create_connection(("127.0.0.1", int(sys.argv[2])))]
+for end in ends:
+    end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+while data := (end := select.select(ends, [], [])[0][0]).recv(65536):
+    end.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
+    ends[end is ends[0]].sendall(data)' "$tunnel_port" "$live_port" &
+	tunnel=$!
+	eventually test -e listening
+}
+
+test_a_mount_connects_again_and_misses_nothing() {
+	start_daemons
+	start_live_session s --tracefile-size 16k --tracefile-count 1000
+	start_tunnel
+	mount_trace "${url/:$live_port/:$tunnel_port}" no_delta,clock=seconds
+	record_at_once one
+	eventually has_event_of one mnt/events/all.txt
+	kill "$tunnel"
+	wait "$tunnel" || true
+	eventually grep -q 'warning: the connection was lost' mnt/problems.txt
+	lttng -q enable-event -s s -u -c channel lttng_ust_libc:free
+	record_at_once two
+	start_tunnel
+	record_at_once three
+	eventually has_event_of three mnt/events/all.txt
+	eventually has_caught_up mnt/events/all.txt
+	grep -q lttng_ust_libc:free mnt/events/all.txt
+	same "$(cut -d ' ' -f 2-6 mnt/problems.txt | tr -d ,)" \
+		$'warning: the connection was lost\nwarning: the connection was made'
+	same "$(find mnt/streams -name '*~*')" ''
 	unmount
 }
 

@@ -107,7 +107,7 @@ static void put_end_of_round(struct buffer *out, bool has_ended)
 /* Runs rounds until the session ends, and describes each of them and the error. */
 static char *describe_rounds(const struct buffer *replies)
 {
-	struct relay_socket replay = {memfd_create("replies", 0), RELAY_TIMEOUT_SECONDS, true};
+	struct relay_socket replay = {memfd_create("replies", 0), RELAY_TIMEOUT_SECONDS, true, -1};
 	g_autoptr(GError) error = NULL;
 
 	assert_int_equal(pwrite(replay.descriptor, replies->data, replies->length, 0),
@@ -119,10 +119,11 @@ static char *describe_rounds(const struct buffer *replies)
 		return g_strdup(error->message);
 
 	struct spool *spool = spool_new_plain(NULL, NULL);
-	struct live_receiver *receiver = live_receiver_new(client, spool, "h", "s");
+	struct live_receiver *receiver = live_receiver_new(spool, "h", "s");
 	GString *text = g_string_new(NULL);
 	struct live_round round;
 
+	live_receiver_connect(receiver, client);
 	for (live_round_init(&round); !error && !round.has_ended;) {
 		g_array_set_size(round.pieces, 0);
 		live_receiver_run_round(receiver, &round, &error);
@@ -273,7 +274,7 @@ TEST(a_server_that_keeps_silent_times_out)
 
 	g_autofree char *address = g_strdup_printf("127.0.0.1:%d", ntohs(bound.sin_port));
 
-	assert_null(relay_client_connect(address, 1, &error));
+	assert_null(relay_client_connect(address, 1, -1, &error));
 	assert_true(g_str_has_suffix(error->message, "the relay did not answer within 1 s"));
 	close(server);
 }
