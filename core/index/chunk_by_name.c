@@ -1,8 +1,5 @@
-/*
- * Reads the events of one name from the places that the chunk's name table has for them. The places
- * are in time order, so nothing is merged, and no other event is looked at.
- */
-#include "core/index/chunk_input.h"
+#include "core/index/chunk_by_name.h"
+
 #include "core/index/name_table.h"
 
 /* One read of a file serves one event of a rare name, or many events of a common one. */
@@ -18,7 +15,7 @@
 struct name_reader {
 	struct buffer places;
 	size_t cursor_count;
-	/* Streams whose numbers differ by a multiple of MANY_STREAMS share a cursor. */
+	/* Streams whose numbers differ by a multiple of INDEX_MANY_STREAMS share a cursor. */
 	struct stream_cursor *cursors;
 };
 
@@ -58,7 +55,7 @@ static ALWAYS_INLINE void prefetch_event(const struct name_reader *reader,
 {
 	struct table_place place = place_unpack(layout, &packed);
 	const struct stream_cursor *cursor =
-		&reader->cursors[place.of[PLACE_STREAM] % MANY_STREAMS];
+		&reader->cursors[place.of[PLACE_STREAM] % INDEX_MANY_STREAMS];
 
 	prefetch_bytes(cursor->decoder.event.origin + place.of[PLACE_POSITION] / 8,
 		       CACHE_LINE_BYTES);
@@ -72,7 +69,7 @@ static void read_places(struct name_reader *reader, const struct place_layout *l
 	const uint8_t *end = packed + reader->places.length;
 	size_t ahead = PREFETCH_PLACES * place_size(layout);
 
-	prepare_cursors(reader, MIN(index->streams->len, MANY_STREAMS));
+	prepare_cursors(reader, MIN(index->streams->len, INDEX_MANY_STREAMS));
 	while (packed < end) {
 		if (ahead < (size_t)(end - packed))
 			prefetch_event(reader, layout, packed + ahead);
@@ -81,7 +78,7 @@ static void read_places(struct name_reader *reader, const struct place_layout *l
 		struct stream_position at = {place.of[PLACE_PACKET], place.of[PLACE_POSITION],
 					     place.of[PLACE_CLOCK]};
 		size_t stream = place.of[PLACE_STREAM];
-		struct stream_cursor *cursor = &reader->cursors[stream % MANY_STREAMS];
+		struct stream_cursor *cursor = &reader->cursors[stream % INDEX_MANY_STREAMS];
 		const GPtrArray *packets = index_stream_packets(index, stream);
 		enum cursor_status status =
 			cursor_read_at(cursor, index->trace_set, packets, at,

@@ -1,10 +1,5 @@
-/*
- * Reads a chunk of many streams. A cursor for each would take too much memory, and would miss the
- * processor's cache on every event. Instead, one cursor copies the events of each stream in turn
- * into a buffer, along with the decoded header of their packet. The events are then sorted, and
- * decoded again from the buffer. Both passes know what they will read next, so they prefetch it.
- */
-#include "core/index/chunk_input.h"
+#include "core/index/chunk_gather.h"
+
 #include "core/index/key_sort.h"
 #include "core/index/shared_windows.h"
 
@@ -99,7 +94,7 @@ static void save_share(struct gathering *gathering, const struct chunk_stream *s
 		saved_packet_resume(saved, &input->cursor, share->start, true);
 		input->left = share->events;
 		key = chunk_stream_first_key(share, input->cursor.clock);
-	} else if (!chunk_input_start(input, &key, gathering->request, share, MAX_READ_BYTES)) {
+	} else if (!chunk_input_start(input, &key, gathering->request, share, INDEX_READ_BYTES)) {
 		return;
 	}
 	shared_windows_borrow(windows, share->stream, &input->cursor);
@@ -156,7 +151,7 @@ static void save_all_shares(struct gathering *gathering)
 	}
 	/* A cursor must have been started once before it can resume in a saved packet. */
 	cursor_start(cursor, request->index->trace_set, index_stream_packets(request->index, 0),
-		     (struct stream_position){0}, false, MAX_READ_BYTES);
+		     (struct stream_position){0}, false, INDEX_READ_BYTES);
 	cursor->applies_intersection = index_applies_intersection(request->index);
 	for (size_t i = 0; i < count && !request->error; i++) {
 		const struct chunk_stream *soon = &shares[MIN(i + SHARES_AHEAD, count - 1)];
@@ -265,7 +260,7 @@ static void make_room(struct gathering *gathering, uint32_t events)
 		g_renew(uint32_t, gathering->order, gathering->capacity + 2 * EVENTS_AHEAD);
 }
 
-void chunk_gather(struct chunk_request *request)
+static void gather(struct chunk_request *request)
 {
 	struct idle_list *idle = &request->index->windows->gatherings;
 	struct gathering *gathering = idle_list_take(idle, sizeof(*gathering));
@@ -279,4 +274,13 @@ void chunk_gather(struct chunk_request *request)
 	if (gathering->events.capacity > MAX_IDLE_EVENT_BYTES)
 		buffer_clear(&gathering->events);
 	idle_list_put(idle, gathering, gathering_free);
+}
+
+void chunk_read_shares(struct chunk_request *request)
+{
+	if (request->index->windows && request->chunk->stream_count > INDEX_MANY_STREAMS &&
+	    !(request->filter && request->filter->file))
+		gather(request);
+	else
+		chunk_merge(request);
 }

@@ -3,7 +3,7 @@
  * time is unusual, and every fault, and decides whether reading goes on, waits or leaves the
  * packet.
  */
-#include "core/index/cursor_internal.h"
+#include "core/index/stream_cursor_internal.h"
 
 /* An event that starts a run of this many zero bytes is taken for a hole in the file. */
 #define ZERO_RUN_BYTES 32

@@ -1,8 +1,9 @@
-#include "core/index/cursor_internal.h"
-#include "core/index/index_internal.h"
+#include "core/index/event_index.h"
+
 #include "core/index/name_table.h"
 #include "core/index/scan.h"
 #include "core/index/shared_windows.h"
+#include "core/index/stream_cursor_internal.h"
 #include "core/util/cancellation.h"
 
 static struct event_index *allocate_index(struct trace_set *trace_set, struct thread_pool *pool,
@@ -102,33 +103,6 @@ struct packet_range index_part_range(const struct trace_set *trace_set, uint64_t
 	return range;
 }
 
-void index_update_streams(struct event_index *index)
-{
-	const struct trace_set *trace_set = index->trace_set;
-
-	if (index->scope == INDEX_OF_ALL) {
-		for (size_t i = index->streams->len; i < trace_set->streams->len; i++)
-			g_ptr_array_add(index->streams,
-					((struct stream *)trace_set->streams->pdata[i])->packets);
-		g_array_set_size(index->packet_scans, trace_set->packets->len);
-		g_array_set_size(index->entry_clocks, trace_set->packets->len);
-	}
-	g_clear_pointer(&index->windows, shared_windows_free);
-	if (index->streams->len > MANY_STREAMS)
-		index->windows = shared_windows_new(index->streams->len);
-}
-
-void index_add_chunk(struct event_index *index, struct chunk *chunk)
-{
-	LOCK_SCOPE(&index->lock);
-	size_t count = index->chunks->len;
-	const struct chunk *last = count ? index->chunks->pdata[count - 1] : NULL;
-
-	chunk->number = count;
-	chunk->first_event = last ? last->first_event + last->events : 0;
-	g_ptr_array_add(index->chunks, chunk);
-}
-
 /* Returns whether a stream starts with a packet whose times continue those of earlier packets. */
 static bool needs_entry_clocks(const struct event_index *index)
 {
@@ -219,23 +193,4 @@ void index_reopen(struct event_index *index)
 		return;
 	index_update_streams(index);
 	scan_reopen(index->scan);
-}
-
-size_t index_chunk_count(const struct event_index *index)
-{
-	return index->chunks->len;
-}
-
-struct index_counter index_size_counter(const struct event_index *index, size_t counter)
-{
-	if (counter < index->counters->len)
-		return g_array_index(index->counters, struct index_counter, counter);
-	return (struct index_counter){.time_range = TIME_RANGE_EMPTY};
-}
-
-struct packet_scan index_packet_scan(const struct event_index *index, const struct packet *packet)
-{
-	if (packet->number < index->packet_scans->len)
-		return g_array_index(index->packet_scans, struct packet_scan, packet->number);
-	return (struct packet_scan){0};
 }

@@ -14,66 +14,7 @@
  */
 #pragma once
 
-#include "core/index/chunk.h"
-#include "core/index/record_sizer.h"
-#include "core/util/thread_pool.h"
-
-/* The totals of one counter over the whole index. */
-struct index_counter {
-	struct time_range time_range;
-	uint64_t events, bytes;
-};
-
-/* What decoding the events of one packet found. */
-struct packet_scan {
-	uint64_t events;
-	/* `status` is PACKET_OK unless decoding left the packet early. */
-	enum packet_status status;
-};
-
-/* The packets whose numbers are at least `first` and less than `end`. */
-struct packet_range {
-	uint32_t first, end;
-};
-
-enum index_scope {
-	INDEX_OF_ALL, /* The index covers every stream. */
-	/* `INDEX_OF_PART` covers a range of packets, from any number of streams. */
-	INDEX_OF_PART,
-	/* `INDEX_OF_PACKETS` covers one list of packets, and has only SIZE_COUNTER_ALL. */
-	INDEX_OF_PACKETS,
-};
-
-struct event_index {
-	struct trace_set *trace_set;
-	struct thread_pool *pool;
-	const struct record_sizer *sizer; /* If it is NULL, every size in bytes is 0. */
-	struct problems *problems;
-	atomic_bool is_complete;
-	atomic_uint_fast64_t scanned_bytes; /* This shows the progress of the scan. */
-	/*
-	 * The scanning thread calls this at the end of the scan, just before the index is complete.
-	 */
-	void (*on_complete)(struct event_index *index, void *data);
-	void *on_complete_data;
-
-	/* The rest is private to core/index. */
-	enum index_scope scope;
-	struct event_index *whole; /* This is the index of all, for an index of another scope. */
-	GPtrArray *streams;	   /* Each is a GPtrArray of packets, in the order of reading. */
-	struct shared_windows *windows; /* `windows` is NULL unless there are many streams. */
-	GPtrArray *chunks;
-	GArray *counters;
-	/* Only an index of all fills these two, by packet number. */
-	GArray *packet_scans, *entry_clocks;
-	nanos first_time, time_limit;
-	struct name_tables *name_tables;
-
-	pthread_mutex_t lock;
-	pthread_cond_t scan_advanced;
-	bool is_scanning;
-	struct scan *scan;
-};
+#include "core/index/index_data.h"
 
 /* Returns an index of all streams. The trace set need not have been loaded yet. */
 struct event_index *index_new(struct trace_set *trace_set, struct thread_pool *pool,
@@ -111,14 +52,3 @@ nanos index_first_time(struct event_index *index);
 void index_set_time_limit(struct event_index *index, nanos limit);
 /* Lets the scan continue after the trace set has grown. No other thread may be using the index. */
 void index_reopen(struct event_index *index);
-
-/* The next four functions need a complete index. */
-size_t index_chunk_count(const struct event_index *index);
-struct index_counter index_size_counter(const struct event_index *index, size_t counter);
-/* Only an index of all has results for packets. */
-struct packet_scan index_packet_scan(const struct event_index *index, const struct packet *packet);
-/* Appends an index of all, in the form that the disk cache keeps. */
-void index_save(struct event_index *index, struct buffer *out);
-
-/* Completes a new index of all from what was saved. If that fails, the index is still new. */
-bool index_load(struct event_index *index, struct varint_reader *in);

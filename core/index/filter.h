@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "core/index/event_index.h"
+#include "core/index/index_data.h"
 
 /* A test of single events, such as an expression of `where/`. Both tests must be thread-safe. */
 struct event_condition {

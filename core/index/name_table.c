@@ -1,7 +1,6 @@
 #include "core/index/name_table.h"
 
-#include "core/index/chunk_reader.h"
-#include "core/index/index_internal.h"
+#include "core/index/chunk_gather.h"
 #include "core/index/key_sort.h"
 #include "core/util/number_format.h"
 
@@ -61,7 +60,7 @@ bool name_is_rare(const struct chunk *chunk, uint64_t events)
 /* A common name is read with a window for each stream, which many streams cannot have. */
 bool name_table_takes(const struct event_index *index, const struct chunk *chunk, uint64_t events)
 {
-	return index->streams->len <= MANY_STREAMS || name_is_rare(chunk, events);
+	return index->streams->len <= INDEX_MANY_STREAMS || name_is_rare(chunk, events);
 }
 
 static void note_place(void *context, const struct record *record)
@@ -185,15 +184,18 @@ static void build_table(const struct event_index *index, struct chunk *chunk)
 {
 	struct idle_list *idle = &index->name_tables->builders;
 	struct table_builder *builder = idle_list_take(idle, sizeof(*builder));
+	struct chunk_request request = {index, chunk, NULL, note_place, builder};
 
 	builder->count = builder->entries.length = builder->packed.length = 0;
-	if (chunk_read(index, chunk, NULL, note_place, builder, NULL)) {
+	chunk_read_shares(&request);
+	if (!request.error) {
 		struct place_layout layout = pack_places(builder, index, chunk);
 
 		chunk->name_table = store_table(builder, &layout, index);
 	} else {
 		/* A later read may try again. */
 		chunk->names_read = 0;
+		g_error_free(request.error);
 	}
 	idle_list_put(idle, builder, builder_free);
 }

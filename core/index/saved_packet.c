@@ -1,6 +1,6 @@
 #include "core/index/saved_packet.h"
 
-#include "core/index/cursor_internal.h"
+#include "core/index/stream_cursor_internal.h"
 
 /* A copy may be kept for each of many streams, so one of a larger header is not. */
 #define MAX_KEPT_HEADER_BYTES (2 * KIB)

@@ -1,9 +1,8 @@
 #include "core/index/scan.h"
 
-#include "core/index/cursor_internal.h"
-#include "core/index/index_internal.h"
 #include "core/index/scan_cut.h"
 #include "core/index/scan_totals.h"
+#include "core/index/stream_cursor_internal.h"
 #include "core/util/loser_tree.h"
 
 /*

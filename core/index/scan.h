@@ -16,7 +16,7 @@
  */
 #pragma once
 
-#include "core/index/event_index.h"
+#include "core/index/index_data.h"
 
 enum scan_status {
 	SCAN_ADDED_CHUNK,

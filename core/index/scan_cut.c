@@ -1,6 +1,6 @@
 #include "core/index/scan_cut.h"
 
-#include "core/index/cursor_internal.h"
+#include "core/index/stream_cursor_internal.h"
 #include "core/util/cancellation.h"
 #include "core/util/loser_tree.h"
 

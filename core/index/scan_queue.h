@@ -8,8 +8,8 @@
 #pragma once
 
 #include "core/index/idle_list.h"
-#include "core/index/index_internal.h"
 #include "core/index/scan_stream.h"
+#include "core/index/stream_cursor_internal.h"
 
 /* A place between two events of a queue. It is after the first `index` events of `batch`. */
 struct queue_position {

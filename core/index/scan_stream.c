@@ -1,8 +1,7 @@
 #include "core/index/scan_stream.h"
 
-#include "core/index/cursor_internal.h"
-#include "core/index/index_internal.h"
 #include "core/index/shared_windows.h"
+#include "core/index/stream_cursor_internal.h"
 #include "core/util/number_format.h"
 
 /* A batch ends after this much damage, so that the job stays short. */
@@ -215,7 +214,7 @@ static void start_cursor(const struct filling *filling)
 		scanner->end_of_similar =
 			find_end_of_similar(scanner->packets, scanner->position.packet);
 	cursor_start(cursor, index->trace_set, scanner->packets, scanner->position, false,
-		     MAX_READ_BYTES);
+		     INDEX_READ_BYTES);
 
 	struct saved_packet *saved = saved_packet_find(&scanner->saved_packet, index->trace_set,
 						       scanner->position.packet);
@@ -322,7 +321,7 @@ void stream_scanner_fill(struct stream_scanner *scanner, struct event_index *ind
 	start_cursor(&filling);
 	cursor->expected_bytes = (uint64_t)batch->capacity * scanner->event_bytes * 9 / 8;
 	/* If the batch needs more bytes than that, the read for them should be small too. */
-	cursor->read_bytes = MIN(2 * cursor->expected_bytes, MAX_READ_BYTES);
+	cursor->read_bytes = MIN(2 * cursor->expected_bytes, INDEX_READ_BYTES);
 
 	enum cursor_status status =
 		fits_shared_window(&filling)

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "core/index/event_index.h"
+#include "core/index/index_data.h"
 
 /* This sizes the first chunk, and the reads of a stream's first batch. */
 #define TYPICAL_EVENT_BYTES 40

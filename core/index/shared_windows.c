@@ -2,8 +2,8 @@
 
 /* The windows share this much memory, within the limits for one window. */
 #define BYTES_IN_ALL (32 * MIB)
-#define MIN_READ_BYTES (5 * KIB / 2)
-#define MAX_READ_BYTES (16 * KIB)
+#define MIN_WINDOW_BYTES (5 * KIB / 2)
+#define MAX_WINDOW_BYTES (16 * KIB)
 
 struct shared_windows *shared_windows_new(size_t stream_count)
 {
@@ -12,7 +12,8 @@ struct shared_windows *shared_windows_new(size_t stream_count)
 
 	windows->stream_count = stream_count;
 	idle_list_init(&windows->gatherings);
-	windows->read_bytes = CLAMP(BYTES_IN_ALL / stream_count, MIN_READ_BYTES, MAX_READ_BYTES);
+	windows->read_bytes =
+		CLAMP(BYTES_IN_ALL / stream_count, MIN_WINDOW_BYTES, MAX_WINDOW_BYTES);
 	for (size_t i = 0; i < stream_count; i++)
 		pthread_mutex_init(&windows->of[i].lock, NULL);
 	return windows;

@@ -1,7 +1,7 @@
 /*
  * Moves a cursor from packet to packet, and loads the bytes that the decoder needs.
  */
-#include "core/index/cursor_internal.h"
+#include "core/index/stream_cursor_internal.h"
 #include "core/trace/packet_content_cache.h"
 
 /* If a packet has more padding than this, a read stops at the end of the content. */

@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "core/query/number_parse.h"
-#include "fs/cli/options.h"
 
 #define HELP_COLUMN 20
 
@@ -208,4 +207,30 @@ void option_table_print_help(void)
 
 		printf("  %-*s %s\n", HELP_COLUMN, form, row->help);
 	}
+}
+
+char *options_absolute_path(struct options *options, const char *path)
+{
+	g_autofree char *here = g_get_current_dir();
+	g_autofree char *joined = g_build_filename(here, path, NULL);
+
+	return arena_strdup(&options->arena, g_path_is_absolute(path) ? path : joined);
+}
+
+void options_add_input(struct options *options, const char *input)
+{
+	g_autofree char *located = options_locate_input(input);
+	char *location = arena_strdup(&options->arena, located);
+
+	g_array_append_val(options->more_paths, location);
+	options->inputs.more_paths = (const char *const *)(void *)options->more_paths->data;
+}
+
+void options_add_clock_shift(struct options *options, const char *glob, nanos duration)
+{
+	struct clock_shift shift = {arena_strdup(&options->arena, glob), duration};
+
+	g_array_append_val(options->shifts, shift);
+	options->inputs.shifts = (const struct clock_shift *)(void *)options->shifts->data;
+	options->inputs.shift_count = options->shifts->len;
 }

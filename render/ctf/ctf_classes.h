@@ -12,6 +12,7 @@
 #include "core/decode/decoder.h"
 #include "core/trace/trace_set.h"
 #include "render/ctf/ctf_encoder.h"
+#include "render/ctf/ctf_translate.h"
 
 struct ctf_schema {
 	struct ctf_header packet_header;

@@ -1,8 +1,8 @@
 /*
  * A ctf_field is a field of an exported trace. It has a type that CTF 1.8 and babeltrace2 know, and
- * it says which field of the source gives it its value. This module translates the compiled fields
- * of a source into trees of these. ctf_metadata.c prints such a tree as TSDL and ctf_encoder.c
- * writes its values, so the two agree by construction. doc/exports.md lists the translations.
+ * it says which field of the source gives it its value. ctf_metadata.c prints a tree of these as
+ * TSDL and ctf_encoder.c writes its values, so the two agree by construction. doc/exports.md lists
+ * the translations.
  *
  * Every exported field is little-endian and starts on a byte. The size of an event therefore does
  * not depend on its place in a packet.
@@ -73,8 +73,7 @@ struct ctf_header {
 
 struct ctf_translation {
 	struct arena *arena;
-	/* This set is what an earlier try found for the member of this name in struct ctf_encoder.
-	 */
+	/* What an earlier try found for the member of this name in struct ctf_encoder. */
 	GHashTable *wide_classes;
 	struct ctf_header *packet_header, *event_header;
 	/* This maps each node to its exported integer. The translation adds to it. */
@@ -85,9 +84,6 @@ struct ctf_translation {
 	 */
 	GHashTable *retagged;
 };
-
-/* Translates the root of a scope. Returns NULL if `root` is NULL. */
-struct ctf_field *ctf_field_translate(struct ctf_translation translation, const struct node *root);
 
 static inline bool ctf_field_is_array(const struct ctf_field *field)
 {

@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "render/ctf/ctf_export.h"
+#include "core/query/record_source.h"
+#include "render/ctf/ctf_plan.h"
 
 /* This is the state of a plan in the making. Only the thread that makes the plan uses it. */
 struct ctf_plan {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "render/ctf/ctf_export.h"
+#include "render/ctf/ctf_plan.h"
 
 /* The caller owns the result. */
 GBytes *ctf_metadata_new(const struct ctf_classes *classes, const struct ctf_trace *trace);

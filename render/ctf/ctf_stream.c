@@ -1,5 +1,7 @@
 #include "render/ctf/ctf_stream.h"
 
+#include "core/index/stream_cursor.h"
+
 #define MIN_READ_BYTES (4 * KIB)
 #define MAX_READ_BYTES (128 * KIB)
 /* It is quicker to decode the events in a gap up to this size than to start the cursor anew. */

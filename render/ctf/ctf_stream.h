@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "render/ctf/ctf_export.h"
+#include "render/ctf/ctf_plan.h"
 
 /*
  * Returns the size of a packet in bytes. At least one byte of padding follows the content, because

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "render/events/line_internal.h"
+#include "render/events/line_op_internal.h"
 
 /* flat_line_length() returns this if line_length() must measure the event instead. */
 #define FLAT_LINE_UNKNOWN SIZE_MAX

@@ -2,7 +2,8 @@
  * Runs a line template to learn the length of a line without writing it. That is what makes the
  * exact size of a file cheap.
  */
-#include "render/events/line_internal.h"
+#include "render/events/line_op_internal.h"
+#include "render/events/line_template.h"
 
 static size_t measure_inner(const struct line_context *context, const struct line_template *line,
 			    struct field field, struct buffer *trial);

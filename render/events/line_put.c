@@ -1,7 +1,8 @@
 /*
  * Runs a line template to write a line. This is the innermost loop of every file of events.
  */
-#include "render/events/line_internal.h"
+#include "render/events/line_op_internal.h"
+#include "render/events/line_template.h"
 
 /* Room is reserved for this many elements of an array of integers at a time. */
 #define INTEGERS_AT_ONCE 32

@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "core/index/index_internal.h"
+#include "core/index/index_data.h"
 #include "core/index/name_table.h"
 #include "core/util/cancellation.h"
 #include "tests/unit/random_trace.h"
@@ -242,7 +242,7 @@ TEST(common_names_are_read_from_their_remembered_places)
 
 		assert_classes(&trace, shapes[i].classes);
 		assert_int_equal(trace.fixture->index->name_tables->places.size > shapes[i].events,
-				 shapes[i].streams <= MANY_STREAMS);
+				 shapes[i].streams <= INDEX_MANY_STREAMS);
 		random_trace_clear(&trace);
 	}
 }

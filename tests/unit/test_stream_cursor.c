@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "core/index/cursor_internal.h"
+#include "core/index/stream_cursor_internal.h"
 #include "tests/unit/trace_fixture.h"
 
 #define TICK_BYTES 14

@@ -6,13 +6,6 @@
 
 #include "tsdl/ctf1/parser.h"
 
-/* The parser keeps each event block until all streams are known. */
-struct event_block {
-	struct event_class class;
-	bool has_stream_id;
-	uint64_t stream_id;
-};
-
 /* Adds the innermost frame to the schema as a block of this kind, and closes the frame. */
 bool block_close(struct parser *parser, const char *keyword);
 /* Adds each event block that the parser has kept to its stream class. */

@@ -1,7 +1,5 @@
 #include "tsdl/ctf1/parser.h"
 
-#include "tsdl/ctf1/blocks.h"
-
 /* Three frames hold no compound type: the file, a block, and the innermost integer. */
 #define MAX_FRAMES (LIMIT_TYPE_DEPTH + 3)
 

@@ -47,6 +47,13 @@ struct frame {
 	GArray *attributes, *members;
 };
 
+/* The parser keeps each event block until all streams are known. */
+struct event_block {
+	struct event_class class;
+	bool has_stream_id;
+	uint64_t stream_id;
+};
+
 struct parser {
 	const struct source_text *text;
 	struct schema *schema;

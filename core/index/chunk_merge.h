@@ -1,15 +1,12 @@
 /*
- * What the three ways of reading a chunk share. chunk_reader.c merges a cursor for each stream.
- * chunk_gather.c first copies the events of many streams into memory. chunk_by_name.c reads only
- * the events of one name, from their remembered places.
- *
- * An input reads one stream's share of a chunk. It belongs to the thread that reads the chunk.
+ * Reads a chunk by merging an input for each stream. An input reads one stream's share of the
+ * chunk, and belongs to the thread that reads the chunk.
  */
 #pragma once
 
-#include "core/index/chunk_reader.h"
-#include "core/index/cursor_internal.h"
-#include "core/index/index_internal.h"
+#include "core/index/filter.h"
+#include "core/index/record.h"
+#include "core/index/stream_cursor_internal.h"
 
 /* The arguments of one call of chunk_read(). */
 struct chunk_request {
@@ -39,10 +36,7 @@ bool chunk_input_recover(struct chunk_input *input, enum cursor_status status,
 /* Fails the request because a cached chunk names what the trace lacks. Returns false. */
 bool chunk_request_fail_misfit(struct chunk_request *request);
 
-/* Reads a chunk of many streams. */
-void chunk_gather(struct chunk_request *request);
-/* Reads the events of the filter's name from their places. Returns false if it has done nothing. */
-bool chunk_read_by_name(struct chunk_request *request);
+void chunk_merge(struct chunk_request *request);
 
 static ALWAYS_INLINE bool class_is_unwanted(const void *filter, const struct event_class *class)
 {

@@ -31,3 +31,12 @@ uint64_t cursor_packet_bytes(const struct packet *packet);
  * NULL for the clock, every count has the time NANOS_MAX.
  */
 int128 cursor_last_cycles_before(const struct clock_class *clock, nanos time);
+
+#define CACHE_LINE_BYTES 64
+
+/* Asks the processor to fetch a range into its cache. The address need not be valid. */
+static ALWAYS_INLINE void prefetch_bytes(uintptr_t address, size_t size)
+{
+	for (size_t done = 0; done <= size; done += CACHE_LINE_BYTES)
+		__builtin_prefetch((const void *)(address + done));
+}

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "render/events/line_template.h"
+#include "render/events/line_op.h"
 #include "render/value/table_cell.h"
 #include "render/value/text_value.h"
 

@@ -1,9 +1,54 @@
-/*
- * Writes and reads the form of an index that the disk cache keeps. Any change to that form needs a
- * new CACHE_VERSION.
- */
-#include "core/index/index_internal.h"
+#include "core/index/index_data.h"
 
+#include "core/index/shared_windows.h"
+
+void index_update_streams(struct event_index *index)
+{
+	const struct trace_set *trace_set = index->trace_set;
+
+	if (index->scope == INDEX_OF_ALL) {
+		for (size_t i = index->streams->len; i < trace_set->streams->len; i++)
+			g_ptr_array_add(index->streams,
+					((struct stream *)trace_set->streams->pdata[i])->packets);
+		g_array_set_size(index->packet_scans, trace_set->packets->len);
+		g_array_set_size(index->entry_clocks, trace_set->packets->len);
+	}
+	g_clear_pointer(&index->windows, shared_windows_free);
+	if (index->streams->len > INDEX_MANY_STREAMS)
+		index->windows = shared_windows_new(index->streams->len);
+}
+
+void index_add_chunk(struct event_index *index, struct chunk *chunk)
+{
+	LOCK_SCOPE(&index->lock);
+	size_t count = index->chunks->len;
+	const struct chunk *last = count ? index->chunks->pdata[count - 1] : NULL;
+
+	chunk->number = count;
+	chunk->first_event = last ? last->first_event + last->events : 0;
+	g_ptr_array_add(index->chunks, chunk);
+}
+
+size_t index_chunk_count(const struct event_index *index)
+{
+	return index->chunks->len;
+}
+
+struct index_counter index_size_counter(const struct event_index *index, size_t counter)
+{
+	if (counter < index->counters->len)
+		return g_array_index(index->counters, struct index_counter, counter);
+	return (struct index_counter){.time_range = TIME_RANGE_EMPTY};
+}
+
+struct packet_scan index_packet_scan(const struct event_index *index, const struct packet *packet)
+{
+	if (packet->number < index->packet_scans->len)
+		return g_array_index(index->packet_scans, struct packet_scan, packet->number);
+	return (struct packet_scan){0};
+}
+
+/* Any change to what the rest of this file saves needs a new CACHE_VERSION. */
 static void save_counters(const struct event_index *index, struct buffer *out)
 {
 	varint_put(out, index->counters->len);

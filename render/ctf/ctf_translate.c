@@ -1,4 +1,4 @@
-#include "render/ctf/ctf_field.h"
+#include "render/ctf/ctf_translate.h"
 
 #include "render/ctf/ctf_labels.h"
 #include "render/ctf/ctf_name.h"
