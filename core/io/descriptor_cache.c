@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define MAX_CACHED_DESCRIPTORS 65536
@@ -9,6 +10,8 @@
 #define RESERVED_DESCRIPTORS 512
 /* The kernel starts a process with a table of so many descriptors. */
 #define INITIAL_TABLE_SIZE 64
+/* `tail -f` looks for new lines once a second. */
+#define DELETED_SECONDS 2
 
 static struct {
 	pthread_mutex_t lock;
@@ -90,7 +93,7 @@ static struct cached_descriptor *insert(const void *key, int descriptor)
 		return descriptor_of(entry);
 	}
 
-	struct cached_descriptor *cached = g_new(struct cached_descriptor, 1);
+	struct cached_descriptor *cached = g_new0(struct cached_descriptor, 1);
 
 	cached->descriptor = descriptor;
 	cached->stays_open = cache.pinned < cache.max_pinned;
@@ -136,6 +139,28 @@ void descriptor_cache_expect(size_t count)
 
 	if (highest >= 0)
 		close(highest);
+}
+
+void descriptor_cache_close_deleted(void)
+{
+	LOCK_SCOPE(&cache.lock);
+
+	set_up();
+
+	g_autoptr(GList) entries = g_hash_table_get_values(cache.files.entries);
+	int64_t now = g_get_monotonic_time();
+	struct stat state;
+
+	for (GList *link = entries; link; link = link->next) {
+		struct cached_descriptor *cached = descriptor_of(link->data);
+		bool is_borrowed = cached->entry.pins > cached->stays_open;
+
+		if (!cached->deleted_at && !fstat(cached->descriptor, &state) && !state.st_nlink)
+			cached->deleted_at = now;
+		if (cached->deleted_at && !is_borrowed &&
+		    now - cached->deleted_at >= DELETED_SECONDS * G_TIME_SPAN_SECOND)
+			lru_evict(&cache.files, &cached->entry);
+	}
 }
 
 void descriptor_cache_forget(const void *key)

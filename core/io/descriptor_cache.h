@@ -11,7 +11,8 @@
 
 struct cached_descriptor {
 	int descriptor;
-	bool stays_open; /* The cache keeps a pin of its own on it. */
+	bool stays_open;    /* The cache keeps a pin of its own on it. */
+	int64_t deleted_at; /* The monotonic time when it was first seen deleted, or 0. */
 	struct lru_entry entry;
 };
 
@@ -28,5 +29,10 @@ void descriptor_cache_return(struct cached_descriptor *cached);
  * Call it before any thread starts, if possible, when it costs no pause at all.
  */
 void descriptor_cache_expect(size_t count);
+/*
+ * Closes the files that have been deleted, so that their room on the disk is freed. A file stays
+ * open for a moment after the call that first sees it so, for a reader that is just behind.
+ */
+void descriptor_cache_close_deleted(void);
 /* Closes the descriptor of this key, if there is one. Nobody may have borrowed it. */
 void descriptor_cache_forget(const void *key);

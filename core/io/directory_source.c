@@ -8,14 +8,26 @@
 
 #include "core/io/descriptor_cache.h"
 
+/* A file may move once more while it is sought. */
+#define MAX_SEARCHES 3
+
 struct directory_source {
 	struct source source;
 	const struct source_options *options;
+
+	pthread_mutex_t lock;
+	GHashTable *paths_by_inode;
+	GHashTable *lost_files; /* These open files were sought in vain. */
 };
+
+static struct directory_source *directory_of(const struct source *source)
+{
+	return CONTAINER_OF(source, struct directory_source, source);
+}
 
 static const struct source_options *options_of(const struct source *source)
 {
-	return CONTAINER_OF(source, struct directory_source, source)->options;
+	return directory_of(source)->options;
 }
 
 static bool directory_accepts(const char *location)
@@ -30,12 +42,21 @@ static struct source *directory_open(G_GNUC_UNUSED const char *location,
 	struct directory_source *directory = g_new0(struct directory_source, 1);
 
 	directory->options = options;
+	pthread_mutex_init(&directory->lock, NULL);
+	directory->paths_by_inode =
+		g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
+	directory->lost_files = g_hash_table_new(NULL, NULL);
 	return &directory->source;
 }
 
 static void directory_free(struct source *source)
 {
-	g_free(source);
+	struct directory_source *directory = directory_of(source);
+
+	g_hash_table_unref(directory->paths_by_inode);
+	g_hash_table_unref(directory->lost_files);
+	pthread_mutex_destroy(&directory->lock);
+	g_free(directory);
 }
 
 static bool is_mount_point(const struct source *source, const char *directory, const char *name)
@@ -104,22 +125,90 @@ static bool directory_stat(struct source *source, const char *name, struct stat 
 	return !stat(path, state) || error_set(error, ERROR_IO, "%s", g_strerror(errno));
 }
 
-static int open_same_file(const void *key, GError **error)
+static bool is_same_file(const struct source_file *file, int descriptor)
 {
-	const struct source_file *file = key;
-	g_autofree char *path = g_strconcat(file->source->location, "/", file->name, NULL);
-	int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	const struct fingerprint *wanted = &file->fingerprint;
+	uint8_t found[sizeof(wanted->bytes)];
 	struct stat state;
+
+	if (fstat(descriptor, &state) || state.st_ino != file->state.st_ino)
+		return false;
+
+	ssize_t count =
+		wanted->size ? pread(descriptor, found, wanted->size, (off_t)wanted->offset) : 0;
+
+	/* A file that has shrunk or cannot be read fails at the read itself, which says why. */
+	return count <= 0 || !memcmp(found, wanted->bytes, count);
+}
+
+static int open_if_same(const struct source_file *file, const char *path, GError **error)
+{
+	int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
 	if (descriptor < 0) {
 		error_set(error, ERROR_IO, "cannot be opened: %s", g_strerror(errno));
 		return -1;
 	}
-	if (fstat(descriptor, &state) || state.st_ino != file->state.st_ino) {
-		error_set(error, ERROR_IO, "has been replaced by another file");
-		close(descriptor);
-		return -1;
+	if (is_same_file(file, descriptor))
+		return descriptor;
+	error_set(error, ERROR_IO, "has been replaced by another file");
+	close(descriptor);
+	return -1;
+}
+
+/* Hidden directories count, because LTTng keeps a chunk in one on its way to `archives/`. */
+static void map_inodes(struct directory_source *directory, const char *path)
+{
+	g_autoptr(GDir) listing = g_dir_open(path, 0, NULL);
+	struct stat state;
+
+	for (const char *name; listing && (name = g_dir_read_name(listing));) {
+		g_autofree char *child = g_build_filename(path, name, NULL);
+
+		if (is_mount_point(&directory->source, path, name) || lstat(child, &state))
+			continue;
+		if (S_ISDIR(state.st_mode))
+			map_inodes(directory, child);
+		else if (S_ISREG(state.st_mode))
+			g_hash_table_insert(directory->paths_by_inode,
+					    g_memdup2(&(uint64_t){state.st_ino}, sizeof(uint64_t)),
+					    g_steal_pointer(&child));
 	}
+}
+
+/* The files of a trace move together, so the search for one usually serves the others. */
+static int open_moved_file(const struct source_file *file)
+{
+	struct directory_source *directory = directory_of(file->source);
+	LOCK_SCOPE(&directory->lock);
+
+	for (int searches = 0; !g_hash_table_contains(directory->lost_files, file); searches++) {
+		const char *path = g_hash_table_lookup(directory->paths_by_inode,
+						       &(uint64_t){file->state.st_ino});
+		int descriptor = path ? open_if_same(file, path, NULL) : -1;
+
+		if (descriptor >= 0)
+			return descriptor;
+		if (searches == MAX_SEARCHES) {
+			g_hash_table_add(directory->lost_files, (void *)file);
+		} else {
+			g_hash_table_remove_all(directory->paths_by_inode);
+			map_inodes(directory, file->source->location);
+		}
+	}
+	return -1;
+}
+
+static int open_same_file(const void *key, GError **error)
+{
+	const struct source_file *file = key;
+	g_autofree char *path = g_strconcat(file->source->location, "/", file->name, NULL);
+	int descriptor = open_if_same(file, path, error);
+
+	/* With separate metadata, the directory may be any that happens to hold the stream. */
+	if (descriptor < 0 && !options_of(file->source)->has_separate_metadata &&
+	    (descriptor = open_moved_file(file)) >= 0)
+		g_clear_error(error);
 	return descriptor;
 }
 
@@ -139,7 +228,13 @@ static ssize_t directory_read(const struct source_file *file, uint64_t offset, v
 
 static void directory_close(const struct source_file *file)
 {
+	struct directory_source *directory = directory_of(file->source);
+
 	descriptor_cache_forget(file);
+
+	LOCK_SCOPE(&directory->lock);
+
+	g_hash_table_remove(directory->lost_files, file);
 }
 
 const struct source_type directory_source_type = {

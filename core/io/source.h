@@ -63,11 +63,20 @@ struct source_entry {
 	char name[]; /* This is only the last component of the path. */
 };
 
+/* Some bytes of a file, which tell it from a later one that has the same inode number. */
+struct fingerprint {
+	uint64_t offset;
+	size_t size; /* It is 0 while none are known. */
+	uint8_t bytes[64];
+};
+
 /* A file that is being read. Its user owns it, and must not move it until source_file_close(). */
 struct source_file {
 	struct source *source;
 	char *name;
 	struct stat state;
+	struct fingerprint
+		fingerprint; /* Its user may set this while nobody else reads the file. */
 };
 
 struct source_type {

@@ -38,8 +38,8 @@ static void pass_over(const struct search *search, const char *path, const char 
 {
 	g_autofree char *name = name_of(search, path);
 
-	problems_add(search->trace_set->problems, PROBLEM_PASSED_OVER, name, 0, "passed over: %s",
-		     reason);
+	search_log_suspect(search->trace_set, PROBLEM_PASSED_OVER, name, 0, "passed over: %s",
+			   reason);
 }
 
 static void report_unreadable(const struct search *search, const char *path, const char *what,
@@ -47,31 +47,51 @@ static void report_unreadable(const struct search *search, const char *path, con
 {
 	g_autofree char *name = name_of(search, path);
 
-	problems_add(search->trace_set->problems, PROBLEM_IO, *name ? name : ".", 0, "%s: %s", what,
-		     cause);
+	search_log_suspect(search->trace_set, PROBLEM_IO, *name ? name : ".", 0, "%s: %s", what,
+			   cause);
+}
+
+static bool stat_and_note(const struct search *search, struct source *source, const char *path,
+			  struct stat *state)
+{
+	bool has_state = source_stat(source, path, state, NULL);
+
+	search_log_note(search->trace_set, source, path, has_state ? state : NULL);
+	return has_state;
 }
 
 /* Inode numbers are reused, so a file that has changed must also start as it did before. */
-static bool is_same_file(struct stream_file *file, const struct stat *state)
+static bool is_same_file(const struct stream_file *file, struct source *source, const char *path,
+			 const struct stat *state)
 {
-	uint8_t start[sizeof(file->fingerprint)];
+	const struct fingerprint *fingerprint = &file->stored.fingerprint;
+	uint8_t start[sizeof(fingerprint->bytes)];
+	struct source_file found;
 
-	if (source_states_equal(&file->stored.state, state) || !file->first)
+	if (source_states_equal(&file->stored.state, state))
 		return true;
-	return state->st_size >= (off_t)file->indexed_bytes &&
-	       (!stream_file_read(file, file->first->offset, start, file->fingerprint_size, NULL) ||
-		!memcmp(start, file->fingerprint, file->fingerprint_size));
+	if (!file->first)
+		return file->indexed_bytes || file->is_retired || !strcmp(path, file->stored.name);
+	if (state->st_size < (off_t)file->indexed_bytes)
+		return false;
+	source_file_open(&found, source, path, state);
+
+	bool is_read = source_file_read(&found, fingerprint->offset, start, fingerprint->size,
+					fingerprint->size, NULL) >= 0;
+
+	source_file_close(&found);
+	return !is_read || !memcmp(start, fingerprint->bytes, fingerprint->size);
 }
 
 /* Takes in the new place and state of a known inode. Returns false if it is now another file. */
 static bool update_file(const struct search *search, struct stream_file *file, struct trace *trace,
 			const char *path, const struct stat *state)
 {
+	if (!is_same_file(file, search->input->source, path, state))
+		return false;
 	file->stored.source = search->input->source;
 	g_free(file->stored.name);
 	file->stored.name = g_strdup(path);
-	if (!is_same_file(file, state))
-		return false;
 	file->stored.state = *state;
 	/* A rotation moves the files, and leaves their last metadata in the new directory. */
 	if (trace->metadata != file->trace->metadata &&
@@ -221,8 +241,9 @@ static void report_unknown_state(const struct search *search, const char *path,
 	if (entry->error_number != ENOENT && entry->error_number != ELOOP)
 		report_unreadable(search, path, "cannot be read", g_strerror(entry->error_number));
 	else if (entry->is_link)
-		problems_add(search->trace_set->problems, PROBLEM_MISSING_STREAM, name, 0,
-			     "the stream is missing: it is a symbolic link that leads nowhere");
+		search_log_suspect(
+			search->trace_set, PROBLEM_MISSING_STREAM, name, 0,
+			"the stream is missing: it is a symbolic link that leads nowhere");
 }
 
 /* Returns the entries of a directory, or NULL if it cannot be read or was listed before. */
@@ -231,7 +252,7 @@ static GPtrArray *list_once(struct search *search, const char *path)
 	g_autoptr(GError) error = NULL;
 	struct stat state;
 
-	if (!source_stat(search->input->source, path, &state, NULL))
+	if (!stat_and_note(search, search->input->source, path, &state))
 		return NULL;
 	if (!g_hash_table_add(search->visited, inode_key(&state))) {
 		/* One input may lie within another, which has then taken its traces. */
@@ -248,11 +269,15 @@ static GPtrArray *list_once(struct search *search, const char *path)
 
 static void visit_entries(struct search *search, const char *path, const GPtrArray *entries)
 {
-	struct trace *trace = is_trace(search, path, entries) ? load_trace(search, path) : NULL;
+	bool has_metadata = is_trace(search, path, entries);
+	struct trace *trace = has_metadata ? load_trace(search, path) : NULL;
 
 	FOR_EACH (const struct source_entry, entry, entries) {
 		g_autofree char *entry_path = g_build_filename(path, entry->name, NULL);
 
+		if (has_metadata && !S_ISDIR(entry->state.st_mode))
+			search_log_note(search->trace_set, search->input->source, entry_path,
+					entry->error_number ? NULL : &entry->state);
 		if (S_ISDIR(entry->state.st_mode) && entry->is_link) {
 			g_queue_push_tail(&search->linked_directories,
 					  g_steal_pointer(&entry_path));
@@ -295,7 +320,7 @@ static void visit_lone_file(struct search *search)
 	const struct trace_input *input = search->input;
 	struct stat state;
 
-	if (!source_stat(input->source, input->file_name, &state, NULL))
+	if (!stat_and_note(search, input->source, input->file_name, &state))
 		return;
 	announce_directory(search->trace_set, input->source);
 
@@ -329,15 +354,17 @@ bool discover_traces(struct trace_set *trace_set)
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	struct search search = {.trace_set = trace_set, .visited = visited};
 
+	search_log_begin(trace_set->search_log);
 	if (trace_set->metadata_source) {
 		g_autofree char *name = g_path_get_basename(trace_set->options.metadata_path);
 
-		if (source_stat(trace_set->metadata_source, name, &search.separate_metadata, NULL))
+		if (stat_and_note(&search, trace_set->metadata_source, name,
+				  &search.separate_metadata))
 			announce_directory(trace_set, trace_set->metadata_source);
 	}
 	FOR_EACH (struct trace_input, input, trace_set->inputs) {
 		search.input = input;
 		visit_input(&search);
 	}
-	return search.has_changed;
+	return search.has_changed || search_log_has_new_problem(trace_set->search_log);
 }

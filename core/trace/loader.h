@@ -13,12 +13,24 @@ bool inputs_open(struct trace_set *trace_set, GError **error);
 bool inputs_check(const struct trace_set *trace_set, GError **error);
 void inputs_close(struct trace_set *trace_set);
 
-/* Finds the traces and their files. Returns whether any metadata changed. */
+/* Finds the traces and their files. Returns whether any metadata or problem is new. */
 bool discover_traces(struct trace_set *trace_set);
 /* Returns the file that was found with this device and inode, or NULL. */
 struct stream_file *discover_find_file(const struct trace_set *trace_set, const struct stat *state);
 /* Returns whether a clock shift of the options applies to the trace. */
 bool discover_is_shifted(const struct trace *trace, const struct clock_shift *shift);
+
+struct search_log *search_log_new(void);
+void search_log_free(struct search_log *log);
+void search_log_begin(struct search_log *log);
+/* Notes a state whose change would be news. `state` is NULL if the name has none. */
+void search_log_note(struct trace_set *trace_set, struct source *source, const char *path,
+		     const struct stat *state);
+/* Does what problems_add() does, but under `follow` only once two searches in a row have asked. */
+void search_log_suspect(struct trace_set *trace_set, enum problem_kind kind, const char *file,
+			uint64_t place, const char *format, ...) G_GNUC_PRINTF(5, 6);
+bool search_log_has_open_suspect(const struct search_log *log);
+bool search_log_has_new_problem(const struct search_log *log);
 
 /* LTTng keeps an index file for each stream in this subdirectory of a trace. */
 #define INDEX_DIRECTORY "index"

@@ -166,7 +166,8 @@ bool metadata_file_update(struct trace_set *trace_set, struct trace *trace, stru
 	else if (source_states_equal(&state, &trace->metadata_state))
 		return false;
 	if (error || !read_whole(source, name, &state, &stored, &error)) {
-		reporter_add(&reporter, PROBLEM_METADATA, 1, "the metadata %s", error->message);
+		search_log_suspect(trace_set, PROBLEM_METADATA, trace->metadata_name, 1,
+				   "the metadata %s", error->message);
 		return false;
 	}
 	trace->metadata_state = state;

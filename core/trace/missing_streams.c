@@ -43,9 +43,10 @@ static void check_stream(struct trace_set *trace_set, const struct trace *trace,
 	    (g_hash_table_contains(trace_set->files_by_name, name) ||
 	     source_stat(trace->input->source, path, &(struct stat){0}, NULL)))
 		return;
-	problems_add(trace_set->problems, PROBLEM_MISSING_STREAM, name, 0,
-		     "the stream is missing: " INDEX_DIRECTORY "/%s describes it, but %s",
-		     index_file->name, is_emptied ? "the file is empty" : "there is no such file");
+	search_log_suspect(trace_set, PROBLEM_MISSING_STREAM, name, 0,
+			   "the stream is missing: " INDEX_DIRECTORY "/%s describes it, but %s",
+			   index_file->name,
+			   is_emptied ? "the file is empty" : "there is no such file");
 }
 
 void missing_streams_report(struct trace_set *trace_set, const struct trace *trace,

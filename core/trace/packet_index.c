@@ -52,13 +52,14 @@ static uint8_t counter_bits(const struct packet_header *header, enum role role)
 static void note_first(struct indexer *indexer, const struct packet *packet)
 {
 	struct stream_file *file = indexer->file;
+	struct fingerprint *fingerprint = &file->stored.fingerprint;
 
 	file->first = packet;
 	file->has_stream_id = packet_roles_have(&indexer->finder.header.roles, ROLE_STREAM_ID);
 	file->stream_id = packet_header_value(&indexer->finder.header, ROLE_STREAM_ID);
-	file->fingerprint_size =
-		MIN(indexer->finder.header.bytes.length, sizeof(file->fingerprint));
-	memcpy(file->fingerprint, indexer->finder.header.bytes.data, file->fingerprint_size);
+	fingerprint->offset = packet->offset;
+	fingerprint->size = MIN(indexer->finder.header.bytes.length, sizeof(fingerprint->bytes));
+	memcpy(fingerprint->bytes, indexer->finder.header.bytes.data, fingerprint->size);
 }
 
 static void read_times(struct packet *packet, const struct packet_finder *finder)

@@ -13,21 +13,19 @@ void stream_file_retire(struct stream_file *file)
 static ssize_t read_copy(const struct stream_file *file, uint64_t offset, void *data, size_t size,
 			 size_t capacity)
 {
-	uint8_t start[sizeof(file->fingerprint)];
 	struct source_file copy;
 	struct stat state;
-	ssize_t count = -1;
 
-	if (!file->fingerprint_size ||
+	if (!file->stored.fingerprint.size ||
 	    !source_stat(file->stored.source, file->stored.name, &state, NULL) ||
 	    state.st_ino == file->stored.state.st_ino ||
 	    state.st_size != file->stored.state.st_size)
 		return -1;
 	source_file_open(&copy, file->stored.source, file->stored.name, &state);
-	if (source_file_read(&copy, file->first->offset, start, file->fingerprint_size,
-			     file->fingerprint_size, NULL) >= 0 &&
-	    !memcmp(start, file->fingerprint, file->fingerprint_size))
-		count = source_file_read(&copy, offset, data, size, capacity, NULL);
+	copy.fingerprint = file->stored.fingerprint;
+
+	ssize_t count = source_file_read(&copy, offset, data, size, capacity, NULL);
+
 	source_file_close(&copy);
 	return count;
 }

@@ -30,6 +30,7 @@ struct trace_set *trace_set_new(const struct trace_set_options *options)
 	trace_set->name_numbers = new_string_table(NULL);
 	trace_set->shared_metadata = metadata_file_new_table();
 	trace_set->content_cache = packet_content_cache_new();
+	trace_set->search_log = search_log_new();
 	return trace_set;
 }
 
@@ -44,6 +45,7 @@ void trace_set_free(struct trace_set *trace_set)
 				trace_set->groups_by_uuid};
 
 	packet_content_cache_free(trace_set->content_cache);
+	search_log_free(trace_set->search_log);
 	FOR_EACH (struct trace, trace, trace_set->traces)
 		metadata_file_unref(trace_set, trace->metadata);
 	FOR_EACH (struct stream, stream, trace_set->streams)
@@ -143,6 +145,8 @@ bool trace_set_load(struct trace_set *trace_set, GError **error)
 	if (!inputs_open(trace_set, error))
 		return false;
 	trace_set_refresh(trace_set);
+	if (search_log_has_open_suspect(trace_set->search_log))
+		trace_set_refresh(trace_set);
 	if (!inputs_check(trace_set, error))
 		return false;
 	if (!has_anything_to_read(trace_set)) {

@@ -56,12 +56,10 @@ struct stream_file {
 	struct stream *stream;
 	bool has_duplicates;
 
-	/* These describe its first valid packet. The fingerprint is the start of that packet. */
+	/* These describe its first valid packet. The fingerprint of `stored` is its start. */
 	const struct packet *first;
 	bool has_stream_id;
 	uint64_t stream_id;
-	uint8_t fingerprint[64];
-	size_t fingerprint_size;
 
 	struct arena
 		packet_arena;	/* This holds the packets, so that files can be indexed at once. */
@@ -136,6 +134,7 @@ struct trace_set {
 	GHashTable *files_by_inode, *files_by_name, *traces_by_name, *name_numbers, *stream_keys;
 	GHashTable *shared_metadata, *groups_by_uuid;
 	struct packet_content_cache *content_cache;
+	struct search_log *search_log;
 	struct arena arena;
 };
 
@@ -150,6 +149,8 @@ void trace_set_free(struct trace_set *trace_set);
 bool trace_set_load(struct trace_set *trace_set, GError **error);
 /* Takes in what the tracer has written since the last call. Returns whether there was anything. */
 bool trace_set_refresh(struct trace_set *trace_set);
+/* Returns whether a file of a followed trace set has changed since then. Readers may go on. */
+bool trace_set_may_have_news(const struct trace_set *trace_set);
 
 /* Returns every event class of every trace once. The caller owns the array. */
 GPtrArray *trace_set_event_classes(const struct trace_set *trace_set);

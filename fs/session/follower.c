@@ -4,6 +4,7 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
+#include "core/io/descriptor_cache.h"
 #include "core/util/timer_thread.h"
 #include "fs/session/live_inputs.h"
 
@@ -72,6 +73,7 @@ static int refresh_if_due(void *data)
 	if (has_notices || live_inputs_have_news(trace_set) ||
 	    g_get_monotonic_time() >= follower->next_poll) {
 		session_refresh(follower->session);
+		descriptor_cache_close_deleted();
 		follower->next_poll = g_get_monotonic_time() +
 				      poll_milliseconds(trace_set) * G_TIME_SPAN_MILLISECOND;
 	}

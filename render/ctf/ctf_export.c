@@ -50,8 +50,8 @@ static void set_uuid(struct ctf_trace *trace, const char *selection)
 
 	buffer_printf(&identity, "%s//%s//%d", trace->source->name, selection, trace->has_clocks);
 	if (first && !schema->has_uuid)
-		buffer_append(&identity, first->source_file->fingerprint,
-			      first->source_file->fingerprint_size);
+		buffer_append(&identity, first->source_file->stored.fingerprint.bytes,
+			      first->source_file->stored.fingerprint.size);
 	uuid_generate_sha1(trace->uuid, schema->uuid, identity.data, identity.length);
 	memcpy(trace->uuid, schema->has_uuid ? (const void *)schema->uuid : &late_rank,
 	       UUID_ORDER_BYTES);

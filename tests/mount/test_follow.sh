@@ -2,6 +2,8 @@
 # These tests mount traces that are still being written.
 # shellcheck source=tests/mount/harness.sh
 . "$(dirname "$0")/harness.sh"
+# shellcheck source=tests/mount/lttng.sh
+. "$SOURCE/tests/mount/lttng.sh"
 
 has_lines() { [ "$(wc -l <"$1")" -ge "$2" ]; }
 follow() { tail -s 0.05 -n +1 -f "$1" >"$2" & }
@@ -107,6 +109,101 @@ test_rotated_files() {
 	ctffs cat whole >wanted
 	eventually cmp -s wanted all
 	kill $!
+	unmount
+}
+
+# Writes chunk N of the streams in `whole` to live/kernel, one packet for each stream.
+write_chunk() {
+	mkdir -p live/kernel/index
+	cp whole/metadata live/kernel/
+	python3 -c 'import glob, sys
+for path in glob.glob("whole/channel*"):
+    with open(path, "rb") as whole, open(path.replace("whole", "live/kernel"), "wb") as chunk:
+        whole.seek(4096 * int(sys.argv[1]))
+        chunk.write(whole.read(4096))
+    open(path.replace("whole", "live/kernel/index") + ".idx", "w").close()' "$1"
+}
+
+archive_chunk() {
+	mkdir -p "live/archives/$1"
+	mv live/kernel "live/archives/$1/"
+}
+
+has_packets() { grep -q "^packets: $1$" mnt/summary.txt; }
+has_no_deleted_file() { ! find "/proc/$(server_pid)/fd" -lname '*/live/*(deleted)' | grep -q .; }
+
+# There are more files than descriptors, so the server has to open them again.
+test_files_that_moved_are_found_before_any_refresh() {
+	need python3
+	"$WORKLOAD" whole --events 20000 --streams 64 --packet-kib 4
+	write_chunk 0
+	ctffs cat live >wanted
+	ulimit -n 64
+	mount_trace live
+	mkdir live/.hidden
+	mv live/kernel live/.hidden/
+	write_chunk 1
+	cmp wanted mnt/events/all.txt
+	unmount
+}
+
+test_many_rotations_with_few_descriptors() {
+	need python3
+	"$WORKLOAD" whole --events 50000 --streams 32 --packet-kib 4
+	mkdir live
+	ulimit -n 128
+	mount_trace live follow,no_delta
+	while [ ! -e stop ]; do cat mnt/events/all.jsonl >/dev/null || touch failed; done &
+	local reader=$! chunk
+	for chunk in {0..9}; do
+		write_chunk "$chunk"
+		sleep "0.$((chunk % 3))"
+		archive_chunk "$chunk"
+	done
+	eventually has_packets 320
+	touch stop
+	wait "$reader"
+	is_gone failed
+	ctffs cat live -o no_delta | sort | cmp - <(sort mnt/events/all.txt)
+	same "$(sed -n '/: error: /p' mnt/problems.txt)" ''
+	unmount
+}
+
+test_deleted_chunks_are_closed_and_the_feed_goes_on() {
+	need python3
+	"$WORKLOAD" whole --events 3000 --streams 4 --packet-kib 4
+	mkdir live
+	mount_trace live follow,no_delta
+	follow mnt/events/all.txt all
+	local follower=$! chunk
+	for chunk in 0 1; do
+		write_chunk "$chunk"
+		ctffs cat live -o no_delta >>wanted
+		eventually has_lines all "$(wc -l <wanted)"
+		archive_chunk "$chunk"
+		rm -r live/archives
+		eventually has_no_deleted_file
+	done
+	cmp <(sort wanted) <(sort all)
+	same "$(sed -n '/: error: /p' mnt/problems.txt)" ''
+	kill "$follower"
+	unmount
+}
+
+test_a_real_session_that_rotates() {
+	need lttng-sessiond
+	start_lttng
+	start_session live --subbuf-size 16k --switch-timer 20000
+	mount_trace live follow,no_delta
+	for _ in {1..8}; do
+		traced ls -R "$SOURCE/doc" >/dev/null
+		lttng -q rotate "$session"
+	done
+	end_session
+	ctffs cat live -o no_delta | sort >wanted
+	eventually has_lines mnt/events/all.txt "$(wc -l <wanted)"
+	sort mnt/events/all.txt | cmp - wanted
+	same "$(sed -n '/: error: /p' mnt/problems.txt)" ''
 	unmount
 }
 

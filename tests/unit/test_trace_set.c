@@ -1,8 +1,11 @@
+#include <stdio.h>
 #include <unistd.h>
 
+#include "core/io/directory_source.h"
 #include "core/trace/stream_file.h"
 #include "tests/unit/trace_fixture.h"
 #include "tests/unit/unit.h"
+#include "tsdl/metadata.h"
 
 #define METADATA FIXTURE_PREAMBLE "event { name = tick; id = 0; fields := struct { u32 n; }; };"
 #define PACKET_BYTES 64
@@ -88,6 +91,101 @@ TEST(a_file_that_shrinks_fails_only_the_reads_of_what_is_gone)
 	trace_fixture_free(fixture);
 }
 
-RUN_TESTS(cmocka_unit_test(packets_are_numbered_by_time_and_cover_every_byte),
+/* A followed directory, `root`, into which the fixture has moved as `now`. */
+struct followed {
+	struct trace_fixture *fixture;
+	char *root, *now, *archived;
+	struct trace_set *trace_set;
+};
+
+static struct followed follow(void)
+{
+	struct followed followed = {trace_fixture_new(METADATA), g_dir_make_tmp(NULL, NULL)};
+
+	followed.now = g_build_filename(followed.root, "now", NULL);
+	followed.archived = g_build_filename(followed.root, "archived", NULL);
+	put_packet(trace_fixture_add_stream(followed.fixture, "a"), 10);
+	trace_fixture_write(followed.fixture);
+	assert_int_equal(rename(followed.fixture->directory, followed.now), 0);
+	followed.trace_set = trace_set_new(&(struct trace_set_options){
+		.path = followed.root, .follow = true, .metadata_parse = metadata_parse});
+	assert_true(trace_set_load(followed.trace_set, NULL));
+	return followed;
+}
+
+static void stop_following(const struct followed *followed, const char *trace)
+{
+	trace_set_free(followed->trace_set);
+	assert_int_equal(rename(trace, followed->fixture->directory), 0);
+	assert_int_equal(rmdir(followed->root), 0);
+	trace_fixture_free(followed->fixture);
+	g_free(followed->root);
+	g_free(followed->now);
+	g_free(followed->archived);
+}
+
+static bool list_and_archive(struct source *source, const char *name, GPtrArray *entries,
+			     GError **error)
+{
+	g_autofree char *from = g_build_filename(source->location, "now", NULL);
+	g_autofree char *to = g_build_filename(source->location, "archived", NULL);
+
+	return directory_source_type.list(source, name, entries, error) &&
+	       (strcmp(name, "now") != 0 || !rename(from, to));
+}
+
+TEST(a_trace_that_moves_during_a_search_is_no_problem)
+{
+	struct followed followed = follow();
+	struct trace_set *trace_set = followed.trace_set;
+	struct source_type moving = directory_source_type;
+	g_auto(scoped_buffer) problems = {0};
+
+	moving.list = list_and_archive;
+	((struct trace_input *)trace_set->inputs->pdata[0])->source->type = &moving;
+	for (int i = 0; i < 3; i++)
+		trace_set_refresh(trace_set);
+	problems_print(trace_set->problems, false, &problems);
+	assert_string_equal(buffer_string(&problems), "");
+	assert_int_equal(trace_set->packets->len, 1);
+	stop_following(&followed, followed.archived);
+}
+
+TEST(a_problem_that_stays_is_news)
+{
+	struct followed followed = follow();
+	struct trace_set *trace_set = followed.trace_set;
+	g_autofree char *link = g_build_filename(followed.now, "b", NULL);
+
+	assert_false(trace_set_may_have_news(trace_set));
+	assert_int_equal(symlink("nowhere", link), 0);
+	assert_false(trace_set_refresh(trace_set));
+	assert_true(trace_set_may_have_news(trace_set));
+	assert_true(trace_set_refresh(trace_set));
+	assert_int_equal(problems_count_errors(trace_set->problems, "now/b", false), 1);
+	assert_false(trace_set_may_have_news(trace_set));
+	assert_int_equal(unlink(link), 0);
+	stop_following(&followed, followed.now);
+}
+
+TEST(another_file_with_the_same_inode_is_not_read_instead)
+{
+	struct followed followed = follow();
+	struct stream_file *file = followed.trace_set->files->pdata[0];
+	g_autofree char *path = g_build_filename(followed.now, "a", NULL);
+	FILE *other = fopen(path, "r+b");
+	uint8_t byte;
+
+	assert_int_equal(pwrite(fileno(other), "\7", 1, FIXTURE_BEGIN_TIME_AT), 1);
+	fclose(other);
+	directory_source_type.close(&file->stored);
+	assert_false(stream_file_read(file, 0, &byte, 1, NULL));
+	stop_following(&followed, followed.now);
+}
+
+RUN_TESTS(cmocka_unit_test(a_trace_that_moves_during_a_search_is_no_problem),
+	  cmocka_unit_test(a_problem_that_stays_is_news),
+	  cmocka_unit_test(another_file_with_the_same_inode_is_not_read_instead),
+	  cmocka_unit_test(packets_are_numbered_by_time_and_cover_every_byte),
 	  cmocka_unit_test(a_loss_is_the_increase_of_the_counter),
 	  cmocka_unit_test(a_file_that_shrinks_fails_only_the_reads_of_what_is_gone))
