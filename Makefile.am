@@ -2,8 +2,9 @@ AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -iquote $(builddir) -iquote $
 	$(patsubst -I%,-isystem %,$(GLIB_CFLAGS) $(FUSE_CFLAGS) $(UUID_CFLAGS) $(JSON_CFLAGS) \
 		$(ZLIB_CFLAGS) $(LZMA_CFLAGS) $(CRYPTO_CFLAGS) $(ARCHIVE_CFLAGS) $(DW_CFLAGS) \
 		$(ZSTD_CFLAGS) $(CMOCKA_CFLAGS))
-AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes \
-	-Wno-missing-field-initializers $(WERROR)
+# Vector loads of members that were just stored one by one stall the processor at each event.
+AM_CFLAGS = -std=gnu11 -pthread -fno-tree-slp-vectorize -Wall -Wextra -Wshadow -Wformat=2 \
+	-Wmissing-prototypes -Wno-missing-field-initializers $(WERROR)
 # libarchive, libcrypto and libdw are not linked, since ctffs loads them on first use.
 program_libraries = libctffs.a $(FUSE_LIBS) $(GLIB_LIBS) $(UUID_LIBS) $(JSON_LIBS) $(ZLIB_LIBS) $(LZMA_LIBS) \
 	$(ZSTD_LIBS) -liberty -lbz2 -lm

@@ -114,22 +114,30 @@ void compile_packed_class(struct event_class *class)
 	const struct header_fast_path *fast_path = stream->header_program->fast_path;
 	const struct program *program = class->program;
 	const struct step *step = program->steps;
-	uint64_t id = stream->only_event ? 0 : class->id, bits = 0;
+	uint64_t id = stream->only_event ? 0 : class->id;
 
 	if (!fast_path || !step || id >= fast_path->packed.id_count ||
 	    class != (stream->only_event ? stream->only_event : stream_class_event(stream, id)) ||
 	    program->output_estimate > LIMIT_EVENT_BYTES)
 		return;
-	if (step->kind == STEP_RUN && is_whole_bytes(step))
-		bits = step++->bits;
-	if (step->kind != STEP_END || bits / 8 > MAX_PACKED_EVENT_BYTES)
-		return;
+	for (; step->kind != STEP_END; step++) {
+		if (step->kind == STEP_STRING ? step->node->class->unit_bytes != 1
+					      : step->kind != STEP_RUN || !is_whole_bytes(step) ||
+							step->bits / 8 > MAX_PACKED_EVENT_BYTES)
+			return;
+	}
 
 	struct packed_class *packed = &fast_path->packed.by_id[id];
+	const struct step *first = program->steps;
 
 	packed->class = class;
 	packed->program = program;
-	packed->bytes = (fast_path->packed.header_bits + bits) / 8;
+	packed->output_estimate = program->output_estimate;
+	if (step == first + (first->kind == STEP_RUN))
+		packed->bytes =
+			(fast_path->packed.header_bits + (step == first ? 0 : first->bits)) / 8;
+	else
+		packed->steps_with_strings = first;
 }
 
 const struct header_fast_path *compile_header_fast_path(const struct compiler *compiler)

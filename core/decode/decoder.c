@@ -309,6 +309,45 @@ bool decoder_read_event(struct decoder *decoder)
 	       is_within_limit(decoder, start);
 }
 
+bool decoder_read_packed_strings(struct decoder *decoder, const struct header_fast_path *fast_path)
+{
+	const struct packed_events *packed = &fast_path->packed;
+	const uint8_t *event = decoded_byte(&decoder->event, decoder->position);
+	uint64_t id = packed_integer_read(&packed->id, event), *slots = decoder->event.slots;
+	uint64_t at = decoder->position + packed->header_bits, text_bytes = 0;
+	const struct step *step =
+		id < packed->id_count ? atomic_load_explicit(&packed->by_id[id].steps_with_strings,
+							     memory_order_acquire)
+				      : NULL;
+
+	if (!step || packed->by_id[id].program->slot_count > decoder->event.slot_capacity)
+		return false;
+	for (; step->kind != STEP_END; step++) {
+		slots[step->slot + SLOT_POSITION] = at;
+		if (step->kind == STEP_RUN) {
+			at += step->bits;
+			continue;
+		}
+
+		const uint8_t *text = decoded_byte(&decoder->event, at);
+		const uint8_t *zero = at < decoder->available
+					      ? memchr(text, 0, (decoder->available - at) / 8)
+					      : NULL;
+
+		if (!zero)
+			return false;
+		text_bytes += slots[step->slot + SLOT_LENGTH] = zero - text;
+		at += 8 * (zero - text + 1);
+	}
+	if (at > decoder->available ||
+	    packed->by_id[id].output_estimate + text_bytes > LIMIT_EVENT_BYTES)
+		return false;
+	decoder_take_packed_event(decoder, fast_path, id, (at - decoder->position) / 8,
+				  packed_event_time(packed, event, decoder->clock));
+	decoder->output_estimate += text_bytes;
+	return true;
+}
+
 bool decoder_needs_bytes(const struct decoder *decoder)
 {
 	return decoder->available < decoder->end &&

@@ -88,6 +88,27 @@ bool decoder_ran_out(const struct decoder *decoder);
 void decoder_explain(const struct decoder *decoder, struct buffer *out);
 void decoder_clear(struct decoder *decoder);
 
+/* Makes the packed event at the position, which has this id and time, the decoded event. */
+static ALWAYS_INLINE void decoder_take_packed_event(struct decoder *decoder,
+						    const struct header_fast_path *fast_path,
+						    uint64_t id, uint64_t bytes, uint64_t cycles)
+{
+	const struct packed_events *packed = &fast_path->packed;
+	const struct packed_class *entry = &packed->by_id[id];
+	uint64_t start = decoder->position, *slots = decoder->event.slots;
+
+	decoder->position = start + 8 * bytes;
+	decoder->cycles = decoder->clock = cycles;
+	decoder->id = id;
+	decoder->class = entry->class;
+	decoder->program = entry->program;
+	decoder->output_estimate = entry->output_estimate;
+	slots[fast_path->first.slot] = start;
+	slots[fast_path->second.slot] = start + packed->first_bits;
+	slots[fast_path->choice_slot] = fast_path->choice;
+	slots[packed->body_slot] = start + packed->header_bits;
+}
+
 /*
  * Decodes an event of a packed class, and has the same result as decoder_read_event(). Returns
  * false, with nothing changed, for any other event. decoder_read_event() must have decoded an event
@@ -97,28 +118,18 @@ static ALWAYS_INLINE bool decoder_read_packed_event(struct decoder *decoder,
 						    const struct header_fast_path *fast_path)
 {
 	const struct packed_events *packed = &fast_path->packed;
-	uint64_t start = decoder->position, id, *slots = decoder->event.slots;
-	const uint8_t *event = decoded_byte(&decoder->event, start);
-	uint64_t bits = 8 * (uint64_t)packed_event_size(packed, event, &id);
+	const uint8_t *event = decoded_byte(&decoder->event, decoder->position);
+	uint64_t id, bytes = packed_event_size(packed, event, &id);
 
-	if (UNLIKELY(!bits || start + bits > decoder->available))
+	if (UNLIKELY(!bytes || decoder->position + 8 * bytes > decoder->available))
 		return false;
-
-	const struct packed_class *entry = &packed->by_id[id];
-
-	decoder->position = start + bits;
-	decoder->cycles = decoder->clock = clock_widen_counter(
-		decoder->clock, packed_integer_read(&packed->clock, event), packed->clock.mask);
-	decoder->id = id;
-	decoder->class = entry->class;
-	decoder->program = entry->program;
-	decoder->output_estimate = entry->program->output_estimate;
-	slots[fast_path->first.slot] = start;
-	slots[fast_path->second.slot] = start + packed->first_bits;
-	slots[fast_path->choice_slot] = fast_path->choice;
-	slots[packed->body_slot] = start + packed->header_bits;
+	decoder_take_packed_event(decoder, fast_path, id, bytes,
+				  packed_event_time(packed, event, decoder->clock));
 	return true;
 }
+
+/* The same for a class with strings, for which it may change the slots although it fails. */
+bool decoder_read_packed_strings(struct decoder *decoder, const struct header_fast_path *fast_path);
 
 static inline bool packet_roles_have(const struct packet_roles *roles, enum role role)
 {

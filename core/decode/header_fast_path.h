@@ -31,8 +31,11 @@ struct packed_class {
 	 * packed.
 	 */
 	_Atomic uint32_t bytes;
+	uint32_t output_estimate;
 	struct event_class *class;
 	const struct program *program;
+	/* These are the steps of a class that only its strings keep from being packed, or NULL. */
+	_Atomic(const struct step *) steps_with_strings;
 };
 
 /* A little-endian integer of a packed event's header. */
@@ -80,4 +83,12 @@ static ALWAYS_INLINE uint32_t packed_event_size(const struct packed_events *pack
 	if (UNLIKELY(*id >= packed->id_count))
 		return 0;
 	return atomic_load_explicit(&packed->by_id[*id].bytes, memory_order_acquire);
+}
+
+/* Returns the time in cycles of the event at `event`, given what the clock read before it. */
+static ALWAYS_INLINE uint64_t packed_event_time(const struct packed_events *packed,
+						const uint8_t *event, uint64_t clock)
+{
+	return clock_widen_counter(clock, packed_integer_read(&packed->clock, event),
+				   packed->clock.mask);
 }

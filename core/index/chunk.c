@@ -169,6 +169,8 @@ void chunk_save(const struct chunk *chunk, struct buffer *out)
 	varint_put(out, chunk->time_range.first);
 	varint_put(out, chunk->time_range.last - chunk->time_range.first);
 	varint_put(out, chunk->may_have_untimed_events);
+	varint_put(out, chunk->is_sorted);
+	varint_put(out, chunk->output_estimate);
 	varint_put(out, chunk->events);
 	varint_put(out, chunk->stream_count);
 	varint_put(out, chunk->total_count);
@@ -184,6 +186,8 @@ struct chunk *chunk_load(struct varint_reader *in)
 	members.time_range.first = varint_get(in);
 	members.time_range.last = members.time_range.first + varint_get(in);
 	members.may_have_untimed_events = varint_get_below(in, 2);
+	members.is_sorted = varint_get_below(in, 2);
+	members.output_estimate = varint_get_below(in, UINT32_MAX);
 	members.events = varint_get_below(in, UINT32_MAX);
 	members.stream_count = varint_get_below(in, UINT32_MAX);
 	members.total_count = varint_get_below(in, UINT32_MAX);

@@ -26,6 +26,8 @@ struct chunk {
 	uint32_t streams_size, totals_size;
 	uint32_t number;
 	bool may_have_untimed_events; /* Such events are not in the time range. */
+	bool is_sorted;		  /* Every event has a time, and no stream's time runs backwards. */
+	uint32_t output_estimate; /* about the bytes that a format makes of the chunk */
 	/* name_table.c keeps these three. They are the only members that change. */
 	_Atomic uint32_t names_read, last_name_read;
 	_Atomic(struct name_table *) name_table;

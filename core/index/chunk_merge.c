@@ -99,25 +99,71 @@ bool chunk_input_start(struct chunk_input *input, nanos *key, struct chunk_reque
 	return true;
 }
 
-/* This is compiled once with a filter and once without. */
-static ALWAYS_INLINE void merge(struct merger *merger, size_t count, const struct filter *filter,
-				struct chunk_request *request)
+static void merge_any(struct merger *merger, uint32_t i, struct chunk_request *request)
 {
 	struct loser_tree *tree = &merger->loser_tree;
+
+	for (; i != LOSER_TREE_NONE; i = loser_tree_replay(tree, i)) {
+		request->visit(request->context,
+			       &(struct record){.cursor = &merger->inputs[i].cursor});
+		if (!chunk_input_next(&merger->inputs[i], &tree->keys[i], request->filter, request))
+			tree->keys[i] = LOSER_TREE_END;
+	}
+}
+
+/* Returns the low 64 bits of the event's time. */
+static ALWAYS_INLINE uint64_t low_time(const struct stream_cursor *cursor)
+{
+	if (LIKELY(cursor->clock && cursor->clock->frequency == NANOS_PER_SECOND))
+		return (uint64_t)cursor->clock->offset + cursor->decoder.cycles;
+	return (uint64_t)cursor_time(cursor);
+}
+
+/*
+ * Merges a chunk whose keys are its times, and all fit in the tree's entries. That needs no
+ * arithmetic of 128 bits. It is compiled once with a filter and once without.
+ */
+static ALWAYS_INLINE void merge_sorted(struct merger *merger, uint32_t first,
+				       const struct filter *filter, struct chunk_request *request)
+{
+	const struct loser_tree tree = merger->loser_tree;
 	struct chunk_input *inputs = merger->inputs;
 	record_visitor *visit = request->visit;
 	void *context = request->context;
+	uint64_t base = (uint64_t)tree.base;
+	struct record record = {0};
+
+	for (uint64_t winner = first; winner < ~tree.input_mask;) {
+		size_t i = winner & tree.input_mask;
+
+		record.cursor = &inputs[i].cursor;
+		visit(context, &record);
+		winner = ~tree.input_mask | i;
+		if (LIKELY(chunk_input_next(&inputs[i], NULL, filter, request)))
+			winner = (low_time(&inputs[i].cursor) - base) << tree.input_bits | i;
+		winner = loser_tree_climb(tree.entries, tree.input_count, i, winner);
+	}
+}
+
+static void merge(struct merger *merger, size_t count, struct chunk_request *request)
+{
+	struct loser_tree *tree = &merger->loser_tree;
+	const struct chunk *chunk = request->chunk;
 
 	loser_tree_reset(tree, count);
 	for (size_t i = 0; i < count; i++)
-		if (!chunk_input_next(&inputs[i], &tree->keys[i], filter, request))
+		if (!chunk_input_next(&merger->inputs[i], &tree->keys[i], request->filter, request))
 			tree->keys[i] = LOSER_TREE_END;
-	for (uint32_t i = loser_tree_play(tree); i != LOSER_TREE_NONE;
-	     i = loser_tree_replay(tree, i)) {
-		visit(context, &(struct record){.cursor = &inputs[i].cursor});
-		if (UNLIKELY(!chunk_input_next(&inputs[i], &tree->keys[i], filter, request)))
-			tree->keys[i] = LOSER_TREE_END;
-	}
+
+	uint32_t first = loser_tree_play(tree);
+
+	if (first == LOSER_TREE_NONE || !chunk->is_sorted ||
+	    chunk->time_range.last - chunk->time_range.first >= tree->max_distance)
+		merge_any(merger, first, request);
+	else if (request->filter)
+		merge_sorted(merger, first, request->filter, request);
+	else
+		merge_sorted(merger, first, NULL, request);
 }
 
 void chunk_merge(struct chunk_request *request)
@@ -134,9 +180,7 @@ void chunk_merge(struct chunk_request *request)
 		count += chunk_input_start(&merger->inputs[count], &merger->loser_tree.keys[count],
 					   request, &share, read_bytes);
 	}
-	if (!request->error && request->filter)
-		merge(merger, count, request->filter, request);
-	else if (!request->error)
-		merge(merger, count, NULL, request);
+	if (!request->error)
+		merge(merger, count, request);
 	return_merger(merger, count);
 }

@@ -38,14 +38,10 @@ bool chunk_request_fail_misfit(struct chunk_request *request);
 
 void chunk_merge(struct chunk_request *request);
 
-static ALWAYS_INLINE bool class_is_unwanted(const void *filter, const struct event_class *class)
-{
-	return filter_known_result(filter, class) == FILTER_FAILS;
-}
-
 /*
  * Moves to the next event that passes `filter`, which is the request's or a constant NULL. `*key`
- * is the greatest time of the stream so far. Returns false at the end of the share.
+ * is the greatest time of the stream so far; `key` may be a constant NULL. Returns false at the end
+ * of the share.
  */
 static ALWAYS_INLINE bool chunk_input_next(struct chunk_input *input, nanos *key,
 					   const struct filter *filter,
@@ -62,21 +58,25 @@ static ALWAYS_INLINE bool chunk_input_next(struct chunk_input *input, nanos *key
 			break;
 		}
 
-		nanos time = cursor_time(cursor);
+		nanos time = key || filter ? cursor_time(cursor) : 0;
 
 		input->left--;
-		if (LIKELY(time > *key))
+		if (key && LIKELY(time > *key))
 			*key = time;
 		if (!filter || filter_passes(filter, cursor, time))
 			return true;
-		if (!filter_selects_classes(filter))
+
+		struct packed_walk walk;
+
+		if (!filter_selects_classes(filter) || !packed_walk_start(&walk, cursor))
 			continue;
-
-		uint32_t skipped = cursor_skip(cursor, input->left, class_is_unwanted, filter);
-
-		input->left -= skipped;
-		if (skipped && cursor->clock)
-			*key = MAX(*key, clock_time(cursor->clock, cursor->decoder.clock));
+		for (; input->left && packed_walk_peek(&walk) &&
+		       filter_known_result(filter, walk.entry->class) == FILTER_FAILS;
+		     input->left--)
+			packed_walk_pass(&walk);
+		packed_walk_end(&walk, cursor);
+		if (key && cursor->clock)
+			*key = MAX(*key, clock_time(cursor->clock, walk.clock));
 	}
 	return false;
 }

@@ -4,9 +4,6 @@
 #include "core/index/chunk_gather.h"
 #include "core/util/cancellation.h"
 
-/* The chunks of many streams are large, so only this many are worked on at a time. */
-#define MAX_LARGE_TASKS 4
-
 bool chunk_read(const struct event_index *index, const struct chunk *chunk,
 		const struct filter *filter, record_visitor *visit, void *context, GError **error)
 {
@@ -69,17 +66,17 @@ static void clear_task(void *data)
 	g_clear_error(&task->error);
 }
 
+static size_t task_bytes(const void *task)
+{
+	return ((const struct chunk_task *)task)->chunk->output_estimate;
+}
+
 bool chunk_reader_run(struct event_index *index, struct filter *filter, size_t *next,
 		      const struct chunk_work *work, void *context, GError **error)
 {
 	struct run run = {index, filter, *next, work, context, error};
-	bool has_large_chunks = index->trace_set->streams->len > INDEX_MANY_STREAMS;
-	struct pipeline pipeline = {.task_size = work->task_size,
-				    .max_tasks = has_large_chunks ? MAX_LARGE_TASKS : 0,
-				    .start = start_task,
-				    .work = work_on_task,
-				    .finish = finish_task,
-				    .clear = clear_task};
+	struct pipeline pipeline = {work->task_size, start_task, work_on_task,
+				    finish_task,     clear_task, task_bytes};
 
 	if (!thread_pool_run_pipeline(index->pool, &pipeline, &run))
 		return false;

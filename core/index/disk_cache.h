@@ -14,7 +14,7 @@
  * Raise this with any change to what is stored, to where chunks end, or to the length of a line.
  * tests/unit/test_disk_cache.c fails if the index changes and this does not.
  */
-#define CACHE_VERSION 2
+#define CACHE_VERSION 3
 
 /* The other entries of a trace are useless without this one, so they are removed before it. */
 #define DISK_CACHE_INDEX_SLOT "index"

@@ -133,6 +133,8 @@ enum scan_status scan_next_chunk(struct scan *scan)
 	struct chunk *chunk = chunk_builder_finish(&scan->builder, time_range, cut->events);
 
 	chunk->may_have_untimed_events = cut->keys.last == NANOS_MAX;
+	chunk->is_sorted = cut->is_sorted;
+	chunk->output_estimate = cut->estimate;
 	scan_queues_drop_taken(scan->queues, cut->queues);
 	/* Each cut looks at every unfinished stream, so a chunk has at least an event for each. */
 	cut->target = chunk_target(chunk->stream_count + chunk->total_count +

@@ -2,6 +2,7 @@
  * The scan builds an index, one chunk at a time. It renders no event.
  *
  *	scan_stream.c	decodes one stream, on the pool, into batches of small summaries.
+ *	scan_scouts.c	decodes later segments of a stream, if there are more threads than streams.
  *	scan_queue.c	keeps a queue of batches for each stream, and keeps the pool busy.
  *	scan_cut.c	finds a time at which to end the next chunk.
  *	scan_totals.c	adds up the events before that time, for each counter.

@@ -54,12 +54,25 @@ static void take_from_batch(struct attempt *attempt, struct scan_queue *queue)
 	if (attempt->last_cycles < 0)
 		return;
 
-	uint64_t last_cycles = (uint64_t)attempt->last_cycles, estimate = attempt->estimate;
 	uint32_t first = queue->cut.index, end = first;
+	const struct event_summary *events = batch->events;
+	uint64_t last_cycles = (uint64_t)attempt->last_cycles;
+	/* Adding an event's `estimate_so_far` to this gives the attempt's estimate with it. */
+	uint64_t base = attempt->estimate - (first ? events[first - 1].estimate_so_far : 0);
 
-	while (end < batch->count && batch->events[end].cycles <= last_cycles &&
-	       estimate <= attempt->limit)
-		estimate += batch->events[end++].output_estimate;
+	/* The step doubles while events are taken, and then halves, unless time runs backwards. */
+	for (uint32_t step = 1, grows = !batch->has_step_back; step;) {
+		uint32_t last = end + step - 1;
+
+		if (last < batch->count && events[last].cycles <= last_cycles &&
+		    base + (last ? events[last - 1].estimate_so_far : 0) <= attempt->limit) {
+			end += step;
+			step <<= grows;
+		} else {
+			step /= 2;
+			grows = 0;
+		}
+	}
 	if (end == first)
 		return;
 	/* Unless time runs backwards in the batch, the last event has the greatest time. */
@@ -67,7 +80,7 @@ static void take_from_batch(struct attempt *attempt, struct scan_queue *queue)
 		queue->cut_key = MAX(queue->cut_key, event_batch_time(batch, i));
 	attempt->greatest_key = MAX(attempt->greatest_key, queue->cut_key);
 	attempt->is_sorted &= batch->clock && !batch->has_step_back;
-	attempt->estimate = estimate;
+	attempt->estimate = base + events[end - 1].estimate_so_far;
 	queue->taken += end - first;
 	queue->cut.index = end;
 }

@@ -1,5 +1,6 @@
 #include "core/index/scan_queue.h"
 
+#include "core/index/scan_scouts.h"
 #include "core/util/cancellation.h"
 #include "core/util/loser_tree.h"
 
@@ -9,6 +10,8 @@
 #define MAX_BATCH_EVENTS 4096
 /* With more streams than this, a job serves several, so that each job is worth its overhead. */
 #define MAX_GROUPS 64
+/* The scouts of all streams share this many batches of 128 KiB. */
+#define SCOUT_BATCHES_IN_ALL 160
 
 /* The part of a stream's state that its group's job uses. */
 struct batch_request {
@@ -22,8 +25,9 @@ struct scan_group {
 	struct job job;
 	struct scan_queues *queues;
 	size_t first, end;
-	bool is_submitted; /* The job's batches have not been collected yet. */
-	bool is_low;	   /* Some queue of the group needs another batch. */
+	struct scouts scouts; /* Only a group of one stream may have any. */
+	bool is_submitted;    /* The job's batches have not been collected yet. */
+	bool is_low;	      /* Some queue of the group needs another batch. */
 };
 
 struct scan_queues *scan_queues_new(struct event_index *index)
@@ -38,14 +42,12 @@ struct scan_queues *scan_queues_new(struct event_index *index)
 
 void scan_queues_free(struct scan_queues *queues)
 {
-	for (size_t i = 0; i < queues->group_count; i++)
+	for (size_t i = 0; i < queues->group_count; i++) {
 		thread_pool_cancel(queues->index->pool, &queues->groups[i].job);
+		scouts_clear(&queues->groups[i].scouts);
+	}
 	for (size_t i = 0; i < queues->count; i++) {
-		for (struct event_batch *batch = queues->queues[i].head, *next; batch;
-		     batch = next) {
-			next = batch->next;
-			g_free(batch);
-		}
+		event_batches_free(queues->queues[i].head);
 		stream_scanner_clear(&queues->requests[i].scanner);
 		g_free(queues->requests[i].batch);
 		g_free(queues->requests[i].spare);
@@ -86,12 +88,7 @@ static struct event_batch *allocate_batch(const struct scan_queues *queues,
 	if (packets->len == 1)
 		capacity = CLAMP(((const struct packet *)packets->pdata[0])->size / 4,
 				 MIN_BATCH_EVENTS, capacity);
-
-	struct event_batch *batch =
-		g_malloc(sizeof(*batch) + capacity * sizeof(struct event_summary));
-
-	batch->capacity = capacity;
-	return batch;
+	return event_batch_new(capacity);
 }
 
 static void retire_batch(struct scan_queues *queues, const struct scan_queue *queue,
@@ -103,24 +100,6 @@ static void retire_batch(struct scan_queues *queues, const struct scan_queue *qu
 		g_free(batch);
 	else
 		request->spare = batch;
-}
-
-/* Submits the group's job for each queue that is low, and for `needed`, which may be NULL. */
-static void submit_group(struct scan_group *group, const struct scan_queue *needed)
-{
-	struct scan_queues *queues = group->queues;
-
-	for (size_t i = group->first; i < group->end; i++) {
-		const struct scan_queue *queue = &queues->queues[i];
-
-		if (queue->is_drained || (queue != needed && queue->length >= queues->low_length))
-			continue;
-		queues->requests[i].batch = allocate_batch(queues, &queues->requests[i]);
-		group->is_submitted = true;
-	}
-	group->is_low = false;
-	if (group->is_submitted)
-		thread_pool_submit(queues->index->pool, &group->job);
 }
 
 static void update_first_key(struct scan_queue *queue)
@@ -142,6 +121,45 @@ static void append_batch(struct scan_queue *queue, struct event_batch *batch)
 	}
 	queue->tail = batch;
 	queue->length += batch->count;
+}
+
+/*
+ * Lets a scout stand in for the group's job, and returns true, if there is one at the stream's
+ * position. It waits for the scout only if the events are needed.
+ */
+static bool use_scout(struct scan_group *group, struct scan_queue *queue, bool is_needed)
+{
+	struct stream_scanner *scanner = &group->queues->requests[queue->stream].scanner;
+	const struct job *job = scouts_job_at(&group->scouts, scanner);
+
+	if (!job || (!is_needed && !thread_pool_is_idle(group->queues->index->pool, job)))
+		return job;
+	for (struct event_batch *batch = scouts_take_over(&group->scouts, scanner), *next; batch;
+	     batch = next) {
+		next = g_steal_pointer(&batch->next);
+		append_batch(queue, batch);
+	}
+	queue->is_drained = scanner->is_drained;
+	return true;
+}
+
+/* Submits the group's job for each queue that is low, and for `needed`, which may be NULL. */
+static void submit_group(struct scan_group *group, const struct scan_queue *needed)
+{
+	struct scan_queues *queues = group->queues;
+
+	for (size_t i = group->first; i < group->end; i++) {
+		struct scan_queue *queue = &queues->queues[i];
+
+		if (queue->is_drained || (queue != needed && queue->length >= queues->low_length) ||
+		    use_scout(group, queue, queue == needed))
+			continue;
+		queues->requests[i].batch = allocate_batch(queues, &queues->requests[i]);
+		group->is_submitted = true;
+	}
+	group->is_low = false;
+	if (group->is_submitted)
+		thread_pool_submit(queues->index->pool, &group->job);
 }
 
 /* Waits for the group's job, and moves its batches to their queues. */
@@ -286,6 +304,25 @@ static void form_groups(struct scan_queues *queues)
 			.end = MIN((i + 1) * queues->group_size, queues->count)};
 }
 
+/* A followed trace has no scouts, since its packets may change while they wait. */
+static void send_scouts(struct scan_queues *queues)
+{
+	unsigned width = thread_pool_width(queues->index->pool);
+
+	if (width <= queues->count || queues->group_size > 1 ||
+	    queues->index->trace_set->options.follow)
+		return;
+	for (uint32_t i = 0; i < queues->count; i++) {
+		queues->groups[i].scouts = (struct scouts){queues->index,
+							   &queues->readers,
+							   i,
+							   queues->batch_capacity,
+							   (width - 1) / queues->count + 1,
+							   SCOUT_BATCHES_IN_ALL / queues->count};
+		scouts_launch(&queues->groups[i].scouts);
+	}
+}
+
 void scan_queues_pause(struct scan_queues *queues)
 {
 	for (size_t i = 0; i < queues->group_count; i++)
@@ -318,4 +355,5 @@ void scan_queues_reopen(struct scan_queues *queues)
 	form_groups(queues);
 	for (size_t i = 0; i < queues->group_count; i++)
 		submit_group(&queues->groups[i], NULL);
+	send_scouts(queues);
 }

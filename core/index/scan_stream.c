@@ -6,6 +6,9 @@
 
 /* A batch ends after this much damage, so that the job stays short. */
 #define MAX_DAMAGE_PER_BATCH 256
+/* It also ends at this output estimate, so that the sum fits in 32 bits. */
+#define MAX_BATCH_ESTIMATE GIB
+#define MIN_SEGMENT_BYTES (512 * KIB)
 
 /* The batch that is being filled, and all that filling it needs. */
 struct filling {
@@ -23,6 +26,7 @@ void stream_scanner_init(struct stream_scanner *scanner, const struct event_inde
 
 	*scanner = (struct stream_scanner){.packets = packets,
 					   .stream = stream,
+					   .problems = index->problems,
 					   .previous_time = NANOS_MIN,
 					   .late_packet = NO_INDEX,
 					   .event_bytes = TYPICAL_EVENT_BYTES};
@@ -34,6 +38,22 @@ void stream_scanner_init(struct stream_scanner *scanner, const struct event_inde
 void stream_scanner_clear(struct stream_scanner *scanner)
 {
 	buffer_clear(&scanner->saved_packet);
+}
+
+struct event_batch *event_batch_new(uint32_t capacity)
+{
+	struct event_batch *batch = g_malloc(sizeof(*batch) + capacity * sizeof(*batch->events));
+
+	*batch = (struct event_batch){.capacity = capacity};
+	return batch;
+}
+
+void event_batches_free(struct event_batch *batch)
+{
+	for (struct event_batch *next; batch; batch = next) {
+		next = batch->next;
+		g_free(batch);
+	}
 }
 
 void scan_reader_free(void *data)
@@ -55,7 +75,7 @@ static void report(const struct filling *filling, enum problem_kind kind, uint64
 	uint64_t byte = position / 8;
 
 	/* Unpacked content has no place in the file, so the place is the start of the packet. */
-	problems_add(filling->index->problems, kind, packet->file->name,
+	problems_add(filling->scanner->problems, kind, packet->file->name,
 		     packet->offset + (filling->cursor->is_transformed ? 0 : byte),
 		     "packet %" PRIu32 ", byte %" PRIu64 ": %s", packet->number, byte, what);
 }
@@ -153,6 +173,34 @@ static COLD void report_late_event(const struct filling *filling)
 }
 
 /*
+ * Summarises events by their headers alone, as long as they are packed and their times are usual.
+ * `next[-1]` must be the cursor's last event. Returns the end of the summaries.
+ */
+static ALWAYS_INLINE struct event_summary *summarise_packed(struct stream_cursor *cursor,
+							    struct event_summary *next,
+							    struct event_summary *end)
+{
+	struct packed_walk walk;
+	uint32_t estimate = next[-1].estimate_so_far;
+	uint32_t packet = cursor->packet_index, header_estimate = cursor->header_estimate;
+
+	if (!packed_walk_start(&walk, cursor) || walk.clock > cursor->stated_end)
+		return next;
+	for (; next < end && estimate < MAX_BATCH_ESTIMATE && packed_walk_peek(&walk); next++) {
+		estimate += walk.entry->output_estimate + header_estimate;
+		next->cycles = walk.cycles;
+		next->position = 8 * ((uintptr_t)walk.at - walk.origin);
+		next->packet = packet;
+		next->name = walk.entry->class->name_number;
+		next->length = 0;
+		next->estimate_so_far = estimate;
+		packed_walk_pass(&walk);
+	}
+	packed_walk_end(&walk, cursor);
+	return next;
+}
+
+/*
  * Fills the batch until it is full or the cursor gives something other than an event. This is
  * compiled once with a sizer and once without.
  */
@@ -163,10 +211,11 @@ summarise_events(const struct filling *filling, const struct record_sizer *sizer
 	const struct decoder *decoder = &cursor->decoder;
 	struct event_batch *batch = filling->batch;
 	struct event_summary *next = batch->events + batch->count;
-	const struct event_summary *end = batch->events + batch->capacity;
+	struct event_summary *end = batch->events + batch->capacity;
+	uint32_t estimate = batch->count ? next[-1].estimate_so_far : 0;
 	enum cursor_status status = CURSOR_EVENT;
 
-	for (uint64_t previous = UINT64_MAX; next < end; next++) {
+	for (uint64_t previous = UINT64_MAX; next < end && estimate < MAX_BATCH_ESTIMATE;) {
 		status = cursor_next(cursor);
 		if (UNLIKELY(status != CURSOR_EVENT))
 			break;
@@ -175,21 +224,25 @@ summarise_events(const struct filling *filling, const struct record_sizer *sizer
 		if (UNLIKELY(decoder->cycles > cursor->stated_end) &&
 		    cursor->packet_index != filling->scanner->late_packet)
 			report_late_event(filling);
-		previous = next->cycles = decoder->cycles;
+		next->cycles = decoder->cycles;
 		next->position = cursor->event_position;
 		next->packet = cursor->packet_index;
 		next->name = decoder->class->name_number;
-		next->output_estimate = decoder->output_estimate + cursor->header_estimate;
+		next->estimate_so_far =
+			estimate + decoder->output_estimate + cursor->header_estimate;
 		next->length = sizer ? sizer->measure(sizer, sizer_state, cursor) : 0;
+		next = sizer ? next + 1 : summarise_packed(cursor, next + 1, end);
+		previous = next[-1].cycles;
+		estimate = next[-1].estimate_so_far;
 	}
 	batch->count = next - batch->events;
 	return status;
 }
 
-/* Returns the index after the packets that can share a batch with the packet at `first`. */
-static uint32_t find_end_of_similar(const GPtrArray *packets, uint32_t first)
+uint32_t scan_segment_end(const GPtrArray *packets, uint32_t first)
 {
 	const struct packet *model = NULL;
+	uint64_t bytes = 0;
 
 	for (uint32_t i = first; i < packets->len; i++) {
 		const struct packet *packet = packets->pdata[i];
@@ -198,8 +251,10 @@ static uint32_t find_end_of_similar(const GPtrArray *packets, uint32_t first)
 			continue;
 		if (!model)
 			model = packet;
-		if (packet->file != model->file || packet->stream_class != model->stream_class)
+		if (packet->file != model->file || packet->stream_class != model->stream_class ||
+		    (bytes >= MIN_SEGMENT_BYTES && packet->sets_clock))
 			return i;
+		bytes += cursor_packet_bytes(packet);
 	}
 	return packets->len;
 }
@@ -210,9 +265,8 @@ static void start_cursor(const struct filling *filling)
 	const struct event_index *index = filling->index;
 	struct stream_cursor *cursor = filling->cursor;
 
-	if (scanner->position.packet >= scanner->end_of_similar)
-		scanner->end_of_similar =
-			find_end_of_similar(scanner->packets, scanner->position.packet);
+	if (scanner->position.packet >= scanner->segment_end)
+		scanner->segment_end = scan_segment_end(scanner->packets, scanner->position.packet);
 	cursor_start(cursor, index->trace_set, scanner->packets, scanner->position, false,
 		     INDEX_READ_BYTES);
 
@@ -221,7 +275,7 @@ static void start_cursor(const struct filling *filling)
 
 	if (saved)
 		saved_packet_resume(saved, cursor, scanner->position, false);
-	cursor->end_packet = scanner->end_of_similar;
+	cursor->end_packet = scanner->segment_end;
 	cursor->applies_intersection = index_applies_intersection(index);
 	if (index->scope == INDEX_OF_ALL)
 		cursor->entry_clocks = &g_array_index(index->entry_clocks, uint64_t, 0);
@@ -264,8 +318,9 @@ static void advance_scanner(const struct filling *filling)
 		read += cursor_packet_bytes(scanner->packets->pdata[i]);
 		passed += ((const struct packet *)scanner->packets->pdata[i])->size;
 	}
-	atomic_fetch_add_explicit(&filling->index->scanned_bytes,
-				  passed - MIN(from.position / 8, passed), memory_order_relaxed);
+	passed -= MIN(from.position / 8, passed);
+	scanner->scanned_bytes += passed;
+	atomic_fetch_add_explicit(&filling->index->scanned_bytes, passed, memory_order_relaxed);
 	scanner->position = to;
 	if (!batch->count)
 		return;

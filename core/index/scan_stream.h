@@ -3,7 +3,7 @@
  * it with the index's sizer, reports the problems that it meets, and counts each packet's events.
  *
  * Nothing here has a lock. A scanner and a reader each belong to one thread at a time, and only
- * the scanner of a stream writes the index's results for that stream's packets.
+ * the scanner that reads a packet writes the index's results for it.
  */
 #pragma once
 
@@ -16,8 +16,8 @@ struct event_summary {
 	uint64_t cycles, position;
 	uint32_t packet; /* This is an index into the stream's packets. */
 	uint32_t name;
-	uint32_t length; /* This is what the sizer measured. */
-	uint32_t output_estimate;
+	uint32_t length;	  /* This is what the sizer measured. */
+	uint32_t estimate_so_far; /* the output estimate of the batch, up to and with this event */
 };
 
 /* Consecutive events of one stream, which all have the same file and the same clock. */
@@ -34,8 +34,9 @@ struct event_batch {
 struct stream_scanner {
 	const GPtrArray *packets;
 	uint32_t stream;
-	/* The packets from the position up to this one have the same file and stream class. */
-	uint32_t end_of_similar;
+	struct problems *problems;
+	uint32_t segment_end; /* No batch goes past this packet. */
+	uint64_t scanned_bytes;
 	struct stream_position position;
 	struct buffer saved_packet; /* This is the packet in which the last batch ended. */
 	nanos previous_time;
@@ -51,6 +52,12 @@ struct scan_reader {
 	void *sizer_state;
 };
 
+/*
+ * Returns the index after the segment that starts at `first`. A segment's packets have one file and
+ * one stream class. A long stream is also divided at packets that can be scanned on their own.
+ */
+uint32_t scan_segment_end(const GPtrArray *packets, uint32_t first);
+
 void stream_scanner_init(struct stream_scanner *scanner, const struct event_index *index,
 			 uint32_t stream);
 /* Fills a batch with the next events. The batch may stay empty although the stream has more. */
@@ -59,6 +66,10 @@ void stream_scanner_fill(struct stream_scanner *scanner, struct event_index *ind
 void stream_scanner_clear(struct stream_scanner *scanner);
 /* Frees a struct scan_reader. */
 void scan_reader_free(void *data);
+
+struct event_batch *event_batch_new(uint32_t capacity);
+/* Frees a batch, which may be NULL, and those that follow it. */
+void event_batches_free(struct event_batch *batch);
 
 static inline nanos event_batch_time(const struct event_batch *batch, uint32_t event)
 {

@@ -70,7 +70,7 @@ void scan_totals_reopen(struct scan_totals *totals)
 	g_free(totals->used_counters);
 	g_free(totals->by_name);
 	totals->used_counters = g_new0(uint64_t, count / 64 + 1);
-	totals->by_name = g_new0(struct name_total, names);
+	totals->by_name = g_new0(struct name_total, trace_set->names->len);
 }
 
 /*
@@ -103,31 +103,27 @@ static ALWAYS_INLINE void add_events(struct scan_totals *totals, size_t counter,
 }
 
 /* Adds events of a sorted chunk to the totals of their names. Returns the sum of their lengths. */
-static uint64_t add_to_names(struct scan_totals *totals, const struct event_batch *batch,
-			     uint32_t first, uint32_t end, nanos chunk_start)
+static ALWAYS_INLINE uint64_t add_to_names(struct scan_totals *totals,
+					   const struct event_summary *event, uint32_t count,
+					   const struct clock_class *clock, uint64_t chunk_start,
+					   bool has_lengths)
 {
-	struct clock_class clock = *batch->clock;
 	struct name_total *by_name = totals->by_name;
 	uint64_t bytes = 0;
 
-	clock.offset -= chunk_start;
-	for (const struct event_summary *event = &batch->events[first]; event < &batch->events[end];
-	     event++) {
-		uint64_t time = (uint64_t)clock_time(&clock, event->cycles);
-
-		bytes += event->length;
-		if (!by_name)
-			continue;
-
+	for (const struct event_summary *end = event + count; event < end; event++) {
+		uint64_t time = (uint64_t)clock_time(clock, event->cycles) - chunk_start;
 		struct name_total *total = &by_name[event->name];
 
 		if (UNLIKELY(!total->events++)) {
 			g_array_append_val(totals->used_names, event->name);
 			total->first = time;
 		}
-		total->first = MIN(total->first, time);
+		if (UNLIKELY(time < total->first))
+			total->first = time;
 		total->last = MAX(total->last, time);
-		total->bytes += event->length;
+		total->bytes += has_lengths ? event->length : 0;
+		bytes += has_lengths ? event->length : 0;
 	}
 	return bytes;
 }
@@ -142,7 +138,15 @@ static uint64_t count_queue(struct scan_totals *totals, const struct scan_queue 
 	for (uint32_t first = queue->first, left = queue->taken; left;
 	     batch = batch->next, first = 0) {
 		uint32_t count = MIN(left, batch->count - first);
-		uint64_t bytes = add_to_names(totals, batch, first, first + count, chunk_start);
+		const struct event_summary *events = &batch->events[first];
+		/* The usual clock is a constant here, which leaves one addition for each time. */
+		static const struct clock_class usual = {.frequency = NANOS_PER_SECOND};
+		uint64_t bytes =
+			batch->clock->frequency == NANOS_PER_SECOND && !totals->index->sizer
+				? add_to_names(totals, events, count, &usual,
+					       chunk_start - batch->clock->offset, false)
+				: add_to_names(totals, events, count, batch->clock, chunk_start,
+					       true);
 		struct time_range times = {event_batch_time(batch, first),
 					   event_batch_time(batch, first + count - 1)};
 
@@ -170,8 +174,9 @@ static void count_by_stream(struct scan_totals *totals, const struct scan_cut *c
 		struct name_total *total = &totals->by_name[name];
 		struct time_range times = {start + total->first, start + total->last};
 
-		add_events(totals, SIZE_COUNTER_OF_NAME(name), total->events, total->bytes, times,
-			   times);
+		if (counts_names_and_files(totals))
+			add_events(totals, SIZE_COUNTER_OF_NAME(name), total->events, total->bytes,
+				   times, times);
 		*total = (struct name_total){0};
 	}
 	g_array_set_size(totals->used_names, 0);

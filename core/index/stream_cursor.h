@@ -134,7 +134,8 @@ static ALWAYS_INLINE enum cursor_status cursor_next(struct stream_cursor *cursor
 	cursor->clock_before = clock;
 
 	bool has_decoded = LIKELY(cursor->fast_path && position % 8 == 0 &&
-				  decoder_read_packed_event(decoder, cursor->fast_path)) ||
+				  (LIKELY(decoder_read_packed_event(decoder, cursor->fast_path)) ||
+				   decoder_read_packed_strings(decoder, cursor->fast_path))) ||
 			   decoder_read_event(decoder);
 
 	if (LIKELY(has_decoded && cursor_time_is_usual(clock, decoder->cycles, cursor->time_limit)))
@@ -175,47 +176,6 @@ static ALWAYS_INLINE enum cursor_status cursor_read_at(struct stream_cursor *cur
 	cursor->read_bytes = read_bytes;
 	cursor->read_behind = read_behind;
 	return cursor_next_slow_path(cursor, false, false);
-}
-
-/*
- * Passes up to `limit` events by their sizes alone, and returns how many it passed. It stops early
- * at an event whose class `is_unwanted` rejects, and at any event that needs the decoder. The time
- * of the last event passed is then in `decoder.clock`.
- */
-static ALWAYS_INLINE uint32_t cursor_skip(struct stream_cursor *cursor, uint32_t limit,
-					  bool (*is_unwanted)(const void *context,
-							      const struct event_class *class),
-					  const void *context)
-{
-	struct decoder *decoder = &cursor->decoder;
-
-	if (!cursor->fast_path || decoder->position >= decoder->available || decoder->position % 8)
-		return 0;
-
-	const struct packed_events packed = cursor->fast_path->packed;
-	const uint8_t *start = decoded_byte(&decoder->event, decoder->position), *at = start;
-	const uint8_t *end = decoded_byte(&decoder->event, decoder->available);
-	uint64_t clock = decoder->clock, time_limit = cursor->time_limit, id;
-	uint32_t count = 0;
-
-	/*
-	 * The id of an event at `end` lies in the slack, and the event then fails the size check.
-	 */
-	for (; count < limit; count++) {
-		size_t size = packed_event_size(&packed, at, &id);
-		uint64_t cycles = clock_widen_counter(clock, packed_integer_read(&packed.clock, at),
-						      packed.clock.mask);
-
-		if (size - 1 >= (size_t)(end - at) ||
-		    !is_unwanted(context, packed.by_id[id].class) ||
-		    !cursor_time_is_usual(clock, cycles, time_limit))
-			break;
-		clock = cycles;
-		at += size;
-	}
-	decoder->position += 8 * (uint64_t)(at - start);
-	decoder->clock = clock;
-	return count;
 }
 
 /* Returns the time of the last event, or NANOS_MAX if it has none. */

@@ -40,3 +40,63 @@ static ALWAYS_INLINE void prefetch_bytes(uintptr_t address, size_t size)
 	for (size_t done = 0; done <= size; done += CACHE_LINE_BYTES)
 		__builtin_prefetch((const void *)(address + done));
 }
+
+/*
+ * Passes packed events by their sizes alone, with its state in registers. It stops at any event
+ * that needs the decoder, or whose time is unusual.
+ */
+struct packed_walk {
+	struct packed_events packed;
+	uintptr_t origin;
+	const uint8_t *at, *end;
+	uint64_t clock, time_limit;
+	/* packed_walk_peek() sets these for the event at `at`. */
+	const struct packed_class *entry;
+	uint64_t cycles;
+	size_t size;
+};
+
+/* Returns false if the cursor is not where a packed event could start. */
+static ALWAYS_INLINE bool packed_walk_start(struct packed_walk *walk,
+					    const struct stream_cursor *cursor)
+{
+	const struct decoder *decoder = &cursor->decoder;
+
+	if (!cursor->fast_path || decoder->position >= decoder->available || decoder->position % 8)
+		return false;
+	*walk = (struct packed_walk){cursor->fast_path->packed,
+				     decoder->event.origin,
+				     decoded_byte(&decoder->event, decoder->position),
+				     decoded_byte(&decoder->event, decoder->available),
+				     decoder->clock,
+				     cursor->time_limit};
+	return true;
+}
+
+/* The header of an event at `end` lies in the slack, and the event then fails the size check. */
+static ALWAYS_INLINE bool packed_walk_peek(struct packed_walk *walk)
+{
+	const struct packed_events *packed = &walk->packed;
+	uint64_t id;
+
+	walk->size = packed_event_size(packed, walk->at, &id);
+	if (walk->size - 1 >= (size_t)(walk->end - walk->at))
+		return false;
+	walk->entry = &packed->by_id[id];
+	walk->cycles = packed_event_time(packed, walk->at, walk->clock);
+	return cursor_time_is_usual(walk->clock, walk->cycles, walk->time_limit);
+}
+
+static ALWAYS_INLINE void packed_walk_pass(struct packed_walk *walk)
+{
+	walk->clock = walk->cycles;
+	walk->at += walk->size;
+}
+
+/* Moves the cursor past the events. The time of the last is then in `decoder.clock`. */
+static ALWAYS_INLINE void packed_walk_end(const struct packed_walk *walk,
+					  struct stream_cursor *cursor)
+{
+	cursor->decoder.position = 8 * (uint64_t)((uintptr_t)walk->at - walk->origin);
+	cursor->decoder.clock = walk->clock;
+}

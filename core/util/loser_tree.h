@@ -43,17 +43,25 @@ static ALWAYS_INLINE uint64_t loser_tree_entry(const struct loser_tree *tree, ui
 	       input;
 }
 
-/* Returns the next winner, after the key of the last winner, `input`, has changed. */
-static ALWAYS_INLINE uint32_t loser_tree_replay(struct loser_tree *tree, uint32_t input)
+/* Gives the last winner, `input`, a new entry, and returns the entry that wins now. */
+static ALWAYS_INLINE uint64_t loser_tree_climb(uint64_t *entries, size_t input_count, size_t input,
+					       uint64_t winner)
 {
-	uint64_t *entries = tree->entries, winner = loser_tree_entry(tree, input);
-
-	for (size_t i = (tree->input_count + input) / 2; i; i /= 2) {
+	for (size_t i = (input_count + input) / 2; i; i /= 2) {
 		uint64_t other = entries[i], least = MIN(other, winner);
 
 		entries[i] = other ^ winner ^ least;
 		winner = least;
 	}
+	return winner;
+}
+
+/* Returns the next winner, after the key of the last winner, `input`, has changed. */
+static ALWAYS_INLINE uint32_t loser_tree_replay(struct loser_tree *tree, uint32_t input)
+{
+	uint64_t winner = loser_tree_climb(tree->entries, tree->input_count, input,
+					   loser_tree_entry(tree, input));
+
 	return LIKELY(winner < ~tree->input_mask) ? winner & tree->input_mask
 						  : loser_tree_play(tree);
 }

@@ -90,6 +90,16 @@ static ALWAYS_INLINE char *put_short_decimal(char *at, uint32_t value)
 	return at + 8 - zeros;
 }
 
+/* Writes a value below 10000. */
+static ALWAYS_INLINE char *put_tiny_decimal(char *at, uint64_t value)
+{
+	uint32_t digits = four_digits[value];
+	size_t zeros = __builtin_ctz(digits | 1 << 24) / 8U;
+
+	store_le64(at, (digits | (uint32_t)EIGHT_ZEROS) >> 8 * zeros);
+	return at + 4 - zeros;
+}
+
 static ALWAYS_INLINE char *put_unsigned(char *at, uint64_t value)
 {
 	if (LIKELY(value < TEN_TO_THE_8))

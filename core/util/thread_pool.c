@@ -1,11 +1,14 @@
 #include "core/util/thread_pool.h"
 
 #include <signal.h>
+#include <stdatomic.h>
 
 #include "core/util/cancellation.h"
 
-/* Each job in flight holds the output of a chunk, so this limit bounds memory. */
-#define MAX_JOBS_IN_FLIGHT 16
+/* The tasks of all pipelines share this much memory, but each pipeline may have MIN_TASKS. */
+#define TASK_BYTES_IN_ALL (48 * MIB)
+#define MIN_TASKS 2
+#define DEFAULT_TASK_BYTES (3 * MIB)
 
 struct thread_pool {
 	pthread_mutex_t lock;
@@ -13,6 +16,7 @@ struct thread_pool {
 	GQueue queue;
 	unsigned running;
 	bool is_closing;
+	atomic_size_t task_bytes;
 	/* `unstarted` of the `max_threads` have not been tried yet. */
 	unsigned max_threads, unstarted, thread_count;
 	pthread_t threads[];
@@ -22,6 +26,7 @@ struct task {
 	struct job job;
 	const struct pipeline *pipeline;
 	void *context, *data;
+	size_t bytes; /* the most that it has held, since it keeps its buffers */
 };
 
 /*
@@ -149,10 +154,9 @@ void thread_pool_drain(struct thread_pool *pool)
 		run_or_wait(pool, &pool->job_done);
 }
 
-/* Returns how many jobs are needed to keep every thread busy. */
-static unsigned max_jobs(const struct thread_pool *pool)
+unsigned thread_pool_width(const struct thread_pool *pool)
 {
-	return CLAMP(2 * pool->max_threads + 2, 2, MAX_JOBS_IN_FLIGHT);
+	return pool->max_threads + 1;
 }
 
 static void run_task(struct job *job)
@@ -162,32 +166,69 @@ static void run_task(struct job *job)
 	task->pipeline->work(task->context, task->data);
 }
 
+static struct task *task_new(const struct pipeline *pipeline, void *context)
+{
+	struct task *task = g_new(struct task, 1);
+
+	*task = (struct task){{.run = run_task}, pipeline, context, g_malloc0(pipeline->task_size)};
+	return task;
+}
+
+static void task_free(struct thread_pool *pool, struct task *task)
+{
+	if (!task)
+		return;
+	thread_pool_cancel(pool, &task->job);
+	pool->task_bytes -= task->bytes;
+	task->pipeline->clear(task->data);
+	g_free(task->data);
+	g_free(task);
+}
+
+static void submit_task(struct thread_pool *pool, struct task *task)
+{
+	size_t bytes = task->pipeline->task_bytes ? task->pipeline->task_bytes(task->data)
+						  : DEFAULT_TASK_BYTES;
+
+	if (bytes > task->bytes) {
+		pool->task_bytes += bytes - task->bytes;
+		task->bytes = bytes;
+	}
+	thread_pool_submit(pool, &task->job);
+}
+
+/* `spare` is the task that would be used again, or NULL. */
+static bool may_start(struct thread_pool *pool, size_t in_flight, const struct task *spare)
+{
+	return in_flight < MIN_TASKS ||
+	       (in_flight < 2 * (size_t)thread_pool_width(pool) &&
+		pool->task_bytes < TASK_BYTES_IN_ALL + (spare ? spare->bytes : 0));
+}
+
 bool thread_pool_run_pipeline(struct thread_pool *pool, const struct pipeline *pipeline,
 			      void *context)
 {
-	size_t max_tasks = max_jobs(pool), started = 0, finished = 0;
-	struct task tasks[MAX_JOBS_IN_FLIGHT];
+	GQueue in_flight = G_QUEUE_INIT;
+	struct task *spare = NULL;
 	bool has_more = true, is_running = true;
 
-	if (pipeline->max_tasks)
-		max_tasks = MIN(max_tasks, pipeline->max_tasks);
-	for (size_t i = 0; i < max_tasks; i++)
-		tasks[i] = (struct task){
-			{.run = run_task}, pipeline, context, g_malloc0(pipeline->task_size)};
-	while (is_running && (has_more || finished < started)) {
-		if (has_more && started - finished < max_tasks) {
-			has_more = pipeline->start(context, tasks[started % max_tasks].data);
-			if (has_more)
-				thread_pool_submit(pool, &tasks[started++ % max_tasks].job);
+	while (is_running && (has_more || in_flight.length)) {
+		if (has_more && may_start(pool, in_flight.length, spare)) {
+			spare = spare ? spare : task_new(pipeline, context);
+			has_more = pipeline->start(context, spare->data);
+			if (has_more) {
+				g_queue_push_tail(&in_flight, spare);
+				submit_task(pool, g_steal_pointer(&spare));
+			}
 		} else {
-			thread_pool_wait(pool, &tasks[finished % max_tasks].job);
-			is_running = pipeline->finish(context, tasks[finished++ % max_tasks].data);
+			task_free(pool, spare);
+			spare = g_queue_pop_head(&in_flight);
+			thread_pool_wait(pool, &spare->job);
+			is_running = pipeline->finish(context, spare->data);
 		}
 	}
-	for (size_t i = 0; i < max_tasks; i++) {
-		thread_pool_cancel(pool, &tasks[i].job);
-		pipeline->clear(tasks[i].data);
-		g_free(tasks[i].data);
-	}
+	task_free(pool, spare);
+	while (in_flight.length)
+		task_free(pool, g_queue_pop_tail(&in_flight));
 	return is_running;
 }

@@ -26,18 +26,19 @@ struct job {
 
 /*
  * A pipeline starts and finishes tasks in order on the caller's thread, and works on several at
- * once.
+ * once: enough to keep every thread busy, within one budget of memory for all pipelines of the
+ * pool.
  */
 struct pipeline {
 	/* A task starts zeroed. It is reused as it was left, so that its buffers are kept. */
 	size_t task_size;
-	/* This many tasks exist at a time. 0 means enough to keep every thread busy. */
-	unsigned max_tasks;
 	bool (*start)(void *context, void *task); /* start() returns false when no task is left. */
 	void (*work)(void *context, void *task);
 	/* finish() returns false to stop the pipeline. */
 	bool (*finish)(void *context, void *task);
 	void (*clear)(void *task);
+	/* About how much memory a started task will hold. NULL stands for a few MiB. */
+	size_t (*task_bytes)(const void *task);
 };
 
 /* Starts a thread that blocks all signals, so that they reach the thread that serves the mount. */
@@ -46,6 +47,8 @@ bool thread_start(pthread_t *thread, void *(*run)(void *data), void *data);
 /* Each of the first jobs starts one of the threads, so a pool that has had no job has none. */
 struct thread_pool *thread_pool_new(unsigned threads);
 void thread_pool_free(struct thread_pool *pool);
+/* Counts the threads that can run jobs at once, with one that waits for them. */
+unsigned thread_pool_width(const struct thread_pool *pool);
 
 void thread_pool_submit(struct thread_pool *pool, struct job *job);
 /* Returns when the job has run, or at once if it is idle. */

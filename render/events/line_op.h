@@ -62,7 +62,8 @@ enum line_op_kind {
 struct line_op {
 	char text[LINE_TEXT_BLOCK];
 	uint8_t text_length;
-	uint8_t kind; /* `kind` is an enum line_op_kind. */
+	uint8_t kind;	   /* `kind` is an enum line_op_kind. */
+	uint16_t tiny_end; /* A LINE_OP_DECIMAL with bits below this has no sign, and few digits. */
 	union {
 		/* LINE_OP_DECIMAL and LINE_OP_HEX have these copies of what their node says. */
 		struct {
@@ -85,5 +86,12 @@ struct line_template {
 	size_t text_length; /* `text_length` is the sum over all operations. */
 	size_t room;	    /* `room` is enough for that text and for a number in each operation. */
 	const struct flat_line *flat; /* `flat` is NULL unless flat_line.h can measure the line. */
+	/*
+	 * Most lines start with constant text and the packet's tail. `lead` is that text, and the
+	 * operations after the tail start at `after_lead`, which is NULL for any other line.
+	 */
+	const struct line_op *after_lead;
+	size_t lead_length;
+	char lead[2 * LINE_TEXT_BLOCK];
 	struct line_op ops[];
 };

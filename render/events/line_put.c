@@ -53,6 +53,8 @@ static ALWAYS_INLINE char *put_decimal(char *at, const struct line_op *op, struc
 {
 	uint64_t bits = load_integer(op, field);
 
+	if (LIKELY(bits < op->tiny_end))
+		return put_tiny_decimal(at, bits);
 	*at = '-';
 	return put_unsigned(at + ((bits & op->sign_bit) != 0), integer_magnitude(op, bits));
 }
@@ -138,26 +140,26 @@ static NEVER_INLINE void put_indirectly(const struct line_context *context,
 }
 
 static ALWAYS_INLINE char *put_packet_text(const struct line_context *context,
-					   const struct line_op *op, struct buffer *out, char *at,
+					   enum line_op_kind kind, struct buffer *out, char *at,
 					   size_t room)
 {
 	struct packet_text text = packet_text_of(context);
 
 	at = make_room(out, at, text.head_length + text.tail_length + room);
-	if (op->kind != LINE_OP_PACKET_TAIL)
+	if (kind != LINE_OP_PACKET_TAIL)
 		at = put_blocks(at, text.head, text.head_length);
-	if (op->kind == LINE_OP_PACKET_HEAD)
+	if (kind == LINE_OP_PACKET_HEAD)
 		return at;
-	if (op->kind == LINE_OP_EVENT_OFFSET)
+	if (kind == LINE_OP_EVENT_OFFSET)
 		at = put_unsigned(at, context->cursor->event_position / 8);
 	return put_blocks(at, text.head + text.head_length, text.tail_length);
 }
 
 static ALWAYS_INLINE void put_ops(const struct line_context *context,
-				  const struct line_template *line, struct field field,
-				  struct buffer *out, char *at)
+				  const struct line_template *line, const struct line_op *op,
+				  struct field field, struct buffer *out, char *at)
 {
-	for (const struct line_op *op = line->ops;; op++) {
+	for (;; op++) {
 		at = put_constant_text(at, op);
 		/* The processor predicts these two tests better than the jump of the switch. */
 		if (LIKELY(op->kind == LINE_OP_DECIMAL)) {
@@ -203,7 +205,7 @@ static ALWAYS_INLINE void put_ops(const struct line_context *context,
 		case LINE_OP_PACKET_HEAD:
 		case LINE_OP_PACKET_TAIL:
 		case LINE_OP_EVENT_OFFSET:
-			at = put_packet_text(context, op, out, at, line->room);
+			at = put_packet_text(context, op->kind, out, at, line->room);
 			continue;
 		case LINE_OP_LABELS: {
 			const struct remembered_labels *labels =
@@ -230,13 +232,38 @@ static ALWAYS_INLINE void put_ops(const struct line_context *context,
 static void put_inner(const struct line_context *context, const struct line_template *line,
 		      struct field field, struct buffer *out)
 {
-	put_ops(context, line, field, out, buffer_reserve(out, line->room));
+	put_ops(context, line, line->ops, field, out, buffer_reserve(out, line->room));
 }
 
+static NEVER_INLINE void put_rest(const struct line_context *context,
+				  const struct line_template *line, struct buffer *out, char *at,
+				  const struct line_op *op)
+{
+	put_ops(context, line, op, field_root(NULL, &context->cursor->decoder.event), out, at);
+}
+
+/* Most lines are a lead and decimal numbers, which need no call and few registers. */
 void line_put(const struct line_context *context, const struct line_template *line,
 	      struct buffer *out, char *at)
 {
-	put_ops(context, line, field_root(NULL, &context->cursor->decoder.event), out, at);
+	const struct stream_cursor *cursor = context->cursor;
+	const struct line_op *op = line->after_lead;
+
+	if (UNLIKELY(!op || !cursor->has_packet_memo ||
+		     cursor->packet_memo.length > sizeof(size_t) + LINE_TEXT_BLOCK))
+		return put_rest(context, line, out, at, line->ops);
+
+	struct packet_text text = packet_text_in(&cursor->packet_memo);
+	const struct decoded_data event = cursor->decoder.event;
+
+	memcpy(at, line->lead, sizeof(line->lead));
+	at += line->lead_length;
+	memcpy(at, text.head + text.head_length, LINE_TEXT_BLOCK);
+	for (at += text.tail_length; op->kind == LINE_OP_DECIMAL; op++)
+		at = put_decimal(put_constant_text(at, op), op, field_root(NULL, &event));
+	if (op->kind != LINE_OP_END)
+		return put_rest(context, line, out, at, op);
+	buffer_commit(out, put_constant_text(at, op));
 }
 
 static void put_packet_part(const struct line_context *context, enum line_part part,

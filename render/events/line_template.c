@@ -72,6 +72,18 @@ static struct line_builder start_builder(struct line_templates *templates)
 				     .ops = g_array_new(false, false, sizeof(struct line_op))};
 }
 
+static void find_lead(struct line_template *line)
+{
+	const struct line_op *tail = line->ops + (line->ops->kind == LINE_OP_TEXT);
+
+	if (tail->kind != LINE_OP_PACKET_TAIL)
+		return;
+	for (line->after_lead = line->ops; line->after_lead <= tail; line->after_lead++) {
+		memcpy(line->lead + line->lead_length, line->after_lead->text, LINE_TEXT_BLOCK);
+		line->lead_length += line->after_lead->text_length;
+	}
+}
+
 static const struct line_template *compile(struct line_templates *templates, uint64_t key,
 					   const struct decoder *decoder, enum line_part part)
 {
@@ -90,6 +102,7 @@ static const struct line_template *compile(struct line_templates *templates, uin
 	size_t flat_size = flat_line_size(line);
 
 	line->key = key;
+	find_lead(line);
 	if (flat_size)
 		line->flat = flat_line_init(allocate(templates, flat_size), line);
 	if (templates->table->count > templates->table->mask / 4)
@@ -159,6 +172,7 @@ void line_builder_add_integer(struct line_builder *builder, const struct node *n
 	op->byte_offset = node->offset / 8;
 	op->mask = node->mask;
 	op->sign_bit = node->is_signed ? node->mask / 2 + 1 : 0;
+	op->tiny_end = node->is_signed ? MIN(op->sign_bit, 10000) : 10000;
 }
 
 const struct line_template **line_builder_add_inner(struct line_builder *builder,

@@ -27,8 +27,30 @@ struct text_state {
 	size_t short_delta_length; /* This is 0 if the style has no deltas. */
 };
 
-/* Each writer, and each thread of the scan, has one of these. */
+/*
+ * Within a tenth of a second, two lines start alike but for the last eight digits of the time and
+ * of the delta. This keeps that start for the line after the writer's `carry`.
+ */
+struct stamp_cache {
+	char text[48];
+	size_t length, time_digits_at, delta_digits_at;
+	uint32_t time_digits; /* of the line before */
+	uint32_t time_left;   /* in that tenth; 0 if nothing is kept */
+};
+
+/* Finding a template by the event's id takes one load, where the table of all takes five. */
+struct recent_line {
+	const struct event_class *class;
+	const struct line_template *line;
+};
+
+#define RECENT_LINES 256
+
+/* Each writer, and each thread of the scan, has one. The scan does not use the first three. */
 struct thread_state {
+	struct stamp_cache stamp;
+	struct line_context line;
+	struct recent_line recent[RECENT_LINES];
 	struct second_cache second;
 	struct buffer trial, scratch, cell;
 	struct buffer debug_info[DEBUG_INFO_MEMBER_COUNT];
@@ -109,48 +131,96 @@ static void fill_gap(const struct format_file *file, const struct block_place *p
 					    place->carry, stamp));
 }
 
-/* Writes the time and the delta. `room` is what the rest of the line needs after them. */
-static ALWAYS_INLINE char *put_stamp(char *at, size_t room, struct format_writer *writer,
-				     const struct stream_cursor *cursor)
+/* Writes the time and the delta, and tries to keep them for the next line. */
+static void put_stamp(struct format_writer *writer, const struct stream_cursor *cursor)
 {
 	const struct text_state *state = writer->file->state;
+	struct stamp_cache *cache = &((struct thread_state *)writer->state)->stamp;
 	enum clock_style clock = state->settings.style.clock;
 	nanos stamp = stamp_of(cursor, clock);
+	char *start = buffer_reserve(writer->out, STAMP_ROOM);
+	char *at = put_label(start, &state->before_time);
+	bool is_usual = clock != CLOCK_CYCLES;
 
-	at = put_label(at, &state->before_time);
 	if (clock == CLOCK_CYCLES)
 		at = put_cycles(at, cursor->decoder.cycles);
 	else
 		at = put_time(at, &writer->second, clock, stamp);
-	if (state->settings.style.no_delta)
-		return at;
-	at = put_label(at, &state->before_delta);
-	if (LIKELY(writer->gap.is_left)) {
-		at = put_delta(at, clock, writer->carry, stamp);
-	} else {
-		buffer_commit(writer->out, at);
-		format_writer_leave_gap(writer, stamp);
-		at = buffer_reserve(writer->out, room);
+	cache->time_digits_at = at - start - 8;
+	cache->delta_digits_at = at - start;
+	if (!state->settings.style.no_delta) {
+		at = put_label(at, &state->before_delta);
+		is_usual &= writer->gap.is_left && (uint128)(stamp - writer->carry) < TEN_TO_THE_8;
+		if (LIKELY(writer->gap.is_left))
+			at = put_delta(at, clock, writer->carry, stamp);
+		cache->delta_digits_at = at - start - 8;
 	}
+	buffer_commit(writer->out, at);
+	cache->length = at - start;
+	cache->time_left = 0;
+	if (is_usual && writer->second.extent && cache->length <= sizeof(cache->text)) {
+		memcpy(cache->text, start, sizeof(cache->text));
+		cache->time_digits = (uint32_t)(stamp - writer->second.start) % TEN_TO_THE_8;
+		cache->time_left = TEN_TO_THE_8 - cache->time_digits;
+	}
+	if (!state->settings.style.no_delta && !writer->gap.is_left)
+		format_writer_leave_gap(writer, stamp);
 	writer->carry = stamp;
-	return at;
 }
 
+static NEVER_INLINE void put_any_line(struct format_writer *writer, struct stream_cursor *cursor)
+{
+	struct text_state *state = writer->file->state;
+	struct thread_state *thread = writer->state;
+	const struct line_template *line =
+		line_templates_find_event(&state->templates, &cursor->decoder);
+
+	thread->recent[cursor->decoder.id % RECENT_LINES] =
+		(struct recent_line){cursor->decoder.class, line};
+	if (cursor->clock)
+		put_stamp(writer, cursor);
+	thread->line = (struct line_context){&state->templates, cursor,	       &writer->scratch,
+					     &writer->cell,	writer->drain, thread->debug_info};
+	line_put(&thread->line, line, writer->out, buffer_reserve(writer->out, line->room));
+}
+
+/* The usual line needs no call but the last, so this function saves no registers. */
 static void put_record(void *context, const struct record *record)
 {
 	struct format_writer *writer = context;
-	struct text_state *state = writer->file->state;
+	struct thread_state *thread = writer->state;
+	struct stamp_cache *cache = &thread->stamp;
 	struct stream_cursor *cursor = record->cursor;
-	const struct line_template *line =
-		line_templates_find_event(&state->templates, &cursor->decoder);
-	char *at = buffer_reserve(writer->out, STAMP_ROOM + line->room);
+	const struct clock_class *clock = cursor->clock;
+	struct buffer *out = writer->out;
 
-	if (LIKELY(cursor->clock))
-		at = put_stamp(at, line->room, writer, cursor);
-	line_put(&(struct line_context){&state->templates, cursor, &writer->scratch, &writer->cell,
-					writer->drain,
-					((struct thread_state *)writer->state)->debug_info},
-		 line, writer->out, at);
+	if (UNLIKELY(!clock || clock->frequency != NANOS_PER_SECOND))
+		return put_any_line(writer, cursor);
+
+	uint128 gap = cursor_time(cursor) - writer->carry;
+	uint32_t delta = (uint32_t)gap;
+
+	if (UNLIKELY(gap >= cache->time_left))
+		return put_any_line(writer, cursor);
+
+	size_t recent = cursor->decoder.id % RECENT_LINES;
+	const struct line_template *line = thread->recent[recent].line;
+
+	if (UNLIKELY(thread->recent[recent].class != cursor->decoder.class ||
+		     out->length + STAMP_ROOM + line->room >= out->capacity))
+		return put_any_line(writer, cursor);
+
+	char *at = out->data + out->length;
+
+	writer->carry += delta;
+	cache->time_left -= delta;
+	cache->time_digits += delta;
+	thread->line.cursor = cursor;
+	memcpy(at, cache->text, sizeof(cache->text));
+	/* In a style with no delta, the rest of the line overwrites its digits. */
+	put_eight_digits(at + cache->time_digits_at, cache->time_digits);
+	put_eight_digits(at + cache->delta_digits_at, delta);
+	line_put(&thread->line, line, out, at + cache->length);
 }
 
 /* Returns the length of a line without the digits of its delta. */

@@ -28,7 +28,8 @@
 	"};\n" \
 	"event { name = sequence; id = 4; fields := struct { u8 n; u8 a[n]; }; };\n" \
 	"event { name = nested; id = 5; fields := struct { u8 a; struct { u8 x; u32 y; } p[3]; " \
-	"}; };\n"
+	"}; };\n" \
+	"event { name = strings; id = 6; fields := struct { string s; u32 a; string t; }; };\n"
 
 struct decoding {
 	struct trace_fixture *fixture;
@@ -66,6 +67,9 @@ static void describe_field(struct field field, struct buffer *out)
 		describe_field(field_member(field, field_choice(field)), out);
 	else if (field.node->class->kind == FIELD_INTEGER)
 		buffer_printf(out, " %" PRIu64, field_unsigned(field));
+	else if (field.node->class->kind == FIELD_STRING)
+		buffer_printf(out, " %" PRIu64 "+%" PRIu64, field_position(field),
+			      field_length(field));
 	else if (field.node->class->kind == FIELD_STRUCT)
 		for (size_t i = 0; i < field.node->child_count; i++)
 			describe_field(field_member(field, i), out);
@@ -80,6 +84,12 @@ static void describe_event(const struct decoder *decoder, struct buffer *out)
 			describe_field(decoder_scope(decoder, scope), out);
 }
 
+static bool read_by_table(struct decoder *decoder, const struct header_fast_path *fast_path)
+{
+	return decoder_read_packed_event(decoder, fast_path) ||
+	       decoder_read_packed_strings(decoder, fast_path);
+}
+
 TEST(the_fast_paths_give_what_the_steps_give)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -91,7 +101,7 @@ TEST(the_fast_paths_give_what_the_steps_give)
 		g_auto(scoped_buffer) by_steps = {0}, by_header = {0}, by_table = {0};
 		const struct header_fast_path *fast_path =
 			decoding.decoder.stream_class->header_program->fast_path;
-		size_t start = round % 7, id = round % 6;
+		size_t start = round % 6, id = round % 7;
 
 		for (size_t i = 0; i < 64; i++)
 			decoding.bytes[i] = g_rand_int(random);
@@ -103,11 +113,11 @@ TEST(the_fast_paths_give_what_the_steps_give)
 		memset(decoding.decoder.event.slots, 0,
 		       decoding.decoder.event.slot_capacity * sizeof(uint64_t));
 		decoding.decoder.marks_unreached = false;
-		if (decoder_read_packed_event(seek(&decoding, start, 512), fast_path)) {
+		if (read_by_table(seek(&decoding, start, 512), fast_path)) {
 			describe_event(&decoding.decoder, &by_table);
 			assert_string_equal(buffer_string(&by_table), buffer_string(&by_steps));
 			packed_ids |= BIT(id);
-			assert_false(decoder_read_packed_event(
+			assert_false(read_by_table(
 				seek(&decoding, start, decoding.decoder.position / 8 - 1),
 				fast_path));
 		}
@@ -115,7 +125,7 @@ TEST(the_fast_paths_give_what_the_steps_give)
 		describe_event(&decoding.decoder, &by_header);
 		assert_string_equal(buffer_string(&by_header), buffer_string(&by_steps));
 	}
-	assert_int_equal(packed_ids, BIT(0) | BIT(1) | BIT(5));
+	assert_int_equal(packed_ids, BIT(0) | BIT(1) | BIT(5) | BIT(6));
 	decoding_close(&decoding);
 }
 

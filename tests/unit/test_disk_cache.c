@@ -56,6 +56,7 @@ TEST(the_layout_of_the_index_changes_only_with_the_version)
 {
 	static const char *const checksums[CACHE_VERSION + 1] = {
 		[2] = "1b82a419091fbb36d8ba395b756221ae1bb7871a",
+		[3] = "2957f12b02158ba26735164241680f49a65a9fea",
 	};
 	g_autofree char *checksum = checksum_of_saved_index();
 

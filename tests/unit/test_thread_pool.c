@@ -3,7 +3,7 @@
 #include "core/util/thread_pool.h"
 
 struct squares {
-	size_t started, finished, count, stop_at;
+	size_t started, finished, count, stop_at, most_in_flight;
 };
 
 static bool start(void *context, void *task)
@@ -24,6 +24,8 @@ static bool finish(void *context, void *task)
 	struct squares *squares = context;
 
 	assert_int_equal(*(size_t *)task, squares->finished * squares->finished);
+	squares->most_in_flight =
+		MAX(squares->most_in_flight, squares->started - squares->finished);
 	return ++squares->finished != squares->stop_at;
 }
 
@@ -31,7 +33,7 @@ static void clear(G_GNUC_UNUSED void *task)
 {
 }
 
-static const struct pipeline pipeline = {sizeof(size_t), 0, start, square, finish, clear};
+static const struct pipeline pipeline = {sizeof(size_t), start, square, finish, clear};
 
 TEST(tasks_finish_in_order_with_any_number_of_threads)
 {
@@ -45,6 +47,30 @@ TEST(tasks_finish_in_order_with_any_number_of_threads)
 		assert_int_equal(some.finished, 77);
 		thread_pool_free(pool);
 	}
+}
+
+static size_t bytes_of_each;
+
+static size_t task_bytes(G_GNUC_UNUSED const void *task)
+{
+	return bytes_of_each;
+}
+
+TEST(threads_and_memory_limit_the_tasks_in_flight)
+{
+	static const size_t bytes_and_tasks[][2] = {{KIB, 64}, {8 * MIB, 6}, {GIB, 2}, {KIB, 64}};
+	struct thread_pool *pool = thread_pool_new(31);
+	struct pipeline weighed = pipeline;
+
+	weighed.task_bytes = task_bytes;
+	for (size_t i = 0; i < G_N_ELEMENTS(bytes_and_tasks); i++) {
+		struct squares squares = {.count = 200};
+
+		bytes_of_each = bytes_and_tasks[i][0];
+		assert_true(thread_pool_run_pipeline(pool, &weighed, &squares));
+		assert_int_equal(squares.most_in_flight, bytes_and_tasks[i][1]);
+	}
+	thread_pool_free(pool);
 }
 
 struct counted_job {
@@ -72,4 +98,5 @@ TEST(a_cancelled_job_never_runs)
 }
 
 RUN_TESTS(cmocka_unit_test(tasks_finish_in_order_with_any_number_of_threads),
+	  cmocka_unit_test(threads_and_memory_limit_the_tasks_in_flight),
 	  cmocka_unit_test(a_cancelled_job_never_runs))

@@ -222,7 +222,9 @@ struct schema *front_end_read_tsdl(const struct source_text *text)
 	while (text->may_be_cut && whole_tokens.size && text->data[whole_tokens.size - 1] != ';')
 		whole_tokens.size--;
 	parser_init(&parser, &whole_tokens);
+	parser.known_integers = g_hash_table_new(g_str_hash, g_str_equal);
 	tsdl_parse(parser.scanner, &parser);
+	g_hash_table_unref(parser.known_integers);
 	if (!parser.trace_line) {
 		parser_fail(&parser, parser.line, "there is no `trace` block");
 		parser.failed = true;

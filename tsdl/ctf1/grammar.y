@@ -61,6 +61,7 @@ static struct specifiers close_scalar(struct parser *parser, const struct field_
 %token <const char *> INTEGER "integer" FLOAT "floating_point" STRING "string"
 %token <const char *> STRUCT "struct" VARIANT "variant" ENUM "enum"
 %token <const char *> TYPEDEF "typedef" TYPEALIAS "typealias" CONST "const"
+%token <const struct field_class *> KNOWN_INTEGER "integer type"
 %token <uint64_t> NUMBER "number"
 %token ALIGN "align" DEFINES ":=" ELLIPSIS "..." BITS_COLON "bitfield size"
 
@@ -181,8 +182,15 @@ type_keyword
 	| enumeration
 	;
 
-integer: "integer" open_block entries '}'
-	{ $$ = close_scalar(parser, scalar_integer(parser), @1); REQUIRE($$.class); } ;
+integer
+	: "integer" open_block entries '}' {
+		$$ = close_scalar(parser, scalar_integer(parser), @1);
+		REQUIRE($$.class);
+		if (parser->integer_text)
+			g_hash_table_insert(parser->known_integers, g_steal_pointer(&parser->integer_text), (void *)$$.class);
+	}
+	| KNOWN_INTEGER	{ $$ = specifiers_from_class(parser, $1, NULL, NULL, @1); }
+	;
 
 optional_name: %empty { $$ = NULL; } | IDENTIFIER ;
 

@@ -69,6 +69,12 @@ struct parser {
 	GHashTable *words;
 	struct buffer spelling; /* This holds the dotted name that is being read. */
 	struct buffer literal;
+	/*
+	 * LTTng spells out a few integer types thousands of times, so the scanner of TSDL finds the
+	 * class by its text. `integer_text` is the text to remember, unless it earns a warning.
+	 */
+	GHashTable *known_integers;
+	char *integer_text;
 
 	struct frame *frames;
 	size_t depth; /* This is the index of the innermost frame; frame 0 is the file. */
@@ -94,7 +100,8 @@ struct schema *parser_finish(struct parser *parser);
 /* Reports an error, unless there was one before. Always returns false. */
 bool parser_fail(struct parser *parser, uint64_t line, const char *format, ...) G_GNUC_PRINTF(3, 4);
 #define parser_spec_violation(parser, line, ...) \
-	reporter_add((parser)->text->reporter, PROBLEM_SPEC_VIOLATION, line, __VA_ARGS__)
+	((parser)->integer_text = NULL, \
+	 reporter_add((parser)->text->reporter, PROBLEM_SPEC_VIOLATION, line, __VA_ARGS__))
 
 /* Returns a copy of the text that lives as long as the schema. Equal words share one copy. */
 const char *parser_word(struct parser *parser, const char *text);

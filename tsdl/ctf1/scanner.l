@@ -109,7 +109,16 @@ L?'\\[abtnvfr'"?\\]'	{ yylval->TOKEN_NUMBER = (uint8_t)unescaped(yytext[yyleng -
 void|char|short|int|long|float|double|signed|unsigned|_Bool|_Complex|_Imaginary	WORD(TOKEN_C_TYPE);
 trace|env|clock|stream|callsite	WORD(TOKEN_BLOCK);
 event			KEYWORD(TOKEN_BLOCK, "event");
-integer			KEYWORD(TOKEN_INTEGER, "integer");
+integer			{ yyextra->integer_text = NULL; KEYWORD(TOKEN_INTEGER, "integer"); }
+"integer {"[a-zA-Z_0-9 =;]*"}" {
+	GHashTable *known = yyextra->known_integers;
+
+	if (known && (yylval->TOKEN_KNOWN_INTEGER = g_hash_table_lookup(known, yytext)))
+		return yyextra->integer_text = NULL, TOKEN_KNOWN_INTEGER;
+	yyextra->integer_text = arena_strdup(yyextra->arena, yytext);
+	yyless((int)strlen("integer"));
+	KEYWORD(TOKEN_INTEGER, "integer");
+}
 floating_point		KEYWORD(TOKEN_FLOAT, "floating_point");
 string			KEYWORD(TOKEN_STRING, "string");
 struct			KEYWORD(TOKEN_STRUCT, "struct");
