@@ -6,6 +6,11 @@
 #include "fs/cli/command_table.h"
 #include "fs/cli/option_table.h"
 
+/* A build for tests may raise this, to run as on a larger machine. */
+#ifndef LEAST_PROCESSORS
+#define LEAST_PROCESSORS 1
+#endif
+
 /* A container's CPU quota counts too, since threads beyond it only make each other wait. */
 static unsigned usable_processors(void)
 {
@@ -22,7 +27,7 @@ static unsigned usable_processors(void)
 		if (quota && period)
 			count = MIN(count, (quota + period - 1) / period);
 	}
-	return CLAMP(count, 1, MAX_THREADS);
+	return CLAMP(count, LEAST_PROCESSORS, MAX_THREADS);
 }
 
 void options_init(struct options *options)
