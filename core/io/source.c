@@ -118,6 +118,7 @@ ssize_t source_file_read(const struct source_file *file, uint64_t offset, void *
 		if (count < 0)
 			return -1;
 		done += count;
+		file->source->bytes_read += count;
 	} while (count && done < size);
 	if (done >= size)
 		return (ssize_t)done;

@@ -53,6 +53,7 @@ struct source {
 	const struct source_type *type;
 	/* This is the absolute path or the URL that was opened. source_open() sets it. */
 	char *location;
+	_Atomic uint64_t bytes_read; /* This shows that work goes on. */
 };
 
 /* One name in a directory of a source. */

@@ -30,7 +30,12 @@ static struct tree_node *resolve(struct session *session, const char *path, GErr
 		if (!node && !session_wait_for_relay(session))
 			break;
 	}
-	return node ? node : tree_resolve(session->tree, path, error);
+	if (node)
+		return node;
+
+	G_GNUC_UNUSED g_autoptr(scoped_progress) progress = progress_start(session->index);
+
+	return tree_resolve(session->tree, path, error);
 }
 
 static enum exit_status print_paths(struct session *session, char **paths)

@@ -11,7 +11,8 @@
 
 struct progress {
 	const struct event_index *index;
-	uint64_t total;
+	uint64_t total, read_before;
+	int64_t started_at;
 	bool is_drawn;
 	struct timer_thread *timer;
 };
@@ -28,23 +29,47 @@ static void draw_line(const char *activity, uint64_t done, uint64_t total)
 		fprintf(stderr, WIPE_LINE "ctffs: %s, %s so far", activity, size);
 }
 
+static uint64_t bytes_read(const struct trace_set *trace_set)
+{
+	uint64_t bytes = 0;
+
+	FOR_EACH (const struct trace_input, input, trace_set->inputs)
+		bytes += input->source ? input->source->bytes_read : 0;
+	return bytes;
+}
+
+/* Nobody knows beforehand how many passes an answer will take, so this has no percentage. */
+static void draw_later_work(const struct progress *progress)
+{
+	g_autofree char *size =
+		g_format_size(bytes_read(progress->index->trace_set) - progress->read_before);
+
+	fprintf(stderr, WIPE_LINE "ctffs: working for %.1f s, %s read",
+		(double)(g_get_monotonic_time() - progress->started_at) / G_TIME_SPAN_SECOND, size);
+}
+
 static int draw(void *data)
 {
 	struct progress *progress = data;
 
-	draw_line("reading events", progress->index->scanned_bytes, progress->total);
+	if (progress->index->is_complete)
+		draw_later_work(progress);
+	else
+		draw_line("reading events", progress->index->scanned_bytes, progress->total);
 	progress->is_drawn = true;
 	return REDRAW_MILLISECONDS;
 }
 
 struct progress *progress_start(const struct event_index *index)
 {
-	if (index->is_complete || !index->trace_set->packets->len || !isatty(STDERR_FILENO))
+	if (!index->trace_set->packets->len || !isatty(STDERR_FILENO))
 		return NULL;
 
 	struct progress *progress = g_new0(struct progress, 1);
 
 	progress->index = index;
+	progress->read_before = bytes_read(index->trace_set);
+	progress->started_at = g_get_monotonic_time();
 	FOR_EACH (const struct packet, packet, index->trace_set->packets)
 		progress->total += packet->size;
 	progress->timer = timer_thread_start(draw, progress, QUIET_MILLISECONDS, -1);

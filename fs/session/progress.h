@@ -1,5 +1,5 @@
 /*
- * The line that shows how far a long scan has come, if standard error is a terminal. A thread of
+ * The line that shows how far long work has come, if standard error is a terminal. A thread of
  * its own draws it. Whoever starts it owns it.
  */
 #pragma once
