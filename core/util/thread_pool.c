@@ -13,8 +13,9 @@
 struct thread_pool {
 	pthread_mutex_t lock;
 	pthread_cond_t has_work, job_done;
-	GQueue queue;
-	unsigned running;
+	GQueue queues[2]; /* The index is whether the jobs are urgent. */
+	unsigned running[2], urgent_threads;
+	int64_t last_change; /* The monotonic time at which a job last started or ended. */
 	bool is_closing;
 	atomic_size_t task_bytes;
 	/* `unstarted` of the `max_threads` have not been tried yet. */
@@ -29,6 +30,8 @@ struct task {
 	size_t bytes; /* the most that it has held, since it keeps its buffers */
 };
 
+static _Thread_local bool is_urgent_thread;
+
 /*
  * Runs a job that is in the queue. The caller holds the lock, which is released while the job runs.
  */
@@ -37,23 +40,36 @@ static void run_queued(struct thread_pool *pool, struct job *job)
 	/* The job may belong to another operation than the one that this thread is running. */
 	CANCELLATION_SCOPE(NULL);
 
-	g_queue_unlink(&pool->queue, &job->link);
+	g_queue_unlink(&pool->queues[job->is_urgent], &job->link);
 	job->state = JOB_RUNNING;
-	pool->running++;
+	pool->running[job->is_urgent]++;
+	pool->last_change = g_get_monotonic_time();
 	pthread_mutex_unlock(&pool->lock);
 	job->run(job);
 	pthread_mutex_lock(&pool->lock);
+	pool->last_change = g_get_monotonic_time();
 	job->state = JOB_IDLE;
-	pool->running--;
+	pool->running[job->is_urgent]--;
 	pthread_cond_broadcast(&pool->job_done);
 }
 
-static void run_or_wait(struct thread_pool *pool, pthread_cond_t *condition)
+/* Returns whether a job that is not urgent may start. An urgent thread has a core at all times. */
+static bool has_room(const struct thread_pool *pool)
 {
-	if (pool->queue.head)
-		run_queued(pool, pool->queue.head->data);
-	else
-		pthread_cond_wait(condition, &pool->lock);
+	unsigned urgent = MAX(pool->running[true], MIN(pool->urgent_threads, 1));
+
+	return !pool->running[false] || pool->running[false] + urgent <= pool->max_threads;
+}
+
+/* Runs the job that is next, or returns false if none may start. */
+static bool run_next(struct thread_pool *pool)
+{
+	const GQueue *queue = &pool->queues[pool->queues[true].head != NULL];
+
+	if (!queue->head || (queue == &pool->queues[false] && !has_room(pool)))
+		return false;
+	run_queued(pool, queue->head->data);
+	return true;
 }
 
 static void *work(void *data)
@@ -62,7 +78,8 @@ static void *work(void *data)
 	LOCK_SCOPE(&pool->lock);
 
 	while (!pool->is_closing)
-		run_or_wait(pool, &pool->has_work);
+		if (!run_next(pool))
+			pthread_cond_wait(&pool->has_work, &pool->lock);
 	return NULL;
 }
 
@@ -82,10 +99,14 @@ bool thread_start(pthread_t *thread, void *(*run)(void *data), void *data)
 struct thread_pool *thread_pool_new(unsigned threads)
 {
 	struct thread_pool *pool = g_malloc0(sizeof(*pool) + threads * sizeof(pthread_t));
+	pthread_condattr_t attributes;
 
 	pthread_mutex_init(&pool->lock, NULL);
 	pthread_cond_init(&pool->has_work, NULL);
-	pthread_cond_init(&pool->job_done, NULL);
+	pthread_condattr_init(&attributes);
+	pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+	pthread_cond_init(&pool->job_done, &attributes);
+	pthread_condattr_destroy(&attributes);
 	pool->max_threads = pool->unstarted = threads;
 	return pool;
 }
@@ -104,12 +125,31 @@ void thread_pool_free(struct thread_pool *pool)
 	g_free(pool);
 }
 
+void thread_pool_begin_urgent(struct thread_pool *pool)
+{
+	LOCK_SCOPE(&pool->lock);
+
+	is_urgent_thread = true;
+	pool->urgent_threads++;
+}
+
+void thread_pool_end_urgent(struct thread_pool *pool)
+{
+	LOCK_SCOPE(&pool->lock);
+
+	is_urgent_thread = false;
+	pool->urgent_threads--;
+	pthread_cond_broadcast(&pool->has_work);
+	pthread_cond_broadcast(&pool->job_done);
+}
+
 void thread_pool_submit(struct thread_pool *pool, struct job *job)
 {
 	pthread_mutex_lock(&pool->lock);
 	job->state = JOB_QUEUED;
 	job->link = (GList){.data = job};
-	g_queue_push_tail_link(&pool->queue, &job->link);
+	job->is_urgent = is_urgent_thread;
+	g_queue_push_tail_link(&pool->queues[job->is_urgent], &job->link);
 	if (pool->unstarted) {
 		pool->unstarted--;
 		pool->thread_count += thread_start(&pool->threads[pool->thread_count], work, pool);
@@ -118,14 +158,37 @@ void thread_pool_submit(struct thread_pool *pool, struct job *job)
 	pthread_cond_signal(&pool->has_work);
 }
 
+/* Returns false if the pool has stalled. */
+static bool wait_unless_stalled(struct thread_pool *pool)
+{
+	int64_t until = pool->last_change + THREAD_POOL_STALL_TIME;
+
+	if (g_get_monotonic_time() >= until)
+		return false;
+	pthread_cond_timedwait(
+		&pool->job_done, &pool->lock,
+		&(struct timespec){until / G_USEC_PER_SEC, until % G_USEC_PER_SEC * 1000});
+	return true;
+}
+
 void thread_pool_wait(struct thread_pool *pool, struct job *job)
 {
 	LOCK_SCOPE(&pool->lock);
 
-	if (job->state == JOB_QUEUED)
+	if (job->state == JOB_QUEUED && (is_urgent_thread || has_room(pool)))
 		run_queued(pool, job);
-	while (job->state != JOB_IDLE)
-		run_or_wait(pool, &pool->job_done);
+	while (job->state != JOB_IDLE) {
+		/* An urgent thread must not be caught in a job of another when its own ends. */
+		if ((!is_urgent_thread || pool->queues[true].head) && run_next(pool))
+			continue;
+		if (job->state == JOB_RUNNING)
+			pthread_cond_wait(&pool->job_done, &pool->lock);
+		else if (!wait_unless_stalled(pool))
+			run_queued(pool, job);
+	}
+	/* This thread may have kept a worker from a job. */
+	if (pool->queues[false].head)
+		pthread_cond_signal(&pool->has_work);
 }
 
 void thread_pool_cancel(struct thread_pool *pool, struct job *job)
@@ -133,7 +196,7 @@ void thread_pool_cancel(struct thread_pool *pool, struct job *job)
 	LOCK_SCOPE(&pool->lock);
 
 	if (job->state == JOB_QUEUED) {
-		g_queue_unlink(&pool->queue, &job->link);
+		g_queue_unlink(&pool->queues[job->is_urgent], &job->link);
 		job->state = JOB_IDLE;
 	}
 	while (job->state != JOB_IDLE)
@@ -150,8 +213,10 @@ void thread_pool_drain(struct thread_pool *pool)
 {
 	LOCK_SCOPE(&pool->lock);
 
-	while (pool->queue.head || pool->running)
-		run_or_wait(pool, &pool->job_done);
+	while (pool->queues[false].head || pool->queues[true].head || pool->running[false] ||
+	       pool->running[true])
+		if (!run_next(pool))
+			pthread_cond_wait(&pool->job_done, &pool->lock);
 }
 
 unsigned thread_pool_width(const struct thread_pool *pool)

@@ -3,6 +3,9 @@
  * job, or some other, in the meantime. A pool with no threads therefore works too, and no load can
  * deadlock a pool.
  *
+ * However many threads wait, only about as many jobs run as there are cores, which bounds their
+ * memory. The jobs of an urgent thread go first. One of the others can always run beside them.
+ *
  * Since a waiting thread may run any job, it must hold no lock that a job could take. The caller
  * owns each job, and keeps it alive until it is idle. The pool's one lock guards its queue and the
  * state of every job. No other lock is taken under it, and no job runs under it.
@@ -10,6 +13,9 @@
 #pragma once
 
 #include "core/util/base.h"
+
+/* If no job starts or ends for this long, those that run may be blocked, so one more may start. */
+#define THREAD_POOL_STALL_TIME (250 * G_TIME_SPAN_MILLISECOND)
 
 struct thread_pool;
 
@@ -21,6 +27,7 @@ struct job {
 		JOB_QUEUED,
 		JOB_RUNNING
 	} state;
+	bool is_urgent;
 	GList link;
 };
 
@@ -49,6 +56,10 @@ struct thread_pool *thread_pool_new(unsigned threads);
 void thread_pool_free(struct thread_pool *pool);
 /* Counts the threads that can run jobs at once, with one that waits for them. */
 unsigned thread_pool_width(const struct thread_pool *pool);
+
+/* The calling thread is urgent between these two calls, which must not nest. */
+void thread_pool_begin_urgent(struct thread_pool *pool);
+void thread_pool_end_urgent(struct thread_pool *pool);
 
 void thread_pool_submit(struct thread_pool *pool, struct job *job);
 /* Returns when the job has run, or at once if it is idle. */

@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #include "core/util/timer_thread.h"
+#include "fs/fuse/admission.h"
 
 #define MAX_THREADS 32
 #define WATCH_MILLISECONDS 50
@@ -13,6 +14,7 @@ struct task {
 	struct cached_file *file;
 	GArray *waiting; /* The elements are of type struct deferred_reply. */
 	struct cancellation cancellation;
+	struct ticket ticket;
 };
 
 struct deferred_replies {
@@ -20,19 +22,34 @@ struct deferred_replies {
 	pthread_mutex_t lock;
 	pthread_cond_t has_work;
 	GHashTable *tasks; /* The keys are the files. */
-	GQueue unstarted;
+	struct admission admission;
+	/* These tasks have lost their work to a refresh. The first cannot lose it again. */
+	GQueue overtaken;
 	bool is_closing;
 	struct timer_thread *watch;
 	bool is_watching;
-	unsigned thread_count, idle_threads;
+	unsigned thread_count;
+	atomic_uint idle_threads;
 	pthread_t threads[MAX_THREADS];
 };
 
-static bool prepare(struct task *task, GError **error)
+static bool is_in_root(const struct cached_file *file)
+{
+	return file->node->parent && !file->node->parent->parent;
+}
+
+static bool prepare(struct task *task, bool is_urgent, GError **error)
 {
 	CANCELLATION_SCOPE(&task->cancellation);
+	struct thread_pool *pool = task->file->node->session->pool;
+
+	if (is_urgent)
+		thread_pool_begin_urgent(pool);
+
 	bool is_ready = !operation_is_cancelled() && cached_file_prepare(task->file, error);
 
+	if (is_urgent)
+		thread_pool_end_urgent(pool);
 	if (!is_ready && operation_is_cancelled()) {
 		g_clear_error(error);
 		error_cancelled(error);
@@ -40,35 +57,45 @@ static bool prepare(struct task *task, GError **error)
 	return is_ready;
 }
 
+static enum hold choose_hold(struct deferred_replies *replies, struct task *task)
+{
+	LOCK_SCOPE(&replies->lock);
+
+	if (g_queue_peek_head(&replies->overtaken) != task)
+		return HOLD_BRIEF;
+	admission_hurry(&replies->admission, &task->ticket);
+	return HOLD_SLOW;
+}
+
 /*
  * Takes the task out of the table and returns true, unless it must be tried again. That happens if
- * it was cancelled for a refresh, or if a request came after its last one had left.
+ * it was cancelled for a refresh or after its trial, or if a request came after its last had left.
  */
 static bool finish(struct deferred_replies *replies, struct task *task, const GError *error)
 {
 	LOCK_SCOPE(&replies->lock);
 
-	if (g_error_matches(error, CTFFS_ERROR, ERROR_CANCELLED) && task->waiting->len &&
-	    !replies->session->closing.is_requested) {
-		task->cancellation.is_requested = false;
-		return false;
+	if (!g_error_matches(error, CTFFS_ERROR, ERROR_CANCELLED) || !task->waiting->len ||
+	    replies->session->closing.is_requested) {
+		g_hash_table_remove(replies->tasks, task->file);
+		return true;
 	}
-	g_hash_table_remove(replies->tasks, task->file);
-	return true;
+	if (!task->cancellation.is_requested && !cached_file_can_resume(task->file) &&
+	    !g_queue_find(&replies->overtaken, task))
+		g_queue_push_tail(&replies->overtaken, task);
+	task->cancellation.is_requested = false;
+	return false;
 }
 
-/*
- * Work that can resume makes way for a refresh of the session. Other work makes the refresh wait.
- */
 static bool try_task(struct deferred_replies *replies, struct task *task)
 {
 	struct session *session = replies->session;
-	enum hold hold = cached_file_can_resume(task->file) ? HOLD_BRIEF : HOLD_SLOW;
+	enum hold hold = choose_hold(replies, task);
 	g_autoptr(GError) error = NULL;
 
 	task->cancellation.parent = hold == HOLD_BRIEF ? &session->lock.yield : &session->closing;
 	session_lock_enter(&session->lock, hold);
-	prepare(task, &error);
+	prepare(task, hold == HOLD_SLOW || is_in_root(task->file), &error);
 
 	bool is_finished = finish(replies, task, error);
 
@@ -82,26 +109,73 @@ static bool try_task(struct deferred_replies *replies, struct task *task)
 	return is_finished;
 }
 
-/* Returns NULL once the mount is closing and no task is left. */
-static struct task *wait_for_task(struct deferred_replies *replies)
+/* Returns true if the task is no longer this thread's. */
+static bool postpone_if_due(struct deferred_replies *replies, struct task *task)
 {
 	LOCK_SCOPE(&replies->lock);
 
-	replies->idle_threads++;
-	while (!replies->unstarted.length && !replies->is_closing)
-		pthread_cond_wait(&replies->has_work, &replies->lock);
-	replies->idle_threads--;
-	return g_queue_pop_head(&replies->unstarted);
+	if (replies->is_closing ||
+	    !admission_trial_is_over(&replies->admission, &task->ticket, g_get_monotonic_time()))
+		return false;
+	g_queue_remove(&replies->overtaken, task);
+	admission_postpone(&replies->admission, &task->ticket);
+	return true;
 }
 
-static void *run_tasks(void *replies)
+/* This comes after the session's lock is left, so that a refresh goes before the next slow task. */
+static void free_task(struct deferred_replies *replies, struct task *task)
 {
+	pthread_mutex_lock(&replies->lock);
+	g_queue_remove(&replies->overtaken, task);
+	admission_remove(&task->ticket);
+	pthread_mutex_unlock(&replies->lock);
+	cached_file_unref(task->file);
+	g_array_unref(task->waiting);
+	g_free(task);
+}
+
+static void *run_tasks(void *replies);
+
+/* Has some thread look for a task that may start. */
+static void call_thread(struct deferred_replies *replies)
+{
+	if (!replies->idle_threads && replies->thread_count < MAX_THREADS && !replies->is_closing &&
+	    thread_start(&replies->threads[replies->thread_count], run_tasks, replies)) {
+		replies->thread_count++;
+		replies->idle_threads++;
+	}
+	pthread_cond_signal(&replies->has_work);
+}
+
+/* The thread counts as idle on entry. Returns NULL once the mount is closing and no task waits. */
+static struct task *wait_for_task(struct deferred_replies *replies)
+{
+	LOCK_SCOPE(&replies->lock);
+	struct ticket *ticket;
+
+	while (!(ticket = admission_next(&replies->admission, g_get_monotonic_time())) &&
+	       !replies->is_closing)
+		pthread_cond_wait(&replies->has_work, &replies->lock);
+	if (!ticket)
+		return NULL;
+	replies->idle_threads--;
+	if (g_hash_table_size(replies->tasks) > 1)
+		call_thread(replies);
+	return CONTAINER_OF(ticket, struct task, ticket);
+}
+
+static void *run_tasks(void *data)
+{
+	struct deferred_replies *replies = data;
+
 	for (struct task *task; (task = wait_for_task(replies));) {
-		while (!try_task(replies, task))
+		bool is_finished;
+
+		while (!(is_finished = try_task(replies, task)) && !postpone_if_due(replies, task))
 			;
-		cached_file_unref(task->file);
-		g_array_unref(task->waiting);
-		g_free(task);
+		if (is_finished)
+			free_task(replies, task);
+		replies->idle_threads++;
 	}
 	return NULL;
 }
@@ -128,9 +202,10 @@ static bool process_is_being_ended(fuse_req_t request)
 }
 
 /* This polls, because the kernel tells only of the first signal that a request's process gets. */
-static int answer_interrupted(void *data)
+static int watch_tasks(void *data)
 {
 	struct deferred_replies *replies = data;
+	int64_t now = g_get_monotonic_time();
 	LOCK_SCOPE(&replies->lock);
 
 	FOR_EACH_VALUE (struct task, task, replies->tasks) {
@@ -144,8 +219,13 @@ static int answer_interrupted(void *data)
 			}
 		}
 		if (!task->waiting->len)
+			admission_hurry(&replies->admission, &task->ticket);
+		if (!task->waiting->len ||
+		    admission_trial_is_over(&replies->admission, &task->ticket, now))
 			cancellation_request(&task->cancellation);
 	}
+	if (g_hash_table_size(replies->tasks) > 1)
+		call_thread(replies);
 	replies->is_watching = g_hash_table_size(replies->tasks);
 	return replies->is_watching ? WATCH_MILLISECONDS : SLEEP_FOREVER;
 }
@@ -158,7 +238,7 @@ struct deferred_replies *deferred_replies_new(struct session *session)
 	replies->tasks = g_hash_table_new(NULL, NULL);
 	pthread_mutex_init(&replies->lock, NULL);
 	pthread_cond_init(&replies->has_work, NULL);
-	replies->watch = timer_thread_start(answer_interrupted, replies, SLEEP_FOREVER, -1);
+	replies->watch = timer_thread_start(watch_tasks, replies, SLEEP_FOREVER, -1);
 	return replies;
 }
 
@@ -167,6 +247,8 @@ void deferred_replies_free(struct deferred_replies *replies)
 	timer_thread_stop(replies->watch);
 	pthread_mutex_lock(&replies->lock);
 	replies->is_closing = true;
+	FOR_EACH_VALUE (struct task, task, replies->tasks)
+		admission_hurry(&replies->admission, &task->ticket);
 	pthread_cond_broadcast(&replies->has_work);
 	pthread_mutex_unlock(&replies->lock);
 	for (unsigned i = 0; i < replies->thread_count; i++)
@@ -185,10 +267,7 @@ static void clear_reply(void *reply)
 /* Takes the reference in `*file`. Returns NULL if there is no thread to run the task. */
 static struct task *add_task(struct deferred_replies *replies, struct cached_file **file)
 {
-	if (replies->unstarted.length >= replies->idle_threads &&
-	    replies->thread_count < MAX_THREADS)
-		replies->thread_count +=
-			thread_start(&replies->threads[replies->thread_count], run_tasks, replies);
+	call_thread(replies);
 	if (!replies->thread_count)
 		return NULL;
 
@@ -198,8 +277,10 @@ static struct task *add_task(struct deferred_replies *replies, struct cached_fil
 	task->waiting = g_array_new(false, false, sizeof(struct deferred_reply));
 	g_array_set_clear_func(task->waiting, clear_reply);
 	g_hash_table_insert(replies->tasks, task->file, task);
-	g_queue_push_tail(&replies->unstarted, task);
-	pthread_cond_signal(&replies->has_work);
+	admission_add(&replies->admission, &task->ticket);
+	/* A file that only has to grow is one that somebody follows. */
+	if (is_in_root(task->file) || (task->file->version && cached_file_can_resume(task->file)))
+		admission_hurry(&replies->admission, &task->ticket);
 	if (!replies->is_watching && replies->watch)
 		timer_thread_wake(replies->watch);
 	replies->is_watching = true;

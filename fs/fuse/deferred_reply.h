@@ -3,6 +3,12 @@
  * use up libfuse's threads and freeze the mount. So they are parked here, one thread prepares each
  * file, and that thread answers all of the file's requests.
  *
+ * admission.h says when a file's turn comes. The files of the root need not wait for theirs, and
+ * are urgent in the thread pool, so that `ls -l` stays quick however busy the mount is.
+ *
+ * A refresh of the session cancels all work, which then starts again. Work that cannot resume would
+ * never end while a tracer writes, so one such file at a time is urgent and makes the refresh wait.
+ *
  * A request whose process is being ended is answered at once with EINTR. When a file has no request
  * left, its work is cancelled, and the work on other files goes on.
  *

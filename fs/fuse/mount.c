@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/wait.h>
@@ -158,6 +159,11 @@ static enum exit_status mount_and_serve(struct mount *mount)
 
 static enum exit_status run_server(struct mount *mount)
 {
+#ifdef M_ARENA_MAX
+	/* Any of the many threads that wait may run a job, and each heap keeps what was freed in
+	 * it. */
+	mallopt(M_ARENA_MAX, (int)mount->options->threads);
+#endif
 	g_autoptr(scoped_session) session = session_new(mount->options);
 
 	mount->server.session = session;

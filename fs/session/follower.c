@@ -70,9 +70,14 @@ static int refresh_if_due(void *data)
 		g_usleep(GATHER_MICROSECONDS);
 		take_notices(follower);
 	}
-	if (has_notices || live_inputs_have_news(trace_set) ||
-	    g_get_monotonic_time() >= follower->next_poll) {
-		session_refresh(follower->session);
+
+	bool has_news = has_notices || live_inputs_have_news(trace_set);
+
+	if (has_news || g_get_monotonic_time() >= follower->next_poll) {
+		/* A refresh makes readers start again, which a mere poll is not worth. */
+		if (has_news || !session_lock_has_readers(&follower->session->lock) ||
+		    trace_set_may_have_news(trace_set))
+			session_refresh(follower->session);
 		descriptor_cache_close_deleted();
 		follower->next_poll = g_get_monotonic_time() +
 				      poll_milliseconds(trace_set) * G_TIME_SPAN_MILLISECOND;

@@ -41,6 +41,13 @@ void session_lock_leave(struct session_lock *lock, enum hold hold)
 	make_way_for_writer(lock);
 }
 
+bool session_lock_has_readers(struct session_lock *lock)
+{
+	LOCK_SCOPE(&lock->mutex);
+
+	return lock->readers[HOLD_BRIEF] || lock->readers[HOLD_SLOW];
+}
+
 void session_lock_begin_write(struct session_lock *lock)
 {
 	LOCK_SCOPE(&lock->mutex);

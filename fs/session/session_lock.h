@@ -16,7 +16,7 @@
 enum hold {
 	/* The reader is done within moments, or stops as soon as `yield` is requested. */
 	HOLD_BRIEF,
-	/* The reader may take long and cannot stop. The writer waits, and other readers go on. */
+	/* The reader may take long and must not stop. The writer waits, and other readers go on. */
 	HOLD_SLOW,
 };
 
@@ -36,6 +36,8 @@ void session_lock_clear(struct session_lock *lock);
 /* Returns `lock`. */
 struct session_lock *session_lock_enter(struct session_lock *lock, enum hold hold);
 void session_lock_leave(struct session_lock *lock, enum hold hold);
+
+bool session_lock_has_readers(struct session_lock *lock);
 
 void session_lock_begin_write(struct session_lock *lock);
 void session_lock_end_write(struct session_lock *lock);

@@ -2,7 +2,7 @@
 
 #include "core/util/lru_cache.h"
 
-#define MAX_BYTES (32 * MIB)
+#define MAX_BYTES (24 * MIB)
 /* This limits the blocks that no reader has asked for yet, for all readers together. */
 #define MAX_BYTES_AHEAD (MAX_BYTES / 2)
 /* A sequential reader has up to this many blocks ahead of it, so that no thread runs dry. */
@@ -180,7 +180,7 @@ static struct buffer take_unused(struct block_cache *cache, size_t size)
 
 	struct buffer buffer = cache->unused[--cache->unused_count];
 
-	if (buffer.capacity > 4 * size)
+	if (buffer.capacity > 2 * size)
 		buffer_clear(&buffer);
 	buffer.length = 0;
 	return buffer;

@@ -24,6 +24,9 @@ is_idle() {
 	[ "$(cpu_ticks)" = "$before" ]
 }
 
+is_busy() { ! is_idle; }
+has_lines() { [ "$(wc -l <"$1")" -ge "$2" ]; }
+
 # The waiter must still be waiting, so that it is the signal that ends it.
 end_waiter() {
 	local status=0
@@ -83,6 +86,68 @@ test_a_long_sizing_makes_way_for_new_packets() {
 	eventually grep -q '^events: 4000001$' mnt/summary.txt
 	end_waiter "$waiter"
 	unmount
+}
+
+test_a_long_answer_makes_way_for_new_packets() {
+	write_trace 4000000
+	mount_trace trace follow,threads=2
+	stat "mnt/${slow_file%/*}/stats/n/summary.tsv" &
+	local waiter=$!
+	eventually is_busy
+	echo >>trace/stream
+	eventually grep -q '^events: 4000001$' mnt/summary.txt
+	end_waiter "$waiter"
+	unmount
+}
+
+# Each reader asks one new question after another, and notes each answer in the file of its name.
+test_answers_and_new_packets_do_not_starve_each_other() {
+	write_trace 100000 1
+	mount_trace trace follow,threads=2
+	local readers=() reader events=100000
+	for reader in 1 2 3; do
+		for ((n = 1000 * reader; ; n++)); do
+			[ -e stop ] && break
+			cat "mnt/${slow_file%/*}/where/n!=$n/stats/n/summary.tsv" >>"$reader"
+			echo >>"answers-$reader"
+		done &
+		readers+=($!)
+	done
+	for _ in 1 2 3; do
+		rm -f answers-*
+		until [ -e answers-1 ] && [ -e answers-2 ] && [ -e answers-3 ]; do
+			echo >>trace/stream
+			events=$((events + 1))
+			sleep 0.02
+		done
+		eventually has_lines mnt/events/all.txt "$events"
+	done
+	touch stop
+	for reader in "${readers[@]}"; do wait "$reader"; done
+	unmount
+}
+
+test_many_endless_files_keep_out_neither_the_root_nor_a_small_file() {
+	write_trace 4000000
+	mount_trace trace threads=2
+	local waiters=() waiter
+	for waiter in {101..108}; do
+		stat "mnt/${slow_file%/*}/where/n!=$waiter/all.jsonl" &
+		waiters+=($!)
+	done
+	eventually is_busy
+	ls -l mnt
+	grep -q $'\t4000000' mnt/events/classes.tsv
+	for waiter in "${waiters[@]}"; do end_waiter "$waiter"; done
+	eventually is_idle
+	unmount
+}
+
+test_work_after_the_scan_shows_progress() {
+	need script
+	write_trace 4000000
+	script -qfec "timeout --foreground 100 \"$CTFFS\" cat trace summary.txt '${slow_file%/*}/count-by/n.tsv'" terminal &
+	eventually grep -qs 'working for [0-9.]* s, .* read' terminal
 }
 
 test_a_sizing_that_makes_way_goes_on_where_it_stopped() {

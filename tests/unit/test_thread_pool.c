@@ -97,6 +97,70 @@ TEST(a_cancelled_job_never_runs)
 	thread_pool_free(pool);
 }
 
-RUN_TESTS(cmocka_unit_test(tasks_finish_in_order_with_any_number_of_threads),
+static void note_turn(struct job *job)
+{
+	static int turns;
+
+	((struct counted_job *)job)->runs = ++turns;
+}
+
+TEST(urgent_jobs_go_first)
+{
+	struct thread_pool *pool = thread_pool_new(0);
+	struct counted_job usual = {{.run = note_turn}}, urgent = usual;
+
+	thread_pool_submit(pool, &usual.job);
+	thread_pool_begin_urgent(pool);
+	thread_pool_submit(pool, &urgent.job);
+	thread_pool_end_urgent(pool);
+	thread_pool_drain(pool);
+	assert_int_equal(urgent.runs, 1);
+	assert_int_equal(usual.runs, 2);
+	thread_pool_free(pool);
+}
+
+/* This job takes the only place of its pool, until the other has run. */
+struct blocked_job {
+	struct job job, other;
+	struct thread_pool *pool;
+	int64_t other_ran_at;
+};
+
+static void note_time(struct job *job)
+{
+	CONTAINER_OF(job, struct blocked_job, other)->other_ran_at = g_get_monotonic_time();
+}
+
+static void *wait_for_other(void *data)
+{
+	struct blocked_job *blocked = data;
+
+	thread_pool_submit(blocked->pool, &blocked->other);
+	thread_pool_wait(blocked->pool, &blocked->other);
+	return NULL;
+}
+
+static void block(struct job *job)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, wait_for_other, job);
+	pthread_join(thread, NULL);
+}
+
+TEST(a_job_waits_for_a_place_but_not_for_ever)
+{
+	struct blocked_job blocked = {{.run = block}, {.run = note_time}, thread_pool_new(0)};
+	int64_t start = g_get_monotonic_time();
+
+	thread_pool_submit(blocked.pool, &blocked.job);
+	thread_pool_wait(blocked.pool, &blocked.job);
+	assert_true(blocked.other_ran_at - start >= THREAD_POOL_STALL_TIME);
+	thread_pool_free(blocked.pool);
+}
+
+RUN_TESTS(cmocka_unit_test(urgent_jobs_go_first),
+	  cmocka_unit_test(a_job_waits_for_a_place_but_not_for_ever),
+	  cmocka_unit_test(tasks_finish_in_order_with_any_number_of_threads),
 	  cmocka_unit_test(threads_and_memory_limit_the_tasks_in_flight),
 	  cmocka_unit_test(a_cancelled_job_never_runs))
