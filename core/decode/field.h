@@ -8,6 +8,7 @@
 #pragma once
 
 #include "core/decode/program.h"
+#include "core/util/bytes.h"
 
 /* The slots of one decoded event, or of one decoded packet header and context. */
 struct decoded_data {
@@ -28,19 +29,6 @@ struct field {
 	/* This is the offset in bits of an element in an array of fixed-size elements. */
 	uint64_t shift;
 };
-
-struct bytes {
-	const uint8_t *data;
-	size_t size;
-};
-
-static inline uint64_t load_le64(const void *at)
-{
-	uint64_t word;
-
-	memcpy(&word, at, sizeof(word));
-	return GUINT64_FROM_LE(word);
-}
 
 static inline const uint8_t *decoded_byte(const struct decoded_data *decoded, uint64_t bit)
 {

@@ -166,6 +166,18 @@ static void merge(struct merger *merger, size_t count, struct chunk_request *req
 		merge_sorted(merger, first, NULL, request);
 }
 
+/* This is compiled once with a filter and once without. */
+static ALWAYS_INLINE void read_in_turn(struct merger *merger, size_t count,
+				       const struct filter *filter, struct chunk_request *request)
+{
+	for (struct chunk_input *input = merger->inputs; input < merger->inputs + count; input++) {
+		const struct record record = {&input->cursor};
+
+		while (chunk_input_next(input, NULL, filter, request))
+			request->visit(request->context, &record);
+	}
+}
+
 void chunk_merge(struct chunk_request *request)
 {
 	size_t max_inputs =
@@ -180,7 +192,11 @@ void chunk_merge(struct chunk_request *request)
 		count += chunk_input_start(&merger->inputs[count], &merger->loser_tree.keys[count],
 					   request, &share, read_bytes);
 	}
-	if (!request->error)
+	if (!request->error && !request->is_unordered)
 		merge(merger, count, request);
+	else if (!request->error && request->filter)
+		read_in_turn(merger, count, request->filter, request);
+	else if (!request->error)
+		read_in_turn(merger, count, NULL, request);
 	return_merger(merger, count);
 }

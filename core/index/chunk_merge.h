@@ -15,7 +15,8 @@ struct chunk_request {
 	const struct filter *filter;
 	record_visitor *visit;
 	void *context;
-	GError *error; /* This is the first failure. */
+	GError *error;	   /* This is the first failure. */
+	bool is_unordered; /* The events of one stream may all come before those of the next. */
 };
 
 struct chunk_input {

@@ -1,17 +1,15 @@
 /*
- * A record is one line or row of a file, which is an event or a span. It points into the state of
- * the reader that made it, so it is valid only during the call that receives it.
+ * A record is one row of a table, or one line of a file. It points into the state of the reader
+ * that made it, so it is valid only during the call that receives it.
  */
 #pragma once
 
 #include "core/index/stream_cursor.h"
 
 struct record {
-	/* The cursor has just decoded the event. For a span, that is the end event. */
-	struct stream_cursor *cursor;
-	/* core/analysis sets these two, and only where they are needed. Otherwise they are NULL. */
-	const struct event_thread *thread;
-	const struct span *span;
+	struct stream_cursor *cursor; /* has just decoded the event, if the record is one */
+	struct row *row;	      /* of any other record; see core/table/table.h */
+	uint32_t thread, file;	      /* of an event, if they were asked for; otherwise 0 */
 };
 
 typedef void record_visitor(void *context, const struct record *record);

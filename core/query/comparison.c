@@ -37,12 +37,12 @@ static bool test_integer(const struct term *term, int128 value)
 	       signs_satisfy(term, order_of(value, &term->low), order_of(value, &term->high));
 }
 
-static bool test_float(const struct term *term, struct field field)
+static bool test_float(const struct term *term, double value, bool is_single)
 {
-	double value = field_float(field), low = term->low.real, high = term->high.real;
+	double low = term->low.real, high = term->high.real;
 
 	/* This lets 0.1 find the float that prints as 0.1. */
-	if (field.node->class->bits == 32) {
+	if (is_single) {
 		low = (float)low;
 		high = (float)high;
 	}
@@ -143,7 +143,7 @@ bool comparison_holds_for_field(const struct term *term, struct field field)
 	case FIELD_BOOLEAN:
 		return test_boolean(term, field_truth(field));
 	case FIELD_FLOAT:
-		return test_float(term, field);
+		return test_float(term, field_float(field), field.node->class->bits == 32);
 	case FIELD_STRING:
 	case FIELD_TEXT:
 	case FIELD_BLOB:
@@ -168,5 +168,7 @@ bool comparison_holds(const struct term *term, const struct value *value)
 		return comparison_holds_for_field(term, value->field);
 	if (value->kind == VALUE_TEXT)
 		return test_text(term, (const char *)value->text.data, value->text.size);
+	if (value->kind == VALUE_FLOAT)
+		return test_float(term, value->real, false);
 	return value->kind == VALUE_INTEGER && test_integer(term, value->integer);
 }

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "core/query/expression.h"
-#include "core/query/value.h"
+#include "core/table/value.h"
 
 /* An absent value fails every comparison. */
 bool comparison_holds(const struct term *term, const struct value *value);

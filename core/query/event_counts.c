@@ -27,7 +27,7 @@ static void read_chunk(void *context, struct chunk_task *task)
 {
 	const struct count_pass *pass = context;
 
-	record_source_read(pass->source, task->chunk, collect_event, &task->out, &task->error);
+	record_source_read(pass->source, task->number, collect_event, &task->out, &task->error);
 }
 
 static bool count_chunk(void *context, struct chunk_task *task, G_GNUC_UNUSED GError **error)
@@ -44,7 +44,7 @@ static bool run_pass(struct count_pass *pass, GError **error)
 {
 	static const struct chunk_work work = {sizeof(struct chunk_task), read_chunk, count_chunk};
 
-	return record_source_run(pass->source, &(size_t){0}, &work, pass, error);
+	return record_source_run(pass->source, &work, pass, error);
 }
 
 static void count_name(struct count_pass *pass, const struct counted_event *event)
@@ -68,7 +68,7 @@ static int by_frequency(const void *first, const void *second, void *trace_set)
 bool event_counts_from_source(struct event_counts *event_counts, struct record_source *source,
 			      GError **error)
 {
-	size_t names = source->index->trace_set->names->len;
+	size_t names = source->scan.index->trace_set->names->len;
 	g_autofree struct name_count *counts = g_new(struct name_count, names);
 	struct count_pass pass = {.source = source, .count = count_name, .counts = counts};
 
@@ -77,17 +77,17 @@ bool event_counts_from_source(struct event_counts *event_counts, struct record_s
 	if (!record_source_prepare(source, error))
 		return false;
 	/* With no filter, the scan has done the counting. */
-	if (!source->filter && !index_complete(source->index))
+	if (!source->scan.filter && !index_complete(source->scan.index))
 		return error_cancelled(error);
 	for (uint32_t name = 0; name < names; name++) {
 		struct index_counter counter =
-			source->filter
-				? (struct index_counter){.time_range = TIME_RANGE_EMPTY}
-				: index_size_counter(source->index, SIZE_COUNTER_OF_NAME(name));
+			source->scan.filter ? (struct index_counter){.time_range = TIME_RANGE_EMPTY}
+					    : index_size_counter(source->scan.index,
+								 SIZE_COUNTER_OF_NAME(name));
 
 		counts[name] = (struct name_count){name, counter.events, counter.time_range};
 	}
-	if (source->filter && !run_pass(&pass, error))
+	if (source->scan.filter && !run_pass(&pass, error))
 		return false;
 	for (size_t name = 0; name < names; name++) {
 		if (counts[name].events)
@@ -95,7 +95,7 @@ bool event_counts_from_source(struct event_counts *event_counts, struct record_s
 		event_counts->events += counts[name].events;
 		time_range_join(&event_counts->time_range, counts[name].time_range);
 	}
-	g_array_sort_with_data(event_counts->names, by_frequency, source->index->trace_set);
+	g_array_sort_with_data(event_counts->names, by_frequency, source->scan.index->trace_set);
 	return true;
 }
 
@@ -119,7 +119,7 @@ static void count_in_bin(struct count_pass *pass, const struct counted_event *ev
 bool histogram_from_source(struct histogram *histogram, const struct event_counts *event_counts,
 			   struct record_source *source, GError **error)
 {
-	g_autofree uint32_t *rows = g_new0(uint32_t, source->index->trace_set->names->len);
+	g_autofree uint32_t *rows = g_new0(uint32_t, source->scan.index->trace_set->names->len);
 	struct count_pass pass = {source, count_in_bin, .histogram = histogram, .rows = rows};
 
 	histogram->counts = g_new0(uint64_t, (histogram->stream_count + histogram->name_count) *

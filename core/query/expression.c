@@ -1,6 +1,7 @@
 #include "core/query/expression.h"
 
-#include "core/query/derived_field.h"
+#include "core/util/buffer.h"
+#include "core/util/error.h"
 
 /* A file name holds only 255 bytes. This limit bounds the parser's recursion for `ctffs cat`. */
 #define MAX_EXPRESSION_BYTES 4096
@@ -95,20 +96,14 @@ static const char *read_word(struct parser *parser, const char *ends, const char
 /* Reads one end of a range, or a whole value, as a number. */
 static bool read_number(struct term *term, const char *text, struct number *number)
 {
-	const char *at_sign = strchr(term->field, '@');
-	const struct derived_field *derived =
-		at_sign ? derived_field_find(at_sign, strlen(at_sign)) : NULL;
-	int128 integer;
+	bool is_derived = strchr(term->field, '@') || g_str_has_suffix(term->field, "_ns");
 
-	if (number_parse(text, number))
+	if (number_parse(text, number) || (g_str_has_suffix(term->field, LOG_LEVEL_FIELD) &&
+					   number_parse_log_level(text, number)))
 		return true;
-	if (derived && derived->parse_word && derived->parse_word(text, &integer)) {
-		*number = number_of_integer(integer);
-		return true;
-	}
 	term->may_be_label = *text != '-';
 	/* In `size>1m` the user means a million, so only a derived field takes minutes. */
-	if (!at_sign && g_str_has_suffix(text, "m"))
+	if (!is_derived && g_str_has_suffix(text, "m"))
 		return false;
 	return number_parse_duration(text, number) || number_parse_error_name(text, number);
 }

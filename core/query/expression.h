@@ -7,6 +7,9 @@
 #include "core/query/number_parse.h"
 #include "core/util/arena.h"
 
+/* The one field whose numbers may be written as the names of levels. */
+#define LOG_LEVEL_FIELD "@loglevel"
+
 enum operation {
 	OP_EQUAL,
 	OP_NOT_EQUAL,

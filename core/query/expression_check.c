@@ -41,16 +41,16 @@ static const char *mismatch(const struct term *term, const struct node *node)
 	}
 }
 
-static const char *derived_mismatch(const struct term *term, const struct derived_field *derived)
+static const char *column_mismatch(const struct term *term, const struct column *column)
 {
-	if (derived->type.kind == VALUE_TEXT)
+	if (column->type.kind == VALUE_TEXT)
 		return term->operation == OP_MASK ? EXPECTED_INTEGER : NULL;
 	if (term->is_numeric)
 		return NULL;
-	if (derived->parse_word)
+	if (g_str_equal(column->name, LOG_LEVEL_FIELD))
 		return "is a level; expected a number, or a name such as ERR, WARNING, INFO or "
 		       "DEBUG";
-	if (derived->type.unit != UNIT_NONE)
+	if (column->type.unit != UNIT_NONE)
 		return "is in nanoseconds; expected a value such as 1500, 1.5ms or 1s..2s "
 		       "(" DURATION_UNITS ")";
 	return "is a number; expected a value such as 42 or 3..9";
@@ -75,20 +75,20 @@ static const char *mismatch_in_classes(const struct term *term, const struct fie
 	return why;
 }
 
-bool expression_check(const struct expression *expression, const struct query_context *context,
-		      bool is_of_spans, GError **error)
+bool expression_check(const struct expression *expression, const struct table *table,
+		      GError **error)
 {
 	FOR_EACH (const struct term, term, expression->comparisons) {
-		struct field_name name = field_name_parse(term->field, is_of_spans);
+		struct field_name name = field_name_parse(table, term->field);
 		g_autoptr(GError) unknown = NULL;
 
-		if (!field_name_check(term->field, is_of_spans, context, &unknown))
+		if (!field_name_check(table, term->field, &unknown))
 			return expression_error_at(error, expression->source, term->field_column,
 						   "%s", unknown->message);
 
 		const char *why =
-			name.derived ? derived_mismatch(term, name.derived)
-				     : mismatch_in_classes(term, &name, context->index->trace_set);
+			name.column ? column_mismatch(term, name.column)
+				    : mismatch_in_classes(term, &name, table->index->trace_set);
 
 		if (why)
 			return expression_error_at(error, expression->source, term->value_column,

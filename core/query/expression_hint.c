@@ -1,9 +1,6 @@
-/*
- * Explains the comparisons of an expression that can never match. Each one gets a line.
- */
+#include "core/query/expression_hint.h"
+
 #include "core/query/comparison.h"
-#include "core/query/expression_check.h"
-#include "core/query/record_field.h"
 #include "core/query/suggestion.h"
 
 /* This is a search for a term's value among all the texts that its field can be. */
@@ -81,95 +78,144 @@ static void hint_hidden_field(const struct term *term, const char *name, const G
 	}
 }
 
-static void hint_span_name(struct text_search *search, const struct query_context *context,
-			   const char *span_name, struct buffer *out)
+/* Gives the hint for a column whose possible texts the metadata or the files tell. */
+static void hint_listed_text(struct text_search *search, const struct column *column,
+			     const struct trace_set *trace_set, const GPtrArray *classes,
+			     struct buffer *out)
 {
-	g_autoptr(GPtrArray) names =
-		context->interface->list_span_names(context->analysis, span_name);
+	g_autoptr(GPtrArray) texts = column->list_texts(trace_set);
+	const char *space = strrchr(column->noun, ' ');
 
-	if (!names)
-		return;
-	FOR_EACH (const char, name, names)
-		offer(search, name);
-	report(search, "span of this kind", "name", out);
-}
-
-/* Gives the hint for a derived field whose possible values the metadata or the files tell. */
-static void hint_derived_text(struct text_search *search, const char *name,
-			      const struct trace_set *trace_set, const GPtrArray *classes,
-			      struct buffer *out)
-{
-	if (!strcmp(name, "name")) {
-		FOR_EACH (const struct event_class, class, classes)
-			offer(search, event_class_label(class));
-		report(search, "event class", "class", out);
-	} else if (!strcmp(name, "stream")) {
-		FOR_EACH (const struct stream_file, file, trace_set->files)
-			offer(search, file->name);
-		report(search, "stream", "stream", out);
-	} else if (!strcmp(name, "@host")) {
-		FOR_EACH (const struct event_class, class, classes)
-			offer(search, class->stream_class->schema->hostname);
-		report(search, "host", "host", out);
-	} else if (!strcmp(name, "@trace")) {
-		FOR_EACH (const struct trace, trace, trace_set->traces)
-			offer(search, derived_trace_name(trace));
-		report(search, "trace", "trace", out);
-	}
+	FOR_EACH (const char, text, texts)
+		offer(search, text);
+	report(search, column->noun, space ? space + 1 : column->noun, out);
 
 	/* A slip of the hand explains the term well enough. */
 	const char *nearest = search->suggestion.nearest;
 	bool is_slip = *nearest && !strstr(nearest, search->term->text);
 
-	if (!search->is_found && !is_slip && *name != '@')
-		hint_hidden_field(search->term, name, classes, out);
+	if (!search->is_found && !is_slip && *column->name != '@')
+		hint_hidden_field(search->term, column->name, classes, out);
 }
 
-/* Returns false, after a line that says so, if no class can have the derived field. */
-static bool hint_absent(const struct term *term, const struct field_name *name,
-			const struct query_context *context, const GPtrArray *classes,
-			struct buffer *out)
-{
-	if (name->derived->of_span && !name->derived->paths)
-		return true;
+/* A search among records, for one that has a field and, if there is a term, its text. */
+struct record_search {
+	struct record_field *field;
+	struct text_search *text;
+	bool has_record, has_field, is_done;
+	const void *last_text; /* that was offered, in a column whose texts stay in place */
+	struct buffer scratch, copy;
+};
 
-	struct record_field *field = record_field_bind(context, name->path, false);
+static void search_record(void *context, const struct record *record)
+{
+	struct record_search *search = context;
+	struct value value = search->is_done
+				     ? ABSENT_VALUE
+				     : record_field_read(search->field, record, &search->scratch);
+
+	search->has_record = true;
+	search->has_field |= value.kind != VALUE_ABSENT;
+	if (search->text && value.kind == VALUE_TEXT && value.text.data != search->last_text) {
+		search->last_text = search->field->name.column->is_stable ? value.text.data : NULL;
+		search->copy.length = 0;
+		buffer_append(&search->copy, value.text.data, value.text.size);
+		offer(search->text, buffer_string(&search->copy));
+	}
+	search->is_done = search->text ? search->text->is_found : search->has_field;
+}
+
+static void explain_column(const struct record_field *field, struct buffer *out)
+{
+	const struct column *column = field->name.column;
+	g_auto(scoped_buffer) lines = {0};
+
+	if (column && column->explain)
+		column->explain(field->bound.table, column, &lines);
+	if (!strstr(buffer_string(out), buffer_string(&lines)))
+		buffer_append(out, lines.data, lines.length);
+}
+
+static void hint_from_records(struct record_source *source, const char *name,
+			      struct text_search *text, struct buffer *out)
+{
+	g_autoptr(scoped_record_field) field = record_source_bind(source, name, NULL);
+	struct record_search search = {field, text};
+	const char *noun = source->scan.table->noun;
+
+	if (field && source->scan.index) {
+		record_source_require_field(source, field);
+		search.has_record = true;
+	}
+	if (field && record_source_visit(source, search_record, &search, &search.is_done, NULL)) {
+		if (search.has_record && !search.has_field) {
+			buffer_printf(out, "None of these %ss has `%s`.\n", noun, name);
+			explain_column(field, out);
+		} else if (text && g_str_equal(name, "name")) {
+			g_autofree char *subject = g_strdup_printf("%s of this kind", noun);
+
+			report(text, subject, "name", out);
+		} else if (text && !text->is_found) {
+			buffer_printf(out, "No %s has `%s` as its `%s`", noun, text->term->text,
+				      name);
+			suggestion_put(&text->suggestion, "value", out);
+			buffer_puts(out, ".\n");
+		}
+	}
+	buffer_clear(&search.scratch);
+	buffer_clear(&search.copy);
+}
+
+void expression_hint_key(const char *name, struct record_source *source, struct buffer *out)
+{
+	hint_from_records(source, name, NULL, out);
+}
+
+/* Returns false, after a line that says so, if no class can have a column of events. */
+static bool hint_absent(struct record_field *field, const GPtrArray *classes, struct buffer *out)
+{
 	bool is_anywhere = !classes->len;
 
 	FOR_EACH (struct event_class, class, classes)
 		is_anywhere = is_anywhere || record_field_may_be_in(field, class);
-	record_field_free(field);
 	if (!is_anywhere)
-		buffer_printf(out, "No event class of this trace has `%s`%s.\n", term->field,
-			      name->derived->needs & RECORD_NEEDS_SYMBOLS
+		buffer_printf(out, "No event class of this trace has `%s`%s.\n", field->text,
+			      record_field_needs(field) & RECORD_NEEDS_SYMBOLS
 				      ? ", which needs LTTng-UST's `ip` and `vpid` contexts"
 				      : "");
 	return is_anywhere;
 }
 
-void expression_hint(const struct expression *expression, const struct query_context *context,
-		     const char *span_name, struct buffer *out)
+static void hint_term(const struct term *term, struct table *table, const GPtrArray *classes,
+		      struct buffer *out)
 {
-	const struct trace_set *trace_set = context->index->trace_set;
-	g_autoptr(GPtrArray) classes = trace_set_event_classes(trace_set);
-	const char *thread_field = NULL;
+	g_autoptr(scoped_record_field) field = record_field_new(table, term->field);
+	const struct column *column = field->name.column;
+	struct text_search search = {term, false, suggestion_start(term->text)};
+	bool is_equality = term->operation <= OP_NOT_EQUAL;
 
-	FOR_EACH (const struct term, term, expression->comparisons) {
-		struct field_name name = field_name_parse(term->field, span_name);
-		struct text_search search = {term, false, suggestion_start(term->text)};
+	if (!column) {
+		if (is_equality && comparison_wants_label(term))
+			hint_label(&search, &field->name, classes, out);
+	} else if (table_is_of_events(field->bound.table)) {
+		if (hint_absent(field, classes, out) && is_equality && column->list_texts)
+			hint_listed_text(&search, column, table->index->trace_set, classes, out);
+		explain_column(field, out);
+	} else if (column->type.unit == UNIT_NONE) {
+		g_autoptr(scoped_record_source) source = record_source_new(table);
 
-		if (name.derived && (name.derived->needs & RECORD_NEEDS_THREAD))
-			thread_field = name.derived->name;
-		if ((name.derived && !hint_absent(term, &name, context, classes, out)) ||
-		    term->operation > OP_NOT_EQUAL)
-			continue;
-		if (!name.derived && comparison_wants_label(term))
-			hint_label(&search, &name, classes, out);
-		else if (span_name && !strcmp(term->field, "name"))
-			hint_span_name(&search, context, span_name, out);
-		else if (name.derived)
-			hint_derived_text(&search, name.derived->name, trace_set, classes, out);
+		hint_from_records(source, term->field,
+				  term->operation == OP_EQUAL && column->type.kind == VALUE_TEXT
+					  ? &search
+					  : NULL,
+				  out);
 	}
-	if (thread_field)
-		context->interface->explain_unknown_threads(context->analysis, thread_field, out);
+}
+
+void expression_hint(const struct expression *expression, struct table *table, struct buffer *out)
+{
+	g_autoptr(GPtrArray) classes = trace_set_event_classes(table->index->trace_set);
+
+	FOR_EACH (const struct term, term, expression->comparisons)
+		hint_term(term, table, classes, out);
 }

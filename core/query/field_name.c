@@ -2,43 +2,51 @@
 
 #include "core/query/number_parse.h"
 #include "core/query/suggestion.h"
+#include "core/util/error.h"
 
-static enum span_side skip_side(const char **text)
+static enum field_source skip_prefix(const char **text)
 {
-	enum span_side side = g_str_has_prefix(*text, "begin.") ? SIDE_BEGIN
-			      : g_str_has_prefix(*text, "end.") ? SIDE_END
-								: SIDE_EITHER;
+	static const char *const prefixes[] = {[FROM_BEGIN_EVENT] = "begin.",
+					       [FROM_END_EVENT] = "end.",
+					       [FROM_DIFFERENCE] = "delta."};
 
-	if (side != SIDE_EITHER)
-		*text = strchr(*text, '.') + 1;
-	return side;
+	for (enum field_source source = FROM_BEGIN_EVENT; source <= FROM_DIFFERENCE; source++) {
+		if (g_str_has_prefix(*text, prefixes[source])) {
+			*text += strlen(prefixes[source]);
+			return source;
+		}
+	}
+	return FROM_EITHER_EVENT;
 }
 
-struct field_name field_name_parse(const char *text, bool is_of_spans)
+static bool find_column(const struct table *table, struct field_name *name)
 {
-	struct field_name name = {.side = is_of_spans ? skip_side(&text) : SIDE_EITHER};
-	size_t length = strcspn(text, ":");
-	const struct derived_field *derived = derived_field_find(text, length);
+	size_t length = strcspn(name->path, ":");
+	const struct column *column = table_find_column(table, name->path, length);
 
-	name.path = text;
-	if (derived &&
-	    (!text[length] || (derived->type.unit != UNIT_NONE &&
-			       duration_parse(text + length + 1, &name.step) && name.step)))
-		name.derived = derived;
+	if (column && (!name->path[length] ||
+		       (column->type.unit != UNIT_NONE &&
+			duration_parse(name->path + length + 1, &name->step) && name->step)))
+		name->column = column;
+	return name->column;
+}
+
+struct field_name field_name_parse(const struct table *table, const char *text)
+{
+	struct field_name name = {text, FROM_RECORD};
+
+	if (!find_column(table, &name) && table->events && !table_is_of_events(table)) {
+		name.source = skip_prefix(&name.path);
+		find_column(table->events, &name);
+	}
 	return name;
 }
 
 struct field_path *field_name_bind(const struct field_name *name, struct event_class *class)
 {
-	if (name->derived && !name->derived->paths)
+	if (name->column || program_for_class(class)->error)
 		return NULL;
-
-	const struct program *program = program_for_class(class);
-
-	if (program->error)
-		return NULL;
-	return name->derived ? derived_field_path(name->derived, program)
-			     : field_path_new(program, name->path);
+	return field_path_new(program_for_class(class), name->path);
 }
 
 /* `path` holds the names from the scope down to the node's parent. */
@@ -61,8 +69,7 @@ static void suggest_node(struct suggestion *suggestion, const struct node *node,
 	path->length = length;
 }
 
-static void suggest_fields(struct suggestion *suggestion, const GPtrArray *classes,
-			   bool is_of_spans)
+static void suggest_fields(struct suggestion *suggestion, const GPtrArray *classes)
 {
 	g_auto(scoped_buffer) path = {0};
 
@@ -77,71 +84,76 @@ static void suggest_fields(struct suggestion *suggestion, const GPtrArray *class
 					     &path);
 		}
 	}
-	for (size_t i = 0; i < derived_field_count; i++) {
-		const char *name = derived_fields[i].name;
+}
 
-		if (!is_of_spans && derived_field_is_only_for_spans(&derived_fields[i]))
-			continue;
-		suggestion_consider(suggestion, name, name);
-		suggestion_consider(suggestion, name + (*name == '@'), name);
+/* Returns the names of the table's own columns, and of the other columns of its events. */
+static GPtrArray *column_names(const struct table *table)
+{
+	GPtrArray *names = g_ptr_array_new();
+
+	for (; table; table = table_is_of_events(table) ? NULL : table->events) {
+		for (size_t i = 0; i < table->columns->len; i++) {
+			const char *name = table_column(table, i)->name;
+
+			if (name &&
+			    !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+				g_ptr_array_add(names, (void *)name);
+		}
 	}
+	return names;
 }
 
-static bool check_derived(const struct field_name *name, bool is_of_spans,
-			  const struct query_context *context, GError **error)
+static bool report_step(const struct column *column, GError **error)
 {
-	if (derived_field_is_only_for_spans(name->derived) &&
-	    (!is_of_spans || name->side != SIDE_EITHER))
-		return error_invalid(
-			error,
-			"`%s` is a field of spans, which are under spans/, and not of events",
-			name->derived->name);
-	if (name->derived->needs && !context->interface)
-		return error_invalid(error, "`%s` is not available here", name->derived->name);
-	return true;
-}
-
-static bool report_unknown(const struct field_name *name, bool is_of_spans,
-			   const GPtrArray *classes, GError **error)
-{
-	const struct derived_field *stem = derived_field_find(name->path, strcspn(name->path, ":"));
-	struct suggestion suggestion = suggestion_start(name->path);
-	g_auto(scoped_buffer) text = {0};
-
-	if (stem && stem->type.unit != UNIT_NONE)
+	if (column->type.unit != UNIT_NONE)
 		return error_invalid(error,
 				     "expected a step after `%s:`, as in %s:100ms; the units "
 				     "are " DURATION_UNITS,
-				     stem->name, stem->name);
+				     column->name, column->name);
+	return error_invalid(
+		error, "`%s` takes no step; only a time or a duration does, as in @elapsed:100ms",
+		column->name);
+}
+
+static bool report_unknown(const struct table *table, const char *path, const GPtrArray *classes,
+			   GError **error)
+{
+	const struct column *stem = table_find_column(table, path, strcspn(path, ":"));
+	g_autoptr(GPtrArray) columns = column_names(table);
+	struct suggestion suggestion = suggestion_start(path);
+	bool is_column = *path == '@' || !table->events;
+	g_auto(scoped_buffer) text = {0};
+
 	if (stem)
-		return error_invalid(
-			error,
-			"`%s` takes no step; only a time or a duration does, as in @elapsed:100ms",
-			stem->name);
-	suggest_fields(&suggestion, classes, is_of_spans);
-	buffer_printf(&text,
-		      *name->path == '@' ? "there is no derived field `%s`"
-					 : "no event class has a field `%s`",
-		      name->path);
+		return report_step(stem, error);
+	suggest_fields(&suggestion, classes);
+	FOR_EACH (const char, name, columns) {
+		suggestion_consider(&suggestion, name, name);
+		suggestion_consider(&suggestion, name + (*name == '@'), name);
+	}
+	if (is_column)
+		buffer_printf(&text, "these %ss have no field `%s`", table->noun, path);
+	else
+		buffer_printf(&text, "no event class has a field `%s`", path);
 	suggestion_put(&suggestion, "name", &text);
-	if (*name->path == '@' && !*suggestion.nearest) {
-		buffer_puts(&text, "; there are");
-		for (size_t i = 0; i < derived_field_count; i++)
-			if (*derived_fields[i].name == '@')
-				buffer_printf(&text, " %s", derived_fields[i].name);
+	if (is_column && !*suggestion.nearest) {
+		buffer_puts(&text, "; they have");
+		FOR_EACH (const char, name, columns)
+			buffer_printf(&text, " %s", name);
 	}
 	return error_invalid(error, "%s", buffer_string(&text));
 }
 
-bool field_name_check(const char *text, bool is_of_spans, const struct query_context *context,
-		      GError **error)
+bool field_name_check(const struct table *table, const char *text, GError **error)
 {
-	struct field_name name = field_name_parse(text, is_of_spans);
+	struct field_name name = field_name_parse(table, text);
 
-	if (name.derived)
-		return check_derived(&name, is_of_spans, context, error);
+	if (name.column)
+		return true;
 
-	g_autoptr(GPtrArray) classes = trace_set_event_classes(context->index->trace_set);
+	g_autoptr(GPtrArray) classes = table->events
+					       ? trace_set_event_classes(table->index->trace_set)
+					       : g_ptr_array_new();
 
 	FOR_EACH (struct event_class, class, classes) {
 		g_autofree struct field_path *path = field_name_bind(&name, class);
@@ -149,5 +161,5 @@ bool field_name_check(const char *text, bool is_of_spans, const struct query_con
 		if (path)
 			return true;
 	}
-	return report_unknown(&name, is_of_spans, classes, error);
+	return report_unknown(table, name.path, classes, error);
 }

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "core/schema/schema.h"
+
 /* This is past every 64-bit value, and clear of overflow. */
 #define HUGE_INTEGER ((int128)1 << 100)
 #define MAX_FRACTION_DIGITS 18
@@ -144,4 +146,18 @@ bool number_parse_error_name(const char *text, struct number *number)
 
 	*number = number_of_integer(is_negative ? -found : found);
 	return found;
+}
+
+bool number_parse_log_level(const char *text, struct number *number)
+{
+	for (int level = 0; level <= MAX_LOG_LEVEL; level++) {
+		const char *name = event_class_log_level_name(
+			&(struct event_class){.has_log_level = true, .log_level = level});
+
+		*number = number_of_integer(level);
+		if (!g_ascii_strcasecmp(text, name) ||
+		    !g_ascii_strcasecmp(text, name + strlen("TRACE_")))
+			return true;
+	}
+	return false;
 }

@@ -32,6 +32,9 @@ bool number_parse_duration(const char *text, struct number *number);
 /* Parses a text such as `ENOENT` or `-ERESTARTSYS` into the number that Linux gives it. */
 bool number_parse_error_name(const char *text, struct number *number);
 
+/* Parses a level that is written as `WARNING` or as `TRACE_WARNING`, in either case. */
+bool number_parse_log_level(const char *text, struct number *number);
+
 /* Reads a decimal at `*at`, and moves `*at` past it. */
 bool decimal_read(const char **at, struct decimal *decimal);
 /* Multiplies by `unit` and rounds up, so that a whole nanosecond is on the right side of it. */

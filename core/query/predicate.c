@@ -15,14 +15,13 @@ struct class_binding {
 	enum verdict verdict;
 	struct {
 		enum verdict verdict;
-		const struct field_path *path; /* `path` is NULL for a derived field. */
+		const struct field_path *path; /* `path` is NULL for a column. */
 	} comparisons[];
 };
 
 struct predicate {
 	struct event_condition condition;
 	const struct expression *expression;
-	bool is_of_spans;
 	unsigned needs;
 	GPtrArray *fields; /* There is one struct record_field for each comparison. */
 	size_t class_count;
@@ -42,7 +41,7 @@ static bool test_value(const struct predicate *predicate, const struct term *ter
 	return holds;
 }
 
-/* `binding` is NULL for a span, whose two events have different classes. */
+/* `binding` is NULL for a record that is no event. */
 static bool test_comparison(const struct predicate *predicate, const struct term *term,
 			    const struct class_binding *binding, const struct record *record)
 {
@@ -98,13 +97,13 @@ static struct class_binding *binding_new(const struct predicate *predicate,
 
 	FOR_EACH (const struct term, term, expression->comparisons) {
 		struct record_field *field = predicate->fields->pdata[term->index];
-		const struct derived_field *derived = record_field_parsed_name(field)->derived;
+		const struct column *column = field->name.column;
 		enum verdict verdict = record_field_may_be_in(field, class) ? SOMETIMES : NEVER;
 
-		if (!derived) {
+		if (!column) {
 			binding->comparisons[term->index].path = record_field_path(field, class);
-		} else if (derived->of_class) {
-			struct value value = derived->of_class(class);
+		} else if (column->of_class) {
+			struct value value = column->of_class(class);
 
 			verdict = comparison_holds(term, &value) ? ALWAYS : NEVER;
 		}
@@ -130,19 +129,17 @@ static const struct class_binding *binding_for(struct predicate *predicate,
 	return known;
 }
 
-struct predicate *predicate_new(const struct expression *expression,
-				const struct query_context *context, bool is_of_spans)
+struct predicate *predicate_new(const struct expression *expression, const struct table *table)
 {
-	size_t class_count = is_of_spans ? 0 : context->index->trace_set->class_count;
+	size_t class_count = table_is_of_events(table) ? table->index->trace_set->class_count : 0;
 	struct predicate *predicate =
 		g_malloc0(sizeof(*predicate) + class_count * sizeof(*predicate->bindings));
 
 	predicate->expression = expression;
-	predicate->is_of_spans = is_of_spans;
 	predicate->class_count = class_count;
 	predicate->fields = g_ptr_array_new_with_free_func((GDestroyNotify)record_field_free);
 	FOR_EACH (const struct term, term, expression->comparisons) {
-		struct record_field *field = record_field_bind(context, term->field, is_of_spans);
+		struct record_field *field = record_field_new(table, term->field);
 
 		predicate->needs |= record_field_needs(field);
 		g_ptr_array_add(predicate->fields, field);
@@ -163,11 +160,15 @@ unsigned predicate_needs(const struct predicate *predicate)
 	return predicate->needs;
 }
 
+bool predicate_fits_filter(const struct predicate *predicate)
+{
+	return !(predicate->needs & (RECORD_NEEDS_THREAD | RECORD_NEEDS_FILE));
+}
+
 bool predicate_holds(struct predicate *predicate, const struct record *record)
 {
 	const struct class_binding *binding =
-		predicate->is_of_spans ? NULL
-				       : binding_for(predicate, record->cursor->decoder.class);
+		record->row ? NULL : binding_for(predicate, record->cursor->decoder.class);
 
 	if (binding && binding->verdict != SOMETIMES)
 		return binding->verdict == ALWAYS;
@@ -199,8 +200,8 @@ static void condition_free(struct event_condition *condition)
 
 struct event_condition *predicate_as_condition(struct predicate *predicate)
 {
-	predicate->condition = (struct event_condition){
-		predicate->needs & RECORD_NEEDS_THREAD ? NULL : condition_holds, condition_may_hold,
-		condition_free};
+	predicate->condition =
+		(struct event_condition){predicate_fits_filter(predicate) ? condition_holds : NULL,
+					 condition_may_hold, condition_free};
 	return &predicate->condition;
 }

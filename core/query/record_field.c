@@ -1,45 +1,39 @@
 #include "core/query/record_field.h"
 
-struct record_field {
-	char *text;
-	struct field_name name;
-	bool is_of_spans;
-	struct derived_context context;
-	size_t class_count;
-	/* There is one for each class. It is NULL until the class is first seen. */
-	_Atomic(struct field_path *) paths[];
-};
+#include "core/util/round_numbers.h"
 
 /* This stands in `paths` for a class that lacks the field. */
 static struct field_path no_path;
 
-struct record_field *record_field_bind(const struct query_context *context, const char *name,
-				       bool is_of_spans)
+static struct record_field *field_new(const struct table *table, char *text, struct field_name name)
 {
-	size_t class_count = context->index->trace_set->class_count;
+	size_t class_count = name.column ? 0 : table->index->trace_set->class_count;
 	struct record_field *field =
 		g_malloc0(sizeof(*field) + class_count * sizeof(*field->paths));
 
-	field->text = g_strdup(name);
-	field->name = field_name_parse(field->text, is_of_spans);
-	field->is_of_spans = is_of_spans;
+	field->text = text;
+	field->name = name;
+	field->table = table;
 	field->class_count = class_count;
-	field->context.query = context;
-	if (field->name.derived && field->name.derived->type.unit == UNIT_ELAPSED)
-		field->context.first_time = index_first_time(context->index);
+	field->bound = (struct bound_column){name.source == FROM_RECORD ? table : table->events,
+					     name.column};
+	if (name.column && name.column->type.unit == UNIT_ELAPSED)
+		field->bound.origin = index_first_time(table->index);
 	return field;
 }
 
-struct record_field *record_field_new(struct record_source *source, const char *name,
-				      GError **error)
+struct record_field *record_field_new(const struct table *table, const char *name)
 {
-	if (!field_name_check(name, source->span_kind, source->context, error))
-		return NULL;
+	char *text = g_strdup(name);
 
-	struct record_field *field = record_field_bind(source->context, name, source->span_kind);
+	return field_new(table, text, field_name_parse(table, text));
+}
 
-	source->needs |= record_field_needs(field);
-	return field;
+struct record_field *record_field_of_column(const struct table *table, const struct column *column)
+{
+	char *text = g_strdup(column->heading ? column->heading : column->name);
+
+	return field_new(table, text, (struct field_name){text, FROM_RECORD, column});
 }
 
 void record_field_free(struct record_field *field)
@@ -51,30 +45,6 @@ void record_field_free(struct record_field *field)
 			g_free(field->paths[i]);
 	g_free(field->text);
 	g_free(field);
-}
-
-const char *record_field_name(const struct record_field *field)
-{
-	return field->text;
-}
-
-const struct field_name *record_field_parsed_name(const struct record_field *field)
-{
-	return &field->name;
-}
-
-static bool is_of_whole_span(const struct record_field *field)
-{
-	return field->is_of_spans && field->name.side == SIDE_EITHER && field->name.derived &&
-	       field->name.derived->of_span;
-}
-
-unsigned record_field_needs(const struct record_field *field)
-{
-	if (is_of_whole_span(field))
-		return 0;
-	return (field->name.derived ? field->name.derived->needs : 0) |
-	       (field->is_of_spans ? RECORD_NEEDS_EVENT : 0);
 }
 
 /* Two threads may bind a class at once. The first to finish wins. */
@@ -91,6 +61,9 @@ static COLD struct field_path *bind_class(struct record_field *field, struct eve
 
 const struct field_path *record_field_path(struct record_field *field, struct event_class *class)
 {
+	if (class->number >= field->class_count)
+		return NULL;
+
 	struct field_path *path =
 		atomic_load_explicit(&field->paths[class->number], memory_order_acquire);
 
@@ -101,121 +74,112 @@ const struct field_path *record_field_path(struct record_field *field, struct ev
 
 bool record_field_may_be_in(struct record_field *field, struct event_class *class)
 {
-	const struct derived_field *derived = field->name.derived;
+	const struct column *column = field->name.column;
 
-	if (!derived || derived->paths)
+	if (!column)
 		return record_field_path(field, class);
-	if (derived->of_class)
-		return derived->of_class(class).kind != VALUE_ABSENT;
-	return !(derived->needs & RECORD_NEEDS_SYMBOLS) ||
-	       field->context.query->interface->class_has_symbols(class);
+	if (column->of_class)
+		return column->of_class(class).kind != VALUE_ABSENT;
+	return !column->may_be_in || column->may_be_in(field->bound.table, class);
 }
 
-static struct value read_event(struct record_field *field, const struct record *event,
-			       struct buffer *scratch)
+static struct value read_own(struct record_field *field, const struct record *record,
+			     struct buffer *scratch)
 {
-	const struct derived_field *derived = field->name.derived;
+	if (field->name.column)
+		return field->name.column->read(&field->bound, record, scratch);
 
-	if (derived && derived->of_event)
-		return derived->of_event(&field->context, event);
-
-	const struct decoder *decoder = &event->cursor->decoder;
-
-	if (derived && derived->of_class)
-		return derived->of_class(decoder->class);
-
+	const struct decoder *decoder = &record->cursor->decoder;
 	const struct field_path *path = record_field_path(field, decoder->class);
 	struct field found;
 
 	if (!path || !field_path_find(path, decoder, &found))
-		return (struct value){VALUE_ABSENT};
-
-	struct value value = value_of_field(found, scratch);
-
-	/* A derived field is a plain integer, whatever base or labels the trace gives it. */
-	if (derived)
-		return value.kind == VALUE_INTEGER ? value_of_integer(value.integer, UNIT_NONE)
-						   : (struct value){VALUE_ABSENT};
-	return value;
+		return ABSENT_VALUE;
+	return value_of_field(found, scratch);
 }
 
-static struct value read_span_event(struct record_field *field, const struct span_event *event,
-				    struct buffer *scratch)
+static struct value read_side(struct record_field *field, const struct record *record,
+			      enum event_side side, struct buffer *scratch)
 {
-	if (!event->cursor)
-		return (struct value){VALUE_ABSENT};
-	return read_event(field, &(struct record){event->cursor, &event->thread, NULL}, scratch);
+	struct record event;
+
+	if (!field->table->type->find_event(record, side, &event))
+		return ABSENT_VALUE;
+	return read_own(field, &event, scratch);
 }
 
-static struct value read_span(struct record_field *field, const struct span *span,
-			      struct buffer *scratch)
+static struct value difference(struct value begin, struct value end, enum value_unit unit)
 {
-	struct value value = {VALUE_ABSENT};
-
-	if (is_of_whole_span(field))
-		return field->name.derived->of_span(&field->context, span);
-	if (field->name.side != SIDE_END)
-		value = read_span_event(field, &span->begin, scratch);
-	if (field->name.side != SIDE_BEGIN && value.kind == VALUE_ABSENT)
-		value = read_span_event(field, &span->end, scratch);
-	return value;
+	if (begin.kind == VALUE_INTEGER && end.kind == VALUE_INTEGER)
+		return value_of_integer(end.integer - begin.integer, unit);
+	if (begin.kind == VALUE_FLOAT && end.kind == VALUE_FLOAT)
+		return (struct value){VALUE_FLOAT, .real = end.real - begin.real};
+	return ABSENT_VALUE;
 }
 
-struct value record_field_read(struct record_field *field, const struct record *record,
+static bool means_rise(const struct record_field *field, const struct node *node)
+{
+	if (field->name.source == FROM_EITHER_EVENT)
+		return node && field->table->type->is_counter(node);
+	return field->name.source == FROM_DIFFERENCE;
+}
+
+static struct value read_events(struct record_field *field, const struct record *record,
+				struct buffer *scratch)
+{
+	enum field_source source = field->name.source;
+	struct value begin = source == FROM_END_EVENT
+				     ? ABSENT_VALUE
+				     : read_side(field, record, SIDE_BEGIN, scratch);
+
+	if (source == FROM_BEGIN_EVENT ||
+	    (begin.kind != VALUE_ABSENT && !means_rise(field, begin.field.node)))
+		return begin;
+
+	struct value end = read_side(field, record, SIDE_END, scratch);
+
+	if (means_rise(field, begin.field.node) || means_rise(field, end.field.node))
+		return difference(begin, end, record_field_unit(field));
+	return end;
+}
+
+struct value record_field_find(struct record_field *field, const struct record *record,
 			       struct buffer *scratch)
 {
-	struct value value = field->is_of_spans ? read_span(field, record->span, scratch)
-						: read_event(field, record, scratch);
-	nanos step = field->name.step;
+	struct value value = field->name.source == FROM_RECORD
+				     ? read_own(field, record, scratch)
+				     : read_events(field, record, scratch);
 
-	if (step && value.kind == VALUE_INTEGER) {
-		nanos remainder = value.integer % step;
-
-		value.integer -= remainder < 0 ? remainder + step : remainder;
-	}
+	if (field->name.step && value.kind == VALUE_INTEGER)
+		value.integer = round_down_to_step(value.integer, field->name.step);
 	return value;
+}
+
+static struct value_type type_in_class(const struct record_field *field, const struct node *node)
+{
+	struct value_type type = value_type_of_node(node);
+
+	if (!means_rise(field, node))
+		return type;
+	if (type.kind == VALUE_FLOAT)
+		return (struct value_type){VALUE_FLOAT, .bits = 64};
+	return (struct value_type)INTEGER_TYPE(UNIT_NONE);
 }
 
 struct value_type record_field_type(struct record_field *field)
 {
-	if (field->name.derived)
-		return field->name.derived->type;
+	struct value_type type =
+		field->name.column ? field->name.column->type : (struct value_type){0};
 
-	g_autoptr(GPtrArray) classes =
-		trace_set_event_classes(field->context.query->index->trace_set);
-	struct value_type type = {VALUE_ABSENT};
+	type.unit = record_field_unit(field);
+	if (field->name.column)
+		return type;
+
+	g_autoptr(GPtrArray) classes = trace_set_event_classes(field->table->index->trace_set);
 
 	FOR_EACH (struct event_class, class, classes)
 		if (record_field_path(field, class))
-			value_type_join(&type,
-					value_type_of_node(record_field_path(field, class)->node));
+			value_type_join(
+				&type, type_in_class(field, record_field_path(field, class)->node));
 	return type;
-}
-
-/* This condition lets through every event of the classes that may have a field. */
-struct field_condition {
-	struct event_condition condition;
-	struct record_field *field;
-};
-
-static bool class_has_field(struct event_condition *condition, struct event_class *class)
-{
-	return record_field_may_be_in(
-		CONTAINER_OF(condition, struct field_condition, condition)->field, class);
-}
-
-static void field_condition_free(struct event_condition *condition)
-{
-	g_free(CONTAINER_OF(condition, struct field_condition, condition));
-}
-
-void record_source_require_field(struct record_source *source, struct record_field *field)
-{
-	if (source->span_kind)
-		return;
-
-	struct field_condition *made = g_new(struct field_condition, 1);
-
-	*made = (struct field_condition){{NULL, class_has_field, field_condition_free}, field};
-	filter_add_condition(record_source_filter(source), &made->condition);
 }

@@ -1,50 +1,66 @@
 /*
- * A record field is a name that a user typed, such as `fd`, `name`, `@tid`, `end.ret` or
- * `@elapsed:100ms`, bound to a source. It is looked up once for each event class, and is then read
- * from any record of that source with no search.
+ * A record field is a name that a user typed, bound to a table. It is looked up once for each event
+ * class, and is then read from any record of that table with no search.
  *
- * Whoever makes a field owns it, and frees it before its source. Reading is thread-safe.
+ * Whoever makes a field owns it. It is good until the trace set is refreshed, and the table must
+ * outlive it. Reading is thread-safe.
  */
 #pragma once
 
 #include "core/query/field_name.h"
 
-struct record_field;
+struct record_field {
+	char *text; /* as it was typed */
+	struct field_name name;
+	const struct table *table;
+	struct bound_column bound; /* if the name means a column */
 
-/*
- * Binds a name, and adds what the field needs to `source->needs`, so call it before the source is
- * prepared. If no record can have the field, the error says so and suggests a near name.
- */
-struct record_field *record_field_new(struct record_source *source, const char *name,
-				      GError **error);
-/* Binds a name that has been checked already, for records of events or of spans. */
-struct record_field *record_field_bind(const struct query_context *context, const char *name,
-				       bool is_of_spans);
+	size_t class_count;
+	_Atomic(struct field_path *) paths[]; /* by class; NULL until the class is first seen */
+};
+
+/* The name must have passed field_name_check(). */
+struct record_field *record_field_new(const struct table *table, const char *name);
+/* Binds a column of the table, which need not have a name. */
+struct record_field *record_field_of_column(const struct table *table, const struct column *column);
 void record_field_free(struct record_field *field);
 
-/* The value may point into `scratch`, and is then good until that buffer changes. */
-struct value record_field_read(struct record_field *field, const struct record *record,
+typedef struct record_field scoped_record_field;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(scoped_record_field, record_field_free)
+
+/* This is record_field_read() for any field. */
+struct value record_field_find(struct record_field *field, const struct record *record,
 			       struct buffer *scratch);
 
-/* Returns the name as it was typed. */
-const char *record_field_name(const struct record_field *field);
+/* The value may point into `scratch`, and is then good until that buffer changes. */
+static inline struct value record_field_read(struct record_field *field,
+					     const struct record *record, struct buffer *scratch)
+{
+	if (field->name.column && field->name.source == FROM_RECORD && !field->name.step)
+		return field->name.column->read(&field->bound, record, scratch);
+	return record_field_find(field, record, scratch);
+}
+
 /* Returns a type that holds the field's value in every class. It looks at each class. */
 struct value_type record_field_type(struct record_field *field);
-/* Returns the name as it was parsed. */
-const struct field_name *record_field_parsed_name(const struct record_field *field);
-/* Returns the bits of enum record_needs that reading the field needs. */
-unsigned record_field_needs(const struct record_field *field);
-
-/* Returns whether the field's values are rounded down to a step, as in `@elapsed:100ms`. */
-static inline bool record_field_has_step(const struct record_field *field)
-{
-	return record_field_parsed_name(field)->step;
-}
 
 /* Returns false if no event of the class has the field. */
 bool record_field_may_be_in(struct record_field *field, struct event_class *class);
-/* Returns the field of a class that the name means, or NULL. It belongs to `field`. */
+/* Returns the field of the trace that the name means in a class, or NULL. `field` owns it. */
 const struct field_path *record_field_path(struct record_field *field, struct event_class *class);
 
-/* Lets a source of events skip the classes that lack the field. Call it before preparing. */
-void record_source_require_field(struct record_source *source, struct record_field *field);
+/* Returns bits of enum record_needs. */
+static inline unsigned record_field_needs(const struct record_field *field)
+{
+	return field->name.column ? field->name.column->needs : 0;
+}
+
+static inline enum value_unit record_field_unit(const struct record_field *field)
+{
+	if (!field->name.column)
+		return UNIT_NONE;
+
+	enum value_unit unit = field->name.column->type.unit;
+
+	return unit && field->name.source == FROM_DIFFERENCE ? UNIT_DURATION : unit;
+}

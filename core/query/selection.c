@@ -1,49 +1,67 @@
 #include "core/query/selection.h"
 
 #include "core/query/expression_check.h"
-#include "core/query/field_name.h"
-#include "core/query/predicate.h"
+#include "core/query/expression_hint.h"
+#include "core/query/time_hint.h"
 #include "core/util/cancellation.h"
 #include "core/util/control_characters.h"
+#include "core/util/error.h"
 
 #define MAX_PARTS 1000000
 
-struct selections {
-	struct query_context context;
-	struct time_notation notation;
-	struct selection everything;
-	pthread_mutex_t lock;
+struct lossy_count {
+	const struct record_source *source;
+	uint64_t lossy, all;
 };
 
-struct selections *selections_new(struct event_index *index, struct time_notation notation)
+/* A loop and not a recursion, since a path can be deep. */
+static void selection_free(void *object)
 {
-	struct selections *set = g_new0(struct selections, 1);
-
-	set->context.index = index;
-	set->notation = notation;
-	pthread_mutex_init(&set->lock, NULL);
-	return set;
+	for (struct selection *selection = object, *parent; selection; selection = parent) {
+		parent = selection->parent;
+		expression_free(selection->expression);
+		index_free(selection->part_index);
+		shared_unref(selection->table);
+		pthread_mutex_destroy(&selection->lock);
+		g_free(selection->text);
+		g_free(selection->syntax_error);
+		g_free(selection->fault.text);
+		g_free(selection->hint.text);
+		g_free(selection);
+		if (parent && --parent->shared.references)
+			break;
+	}
 }
 
-void selections_free(struct selections *set)
+struct selection *selection_of_table(struct selection *parent, enum selector selector,
+				     const char *path, struct table *table)
 {
-	pthread_mutex_destroy(&set->lock);
-	g_free(set);
+	struct selection *selection = g_new0(struct selection, 1);
+
+	shared_init(&selection->shared, selection_free);
+	pthread_mutex_init(&selection->lock, NULL);
+	selection->selector = selector;
+	selection->text = g_strdup(path);
+	selection->table = table;
+	if (parent) {
+		selection->parent = shared_ref(parent);
+		selection->notation = parent->notation;
+	}
+	return selection;
 }
 
-struct query_context *selections_context(struct selections *set)
+struct selection *selection_of_all_events(struct table *events, struct time_notation notation)
 {
-	return &set->context;
+	struct selection *selection =
+		selection_of_table(NULL, SELECT_TABLE, "events", shared_ref(events));
+
+	selection->notation = notation;
+	return selection;
 }
 
-struct selection *selections_everything(struct selections *set)
+static bool parse_part(struct selection *selection, GError **error)
 {
-	return &set->everything;
-}
-
-static bool parse_part(struct selection *selection, const struct trace_set *trace_set,
-		       GError **error)
-{
+	const struct trace_set *trace_set = selection->table->index->trace_set;
 	g_auto(GStrv) numbers = g_strsplit(selection->text, "-of-", 2);
 	guint64 part, count;
 
@@ -61,81 +79,39 @@ static bool parse_part(struct selection *selection, const struct trace_set *trac
 	return true;
 }
 
-struct selection *selection_narrow(struct selections *set, struct selection *parent,
-				   enum selector selector, const char *text)
+struct selection *selection_narrow(struct selection *parent, enum selector selector,
+				   const char *text)
 {
-	struct selection *selection = g_new0(struct selection, 1);
+	struct selection *selection =
+		selection_of_table(parent, selector, text, shared_ref(parent->table));
 	g_autoptr(GError) error = NULL;
 
-	selection->parent = parent;
-	selection->selector = selector;
-	selection->text = g_strdup(text);
-	selection->span_kind = parent->span_kind;
-	selection->references = 1;
-	selection_ref(set, parent);
 	if (selector == NARROW_BY_TIME)
-		time_window_parse(&selection->window, text, set->notation, &error);
+		time_window_parse(&selection->window, text, selection->notation, &error);
 	else if (selector == NARROW_WHERE)
 		selection->expression = expression_parse(text, &error);
-	else if (selector == NARROW_TO_PART)
-		parse_part(selection, set->context.index->trace_set, &error);
-	else if (set->context.interface)
-		selection->span_kind = set->context.interface->find_span_kind(text, &error);
 	else
-		error_invalid(&error, "spans are not available here");
+		parse_part(selection, &error);
 	if (error)
 		selection->syntax_error = g_strdup(error->message);
 	return selection;
 }
 
-void selection_ref(G_GNUC_UNUSED struct selections *set, struct selection *selection)
-{
-	selection->references++;
-}
-
-void selection_unref(G_GNUC_UNUSED struct selections *set, struct selection *selection,
-		     uint64_t count)
-{
-	for (; selection->parent && atomic_fetch_sub(&selection->references, count) == count;
-	     count = 1) {
-		struct selection *parent = selection->parent;
-
-		expression_free(selection->expression);
-		index_free(selection->part_index);
-		g_free(selection->text);
-		g_free(selection->syntax_error);
-		g_free(selection->fault.text);
-		g_free(selection->hint.text);
-		g_free(selection);
-		selection = parent;
-	}
-}
-
-/* Returns the name under `spans/` of the spans that a selection holds, or NULL. */
-static const char *span_name_of(const struct selection *selection)
-{
-	for (; selection->parent; selection = selection->parent)
-		if (selection->selector == NARROW_TO_SPANS)
-			return selection->text;
-	return NULL;
-}
-
 /* Returns a copy of what `find` gives, and calls it only once for each generation of the trace. */
-static char *recall(struct selections *set, struct selection *selection,
-		    struct remembered_text *memory,
-		    char *(*find)(struct selections *set, const struct selection *selection))
+static char *recall(struct selection *selection, struct remembered_text *memory,
+		    char *(*find)(struct selection *selection))
 {
-	uint64_t generation = set->context.index->trace_set->generation;
+	uint64_t generation = selection->table->index->trace_set->generation;
 
 	{
-		LOCK_SCOPE(&set->lock);
+		LOCK_SCOPE(&selection->lock);
 
 		if (memory->is_known && memory->generation == generation)
 			return g_strdup(memory->text);
 	}
 
-	char *text = find(set, selection);
-	LOCK_SCOPE(&set->lock);
+	char *text = find(selection);
+	LOCK_SCOPE(&selection->lock);
 
 	if (!operation_is_cancelled()) {
 		g_free(memory->text);
@@ -144,73 +120,98 @@ static char *recall(struct selections *set, struct selection *selection,
 	return text;
 }
 
-static char *find_fault(struct selections *set, const struct selection *selection)
+static char *find_fault(struct selection *selection)
 {
-	const struct query_context *context = &set->context;
+	const struct table *table = selection->table;
 	g_autoptr(GError) error = NULL;
 
 	if (selection->selector == NARROW_WHERE)
-		expression_check(selection->expression, context, selection->span_kind, &error);
-	else if (selection->selector == NARROW_TO_SPANS)
-		context->interface->check_spans(context->analysis, selection->text, &error);
+		expression_check(selection->expression, table, &error);
+	else if (selection->selector == SELECT_TABLE && table->type->check)
+		table->type->check(table, &error);
 	return error ? g_strdup(error->message) : NULL;
 }
 
-char *selection_fault(struct selections *set, struct selection *selection)
+char *selection_fault(struct selection *selection)
 {
 	if (!selection->parent || selection->syntax_error)
 		return g_strdup(selection->syntax_error);
 	/* A tracer that is followed may declare a missing class or field later. */
-	return recall(set, selection, &selection->fault, find_fault);
+	return recall(selection, &selection->fault, find_fault);
 }
 
-static char *find_hint(struct selections *set, const struct selection *selection)
+static char *find_hint(struct selection *selection)
 {
+	struct table *table = selection->table;
 	g_auto(scoped_buffer) hint = {0}, printable = {0};
 
 	if (selection->selector == NARROW_BY_TIME)
-		time_window_hint(selection->text, set->notation, set->context.index, &hint);
+		time_window_hint(selection->text, selection->notation, table->index, &hint);
 	else if (selection->selector == NARROW_WHERE)
-		expression_hint(selection->expression, &set->context, span_name_of(selection),
-				&hint);
+		expression_hint(selection->expression, table, &hint);
+	else if (selection->selector == SELECT_TABLE && table->type->hint)
+		table->type->hint(table, &hint);
 	control_escape_file(&printable, hint.data, hint.length);
 	return printable.length ? g_strdup(buffer_string(&printable)) : NULL;
 }
 
-char *selection_hint(struct selections *set, struct selection *selection)
+static void count_if_lossy(void *context, const struct record *record)
+{
+	struct lossy_count *count = context;
+
+	count->lossy += record_source_is_lossy(count->source, record);
+	count->all++;
+}
+
+static void hint_lossy(struct selection *selection, GString *hints)
+{
+	const struct table *table = selection->table;
+
+	if (!table->lossy_column || !table->type->may_be_lossy(table))
+		return;
+
+	g_autoptr(scoped_record_source) source = selection_source(selection);
+	struct lossy_count count = {source};
+
+	if (record_source_visit(source, count_if_lossy, &count, NULL, NULL) && count.lossy)
+		g_string_append_printf(
+			hints,
+			"Lost events may have made %" PRIu64 " of these %" PRIu64
+			" %ss false. They are listed with %s=1, but statistics and "
+			"pictures leave them out. The long ones are the likeliest to go.\n",
+			count.lossy, count.all, table->noun, table->lossy_column);
+}
+
+char *selection_hint(struct selection *selection)
 {
 	g_autoptr(GString) hints = g_string_new(NULL);
 
-	for (; selection->parent; selection = selection->parent) {
-		g_autofree char *fault = selection_fault(set, selection);
+	for (struct selection *step = selection; step->parent; step = step->parent) {
+		g_autofree char *fault = selection_fault(step);
 
 		if (fault)
 			return NULL;
 
-		g_autofree char *hint = recall(set, selection, &selection->hint, find_hint);
+		g_autofree char *hint = recall(step, &step->hint, find_hint);
 
-		if (hint)
+		if (hint && !strstr(hints->str, hint))
 			g_string_prepend(hints, hint);
 	}
+	hint_lossy(selection, hints);
 	return hints->len ? g_strdup(hints->str) : NULL;
 }
 
-bool selection_check_field(struct selections *set, const struct selection *selection,
-			   const char *name, GError **error)
-{
-	return field_name_check(name, selection->span_kind, &set->context, error);
-}
-
 /* A window is resolved once, so that it keeps its meaning while a followed trace grows. */
-static struct time_range resolved_time_range(struct selections *set, struct selection *selection)
+static struct time_range resolved_time_range(struct selection *selection)
 {
-	pthread_mutex_lock(&set->lock);
+	pthread_mutex_lock(&selection->lock);
 
 	struct time_window window = selection->window;
 
-	pthread_mutex_unlock(&set->lock);
-	time_window_resolve(&window, set->context.index);
-	LOCK_SCOPE(&set->lock);
+	pthread_mutex_unlock(&selection->lock);
+	time_window_resolve(&window, selection->table->index);
+
+	LOCK_SCOPE(&selection->lock);
 
 	if (!time_window_is_resolved(&selection->window))
 		selection->window = window;
@@ -218,92 +219,52 @@ static struct time_range resolved_time_range(struct selections *set, struct sele
 }
 
 /* All the files of a part share one index, and so one scan of its packets. */
-static struct event_index *part_index_of(struct selections *set, struct selection *selection)
+static struct event_index *part_index_of(struct selection *selection)
 {
-	LOCK_SCOPE(&set->lock);
+	LOCK_SCOPE(&selection->lock);
 
 	if (!selection->part_index)
 		selection->part_index =
-			index_new_part(set->context.index, NULL, selection->packets);
+			index_new_part(selection->table->index, NULL, selection->packets);
 	return selection->part_index;
 }
 
-static void add_expression(struct record_source *source, const struct expression *expression)
+static void apply_step(struct selection *step, struct record_source *source)
 {
-	bool is_of_spans = source->type == RECORDS_SPANS;
-	struct predicate *predicate = predicate_new(expression, source->context, is_of_spans);
-	unsigned needs = predicate_needs(predicate);
-
-	source->needs |= needs & ~RECORD_NEEDS_EVENT;
-	source->predicate_needs |= needs;
-	if (is_of_spans) {
-		g_ptr_array_add(source->predicates, predicate);
-		return;
-	}
-	filter_add_condition(source->filter, predicate_as_condition(predicate));
-	if (needs & RECORD_NEEDS_THREAD)
-		g_ptr_array_add(source->predicates,
-				predicate_new(expression, source->context, false));
+	if (step->selector == NARROW_WHERE)
+		record_source_narrow_where(source, step->expression);
+	else if (step->selector == NARROW_BY_TIME)
+		record_source_narrow_time(source, resolved_time_range(step));
+	else if (step->selector == NARROW_TO_PART)
+		filter_narrow_packets(record_source_filter(source), step->packets);
+	if (step->selector == NARROW_TO_PART && source->scan.index)
+		source->part_index = part_index_of(step);
 }
 
-static struct record_source *make_source(struct selections *set, struct selection *selection,
-					 enum record_type type, unsigned needs)
+struct record_source *selection_source(struct selection *selection)
 {
-	struct record_source *source = record_source_new(set->context.index, NULL);
+	struct record_source *source = record_source_new(selection->table);
+	g_autoptr(GPtrArray) steps = g_ptr_array_new();
 	g_auto(scoped_buffer) path = {0};
 
 	selection_describe(selection, &path);
 	source->path = g_strdup(buffer_string(&path));
-	source->context = &set->context;
-	source->type = type;
-	source->needs = needs;
-	for (; selection->parent; selection = selection->parent) {
-		if (selection->selector == NARROW_TO_SPANS)
-			continue;
-
-		struct filter *filter = record_source_filter(source);
-
-		if (selection->selector == NARROW_WHERE)
-			add_expression(source, selection->expression);
-		else if (selection->selector == NARROW_BY_TIME)
-			filter_narrow_time(filter, resolved_time_range(set, selection));
-		else
-			filter_narrow_packets(filter, selection->packets);
-		if (selection->selector == NARROW_TO_PART && type == RECORDS_EVENTS)
-			source->part_index = part_index_of(set, selection);
-	}
-	return source;
-}
-
-struct record_source *selection_source(struct selections *set, struct selection *selection,
-				       unsigned needs)
-{
-	struct record_source *source = make_source(
-		set, selection, selection->span_kind ? RECORDS_SPANS : RECORDS_EVENTS, needs);
-
-	source->span_kind = selection->span_kind;
-	source->span_name = g_strdup(span_name_of(selection));
-	return source;
-}
-
-struct record_source *selection_source_of_ending_spans(struct selections *set,
-						       struct selection *selection,
-						       const struct span_kind *kind, unsigned needs)
-{
-	struct record_source *source =
-		make_source(set, selection, RECORDS_SPANS_BY_END_EVENT, needs);
-
-	source->span_kind = kind;
+	for (; selection->selector != SELECT_TABLE; selection = selection->parent)
+		g_ptr_array_add(steps, selection);
+	/* The order matters where a window cuts rows, which a later expression then tests. */
+	for (size_t i = steps->len; i--;)
+		apply_step(steps->pdata[i], source);
 	return source;
 }
 
 void selection_describe(const struct selection *selection, struct buffer *out)
 {
-	static const char *const directories[] = {[NARROW_BY_TIME] = "by-time",
-						  [NARROW_WHERE] = "where",
-						  [NARROW_TO_PART] = "parts",
-						  [NARROW_TO_SPANS] = "spans"};
+	static const char *const directories[] = {[NARROW_BY_TIME] = "by-time/",
+						  [NARROW_WHERE] = "where/",
+						  [NARROW_TO_PART] = "parts/",
+						  [SELECT_TABLE] = "",
+						  [SELECT_LIKE_PARENT] = ""};
 
 	for (; selection->parent; selection = selection->parent)
-		buffer_printf(out, "/%s/%s", directories[selection->selector], selection->text);
+		buffer_printf(out, "/%s%s", directories[selection->selector], selection->text);
 }

@@ -155,10 +155,16 @@ bool time_window_parse(struct time_window *window, const char *text, struct time
 		return parse_from_to(window, text, dots - text, notation, error);
 	if (separator)
 		return parse_around(window, text, separator - text, notation, error);
+	if (*text && parse_point(text, strlen(text), notation, &window->from)) {
+		window->to = window->from;
+		window->to.offset = 1;
+		return true;
+	}
 	return expression_error_at(
 		error, text, strlen(text),
 		"expected FROM..TO as in +1s..+2s, where either may be left out; "
-		"FROM,LENGTH as in +1s,5ms; or TIME~RADIUS as in +1s~5ms. A time is " FORMS);
+		"FROM,LENGTH as in +1s,5ms; TIME~RADIUS as in +1s~5ms; or one TIME. A time "
+		"is " FORMS);
 }
 
 /* Returns the first time within the range at which a clock shows this, or else the nearest one. */

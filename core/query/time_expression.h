@@ -35,7 +35,7 @@ struct time_notation {
 	bool is_utc, counts_cycles;
 };
 
-/* Parses FROM..TO, FROM,LENGTH or TIME~RADIUS. */
+/* Parses FROM..TO, FROM,LENGTH, TIME~RADIUS, or TIME for that one nanosecond. */
 bool time_window_parse(struct time_window *window, const char *text, struct time_notation notation,
 		       GError **error);
 /*
@@ -50,11 +50,3 @@ static inline bool time_window_is_resolved(const struct time_window *window)
 
 /* Returns the times that a window includes. That is none while an end is still relative. */
 struct time_range time_window_range(const struct time_window *window);
-
-/*
- * time_hint.c: If the window that `text` names is backwards, lies outside the trace or has an end
- * that looks like a mistake, appends the trace's range and the likely meaning. It can take the
- * scan.
- */
-void time_window_hint(const char *text, struct time_notation notation, struct event_index *index,
-		      struct buffer *out);

@@ -1,9 +1,6 @@
-/*
- * Explains a window of `by-time/` that selects nothing, or something other than it seems to.
- */
 #include <time.h>
 
-#include "core/query/time_expression.h"
+#include "core/query/time_hint.h"
 #include "core/util/number_format.h"
 
 /* As seconds since 1970, a bare number past this is more than 3,000 years away. */
@@ -163,7 +160,7 @@ void time_window_hint(const char *text, struct time_notation notation, struct ev
 
 	const char *dots = strstr(text, "..");
 
-	window.rest = dots ? NULL : strpbrk(text, ",~");
+	window.rest = dots ? NULL : text + strcspn(text, ",~");
 	window.from = g_strndup(text, (dots ? dots : window.rest) - text);
 	window.to = g_strdup(dots ? dots + 2 : "");
 	buffer_printf(out, "The window `%s` %s.\n", text, diagnosis(&window));

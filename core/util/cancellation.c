@@ -22,3 +22,15 @@ void cancellation_leave(const struct cancellation **previous)
 {
 	current = *previous;
 }
+
+bool lock_unless_cancelled(pthread_mutex_t *lock)
+{
+	while (!operation_is_cancelled()) {
+		int64_t until = g_get_real_time() + 20 * G_TIME_SPAN_MILLISECOND;
+		struct timespec deadline = {until / G_USEC_PER_SEC, until % G_USEC_PER_SEC * 1000};
+
+		if (!pthread_mutex_timedlock(lock, &deadline))
+			return true;
+	}
+	return false;
+}

@@ -28,6 +28,12 @@ static inline void cancellation_request(struct cancellation *cancellation)
 /* Returns whether the operation that the calling thread is running has been cancelled. */
 bool operation_is_cancelled(void);
 
+/*
+ * Waits for a mutex that another operation may hold for long. Returns false, without the mutex, if
+ * the caller's operation is cancelled first.
+ */
+bool lock_unless_cancelled(pthread_mutex_t *lock);
+
 /* These two implement CANCELLATION_SCOPE. The first returns the cancellation that it replaces. */
 const struct cancellation *cancellation_enter(const struct cancellation *cancellation);
 void cancellation_leave(const struct cancellation **previous);

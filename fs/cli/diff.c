@@ -1,9 +1,10 @@
 #include "fs/cli/diff.h"
 
-#include "core/analysis/result_diff.h"
-#include "core/analysis/span.h"
+#include "core/query/key_sums.h"
+#include "core/query/result_diff.h"
 #include "fs/cli/output.h"
-#include "render/reports/result_format.h"
+#include "render/events/record_table_format.h"
+#include "render/events/table_writer.h"
 
 #define CLASS_TABLE "classes.tsv"
 
@@ -33,27 +34,52 @@ static void close_side(struct side *side)
 	g_clear_pointer(&side->session, session_free);
 }
 
-/* Returns the file at a path if it shows a result table. An error names the trace. */
-static struct event_file *open_table(const struct side *side, const char *path, GError **error)
+static bool has_keys(const struct table *table)
+{
+	for (size_t i = 0; i < table->columns->len; i++)
+		if (table_column(table, i)->is_key)
+			return true;
+	return false;
+}
+
+/* Returns NULL, and may set no error, if the file is not a table whose rows can be joined. */
+static struct result_table *rows_of_file(const struct event_file *file, GError **error)
+{
+	if (file->spec.format != &record_table_format || file->spec.arguments)
+		return NULL;
+	if (file->spec.table)
+		return shared_ref(file->spec.table);
+	if (!has_keys(file->spec.selection->table))
+		return NULL;
+
+	g_autoptr(scoped_record_source) source = selection_source(file->spec.selection);
+
+	return key_sums_compute(source, cell_format_of_value, error);
+}
+
+/* Returns the rows of the file at a path, and gets its style. An error names the trace. */
+static struct result_table *open_table(const struct side *side, const char *path,
+				       enum table_style *style, GError **error)
 {
 	g_autoptr(GError) failure = NULL;
 	g_autoptr(scoped_tree_node) node = tree_resolve(side->tree, path, &failure);
-	struct event_file *file = NULL;
+	struct event_file *file =
+		node && node->type->open_events ? node->type->open_events(node, &failure) : NULL;
+	struct result_table *table = file ? rows_of_file(file, &failure) : NULL;
 
-	if (node && node->type->open_events && node->type->is_snapshot)
-		file = node->type->open_events(node, &failure);
-	if (file && file->spec.format == &result_format) {
+	if (table) {
+		*style = file->spec.item;
 		output_report_hint(node);
-		return file;
+	} else if (!failure) {
+		error_invalid(&failure, "this is no table with keys; diff takes " CLASS_TABLE
+					", threads.tsv, names.tsv, why.tsv, and the tables of "
+					"count-by/ and stats/");
 	}
 	g_clear_pointer(&file, event_file_free);
-	if (!failure)
-		error_invalid(&failure,
-			      "this is no table with keys; diff takes " CLASS_TABLE
-			      ", threads.tsv, names.tsv, and the tables of count-by/ and stats/");
-	g_propagate_prefixed_error(error, g_steal_pointer(&failure),
-				   "in %s: ", side->options.trace);
-	return NULL;
+	if (failure)
+		g_propagate_prefixed_error(error, g_steal_pointer(&failure),
+					   "in %s: ", side->options.trace);
+	return table;
 }
 
 static bool write_output(G_GNUC_UNUSED void *context, const void *data, size_t size, GError **error)
@@ -61,14 +87,13 @@ static bool write_output(G_GNUC_UNUSED void *context, const void *data, size_t s
 	return output_write(data, size, error);
 }
 
-static bool print_comparison(const struct event_file *a, const struct event_file *b, GError **error)
+static bool print_comparison(struct session *session, const struct result_table *a,
+			     const struct result_table *b, enum table_style style, GError **error)
 {
-	bool is_brief = a->spec.item == TABLE_ALIGNED;
-	g_autoptr(scoped_result_table) table =
-		result_diff(a->spec.context, b->spec.context, is_brief);
-	struct event_file_spec spec = {
-		.format = &result_format, .name = NO_INDEX, .item = a->spec.item, .context = table};
-	struct event_file *file = event_file_new(a->session, &spec);
+	struct event_file_spec spec = {&record_table_format,
+				       .table = &result_diff(a, b, style == TABLE_ALIGNED)->table,
+				       .name = NO_INDEX, .item = style};
+	struct event_file *file = event_file_new(session, &spec);
 	bool is_printed = event_file_print_to(file, write_output, NULL, error);
 
 	event_file_free(file);
@@ -89,13 +114,13 @@ static bool compare_path(const struct side sides[2], const char *path)
 {
 	g_autoptr(GError) error = NULL;
 	g_autofree char *table_path = path_of_table(path);
-	struct event_file *a = open_table(&sides[0], table_path, &error);
-	struct event_file *b = a ? open_table(&sides[1], table_path, &error) : NULL;
+	enum table_style style = TABLE_TSV;
+	g_autoptr(scoped_result_table) a = open_table(&sides[0], table_path, &style, &error);
+	g_autoptr(scoped_result_table) b =
+		a ? open_table(&sides[1], table_path, &style, &error) : NULL;
 
-	if (!b || !print_comparison(a, b, &error))
+	if (!b || !print_comparison(sides[0].session, a, b, style, &error))
 		output_path_error(path, error);
-	g_clear_pointer(&a, event_file_free);
-	g_clear_pointer(&b, event_file_free);
 	return !error;
 }
 
@@ -111,11 +136,11 @@ static bool print_line(const char *before, const char *text)
 
 static bool compare_kind(const struct side sides[2], const struct span_kind *kind)
 {
-	bool in_a = span_kind_is_declared(kind, sides[0].session->trace_set);
-	bool in_b = span_kind_is_declared(kind, sides[1].session->trace_set);
+	bool in_a = span_kind_is_declared(kind, sides[0].session->analyses->system->tracers);
+	bool in_b = span_kind_is_declared(kind, sides[1].session->analyses->system->tracers);
 	g_autofree char *path = g_strdup_printf("spans/%s/names.txt", kind->name);
 
-	if (kind->takes_argument || (!in_a && !in_b))
+	if (!in_a && !in_b)
 		return true;
 	if (!print_line("\n", path))
 		return false;
@@ -129,8 +154,8 @@ static bool compare_all(const struct side sides[2])
 	static const char classes[] = "events/count-by/name.txt";
 	bool is_done = print_line("", classes) && compare_path(sides, classes);
 
-	for (size_t i = 0; is_done && i < SPAN_KIND_COUNT; i++)
-		is_done = compare_kind(sides, &span_kinds[i]);
+	for (size_t i = 0; is_done && span_kinds[i]; i++)
+		is_done = compare_kind(sides, span_kinds[i]);
 	return is_done;
 }
 

@@ -133,8 +133,15 @@ static void report_lines(const char *text)
 
 void output_report_hint(const struct tree_node *node)
 {
-	g_autofree char *hint = selection_hint(node->session->selections, node->selection);
-	g_auto(GStrv) lines = g_strsplit(hint ? g_strchomp(hint) : "", "\n", -1);
+	g_autofree char *of_selection = selection_hint(node->selection);
+	g_auto(scoped_buffer) hint = {0};
+
+	if (of_selection)
+		buffer_puts(&hint, of_selection);
+	if (node->type->hint && !node->session->is_live)
+		node->type->hint(node, &hint);
+
+	g_auto(GStrv) lines = g_strsplit(g_strchomp((char *)buffer_string(&hint)), "\n", -1);
 
 	for (char **line = lines; *line; line++)
 		message_fail("hint: %s", *line);

@@ -2,9 +2,8 @@
 
 #include <stdlib.h>
 
-#include "core/analysis/analysis.h"
+#include "core/analyses/event_table.h"
 #include "core/index/stream_intersection.h"
-#include "core/query/selection.h"
 #include "fs/session/live_inputs.h"
 #include "tsdl/metadata.h"
 
@@ -44,10 +43,13 @@ struct session *session_new(const struct options *options)
 		index_new(session->trace_set, session->pool,
 			  options->command == COMMAND_MOUNT ? &session->sizer.sizer : NULL);
 	session->names = file_names_new();
-	session->selections = selections_new(
-		session->index, (struct time_notation){clock_style_is_utc(options->style.clock),
-						       options->style.clock == CLOCK_CYCLES});
-	session->analysis = analysis_new(session->selections, session->symbols);
+	session->analyses = analyses_new(session->index, session->symbols);
+	session->analyses->events = event_table_new(session->analyses);
+	session->analyses->expects_more_questions = options->command == COMMAND_MOUNT;
+	session->all_events = selection_of_all_events(
+		session->analyses->events,
+		(struct time_notation){clock_style_is_utc(options->style.clock),
+				       options->style.clock == CLOCK_CYCLES});
 	session->read_errors = read_errors_new();
 	session_lock_init(&session->lock, &session->closing);
 	return session;
@@ -56,8 +58,8 @@ struct session *session_new(const struct options *options)
 void session_free(struct session *session)
 {
 	read_errors_free(session->read_errors);
-	analysis_free(session->analysis);
-	selections_free(session->selections);
+	shared_unref(session->all_events);
+	analyses_free(session->analyses);
 	file_names_free(session->names);
 	index_free(session->index);
 	thread_pool_free(session->pool);
@@ -106,7 +108,7 @@ static void use_cache(struct session *session)
 	if (!session->cache)
 		return;
 	symbols_set_cache(session->symbols, session->cache);
-	analysis_set_cache(session->analysis, session->cache);
+	session->analyses->cache = session->cache;
 
 	g_autoptr(GBytes) saved = disk_cache_load(session->cache, DISK_CACHE_INDEX_SLOT);
 
@@ -133,6 +135,7 @@ static void note_time(struct session *session, const struct stat *state)
 static void take_in_trace_set(struct session *session)
 {
 	file_names_update(session->names, session->trace_set);
+	tracers_refresh(session->analyses->system->tracers);
 	FOR_EACH (const struct trace, trace, session->trace_set->traces)
 		note_time(session, &trace->metadata_state);
 	FOR_EACH (const struct stream_file, file, session->trace_set->files)

@@ -8,7 +8,9 @@
  */
 #pragma once
 
+#include "core/analyses/analyses.h"
 #include "core/index/disk_cache.h"
+#include "core/query/selection.h"
 #include "fs/session/file_names.h"
 #include "fs/session/options.h"
 #include "fs/session/progress.h"
@@ -26,8 +28,8 @@ struct session {
 	struct disk_cache *cache; /* This is NULL if the trace is not cached. */
 	struct file_names *names;
 	struct symbols *symbols;
-	struct selections *selections;
-	struct analysis *analysis;
+	struct analyses *analyses;
+	struct selection *all_events;
 	struct read_errors *read_errors;
 	struct tree *tree; /* tree_new() sets this. */
 	/* This is the latest time at which a file of the trace changed. */

@@ -1,11 +1,10 @@
 /*
- * The rows of columns/, count-by/ and stats/ in every selection, and of threads.tsv at the root.
+ * The rows of columns/, count-by/ and stats/ in every selection.
  * The directories list as empty, so that `find` and `grep -r` end.
  */
+#include "core/query/expression_hint.h"
+#include "core/query/projection.h"
 #include "fs/tree/answers.h"
-#include "fs/tree/event_nodes.h"
-#include "render/events/record_table.h"
-#include "render/events/table_writer.h"
 
 /* A name that starts with a dot is a shell or an editor looking for a file of its own. */
 static bool match_fields(struct tree_node *node)
@@ -15,8 +14,27 @@ static bool match_fields(struct tree_node *node)
 
 static bool check_fields(const struct tree_node *node, GError **error)
 {
-	return record_table_check_fields(node->session->selections, node->selection, node->stem,
-					 error);
+	return projection_check(node->selection->table, node->stem, error);
+}
+
+static void hint_field(const struct tree_node *node, const char *name, struct buffer *out)
+{
+	g_autoptr(scoped_record_source) source = selection_source(node->selection);
+
+	expression_hint_key(name, source, out);
+}
+
+static void hint_fields(const struct tree_node *node, struct buffer *out)
+{
+	g_auto(GStrv) names = g_strsplit(node->stem, ",", 0);
+
+	for (char **name = names; *name; name++)
+		hint_field(node, g_strstrip(*name), out);
+}
+
+static void hint_measured_field(const struct tree_node *node, struct buffer *out)
+{
+	hint_field(node, node->parent->name, out);
 }
 
 static struct event_file *open_columns(const struct tree_node *node, G_GNUC_UNUSED GError **error)
@@ -25,9 +43,10 @@ static struct event_file *open_columns(const struct tree_node *node, G_GNUC_UNUS
 }
 
 static const struct node_type columns_entries[] = {
-	{.suffix = event_nodes_suffix,
+	{.suffix = answers_table_suffix,
 	 .match = match_fields,
 	 .check = check_fields,
+	 .hint = hint_fields,
 	 .open_events = open_columns},
 	{0},
 };
@@ -38,9 +57,10 @@ static struct event_file *open_counts(const struct tree_node *node, GError **err
 }
 
 static const struct node_type count_by_entries[] = {
-	{.suffix = table_writer_suffix,
+	{.suffix = answers_table_suffix,
 	 .match = match_fields,
 	 .check = check_fields,
+	 .hint = hint_fields,
 	 .open_events = open_counts,
 	 .is_snapshot = true},
 	{0},
@@ -54,9 +74,10 @@ static struct event_file *open_statistics_by(const struct tree_node *node, GErro
 }
 
 static const struct node_type by_entries[] = {
-	{.suffix = table_writer_suffix,
+	{.suffix = answers_table_suffix,
 	 .match = match_fields,
 	 .check = check_fields,
+	 .hint = hint_fields,
 	 .open_events = open_statistics_by,
 	 .is_snapshot = true},
 	{0},
@@ -87,8 +108,8 @@ static const struct node_type field_entries[] = {
 	{"by", .entries = by_entries},
 	{"histogram.svg", .fill = fill_histogram, .is_snapshot = true},
 	{"over-time.svg", .fill = fill_heat_map, .is_snapshot = true},
-	{"summary", .suffix = table_writer_suffix, .open_events = open_summary,
-	 .is_snapshot = true},
+	{"summary", .suffix = answers_table_suffix, .open_events = open_summary,
+	 .hint = hint_measured_field, .is_snapshot = true},
 	{"top.txt", .fill = fill_top, .is_snapshot = true},
 	{0},
 };
@@ -98,8 +119,7 @@ static bool check_measured_field(const struct tree_node *node, GError **error)
 	if (strchr(node->name, ','))
 		return error_invalid(error, "stats/ takes one field; the keys go below it, as in "
 					    "stats/FIELD/by/KEYS.tsv");
-	return record_table_check_fields(node->session->selections, node->selection, node->name,
-					 error);
+	return projection_check(node->selection->table, node->name, error);
 }
 
 static const struct node_type stats_entries[] = {
@@ -111,7 +131,5 @@ const struct node_type answer_nodes[] = {
 	{"columns", IN_SELECTION, .entries = columns_entries},
 	{"count-by", IN_SELECTION, .entries = count_by_entries},
 	{"stats", IN_SELECTION, .entries = stats_entries},
-	{"threads", IN_ROOT, .suffix = table_writer_suffix, .open_events = answers_open_threads,
-	 .is_snapshot = true},
 	{0},
 };

@@ -1,16 +1,16 @@
 #include "fs/tree/answers.h"
 
-#include "core/analysis/groups.h"
-#include "core/analysis/span.h"
+#include "core/analyses/span_table.h"
+#include "core/query/groups.h"
+#include "core/query/projection.h"
 #include "fs/tree/answer_cache.h"
 #include "fs/tree/event_nodes.h"
-#include "render/events/record_table.h"
+#include "render/events/parquet/parquet.h"
 #include "render/events/record_table_format.h"
+#include "render/events/table_writer.h"
 #include "render/reports/flame_graph.h"
 #include "render/reports/folded_stacks.h"
 #include "render/reports/plot.h"
-#include "render/reports/result_format.h"
-#include "render/reports/thread_table.h"
 #include "render/reports/top_records.h"
 
 static struct result_table *load_table(const struct tree_node *node,
@@ -23,7 +23,7 @@ static struct result_table *load_table(const struct tree_node *node,
 
 	struct varint_reader in = varint_reader(saved.data, saved.length);
 
-	return result_table_load(&in);
+	return result_table_load(node->session->index, &in);
 }
 
 static void store_table(const struct tree_node *node, const struct record_source *source,
@@ -37,116 +37,104 @@ static void store_table(const struct tree_node *node, const struct record_source
 	answer_cache_store(node, source, &saved);
 }
 
-static void free_table(void *table)
+const char *answers_table_suffix(unsigned format)
 {
-	result_table_free(table);
+	return format == TABLE_STYLE_COUNT ? parquet_format.suffix : table_writer_suffix(format);
 }
 
-/* The file takes over the table. With no table there is no file. */
-static struct event_file *open_result(const struct tree_node *node, struct result_table *table)
+static struct event_file_spec spec_of_rows(const struct tree_node *node)
 {
-	struct event_file_spec spec = {.format = &result_format,
-				       .name = NO_INDEX,
-				       .item = node->format,
-				       .context = table,
-				       .free_context = free_table};
+	enum table_style style = table_writer_style_of(node->type->suffix(node->format));
 
-	return table ? event_file_new(node->session, &spec) : NULL;
+	return (struct event_file_spec){style < TABLE_STYLE_COUNT ? &record_table_format
+								  : &parquet_format,
+					.name = NO_INDEX, .item = style};
 }
 
-struct unfinished_counting {
-	struct groups *groups;
-	GError *error;
-};
-
-static void count_unfinished(void *context, struct bytes name, uint64_t count)
+struct event_file *answers_open_records(const struct tree_node *node, const char *fields)
 {
-	struct unfinished_counting *counting = context;
+	struct event_file_spec spec = spec_of_rows(node);
 
-	if (!counting->error)
-		groups_add_unfinished(counting->groups, name, count, &counting->error);
+	spec.selection = node->selection;
+	spec.arguments = fields;
+	return event_file_new(node->session, &spec);
 }
 
-static bool add_unfinished(struct groups *groups, struct record_source *source, GError **error)
+struct event_file *answers_open_result(const struct tree_node *node, struct result_table *table)
 {
-	struct unfinished_counting counting = {groups};
-	bool is_read = span_count_unfinished(source, count_unfinished, &counting, error);
+	struct event_file_spec spec = spec_of_rows(node);
 
-	if (counting.error)
-		g_propagate_error(is_read ? error : NULL, counting.error);
-	return is_read && !counting.error;
-}
-
-static struct result_table *group(struct record_source *source, struct group_query query,
-				  GError **error)
-{
-	g_autoptr(scoped_groups) groups = groups_new(query);
-
-	if (!groups_read(groups, source, error) ||
-	    (query.counts_spans && !add_unfinished(groups, source, error)))
+	if (!table)
 		return NULL;
-	return groups_finish(groups, error);
+	if (spec.format == &parquet_format)
+		result_table_find_types(table);
+	spec.table = &table->table;
+	return event_file_new(node->session, &spec);
 }
 
 /* Binds the one field whose numbers are wanted. The source then skips the classes that lack it. */
-static struct record_table *bind_value(struct record_source *source, const char *field,
+static struct record_field *bind_value(struct record_source *source, const char *name,
 				       GError **error)
 {
-	struct record_table *bound = record_table_of_fields(source, field, error);
+	struct record_field *field = record_source_bind(source, name, error);
 
-	if (bound && !source->span_kind)
-		record_source_require_field(source, bound->fields[0]);
-	return bound;
+	if (field)
+		record_source_require_field(source, field);
+	return field;
+}
+
+/* The time on a CPU needs the states of threads, which the same pass finds. */
+static struct result_table *sum_up_spans(struct selection *selection, struct group_query query,
+					 GError **error)
+{
+	g_autoptr(scoped_selection) unfinished = span_selection_unfinished(selection);
+	g_autoptr(scoped_result_table) counts =
+		unfinished ? answers_group(unfinished, (struct table_question){"name"}, error)
+			   : result_table_new(selection->table->index);
+	g_autoptr(scoped_record_field) running = record_source_bind(query.source, "@running", NULL);
+
+	query.counts_lossy = true;
+	query.joined = counts;
+	query.joined_heading = "unfinished";
+	query.summed = running;
+	query.summed_heading = "running";
+	return counts ? groups_compute(&query, error) : NULL;
+}
+
+/* With a node, the answer may come from the cache, and may go there. */
+static struct result_table *group(const struct tree_node *node, struct selection *selection,
+				  struct table_question question, GError **error)
+{
+	g_autoptr(scoped_record_source) source = selection_source(selection);
+	g_autoptr(GPtrArray) keys = NULL;
+	g_autoptr(scoped_record_field) value = NULL;
+
+	if ((question.keys && !(keys = projection_new(source, question.keys, error))) ||
+	    (question.value && !(value = bind_value(source, question.value, error))))
+		return NULL;
+
+	struct result_table *table = node ? load_table(node, source) : NULL;
+	struct group_query query = {source, keys, cell_format_of_value, value};
+
+	if (table)
+		return table;
+	table = question.sums_up_spans ? sum_up_spans(selection, query, error)
+				       : groups_compute(&query, error);
+	if (node)
+		store_table(node, source, table);
+	return table;
+}
+
+struct result_table *answers_group(struct selection *selection, struct table_question question,
+				   GError **error)
+{
+	return group(NULL, selection, question, error);
 }
 
 struct event_file *answers_open_table(const struct tree_node *node, struct table_question question,
 				      GError **error)
 {
-	g_autoptr(scoped_record_source) source = event_nodes_source(node);
-	g_autoptr(scoped_record_table) keys = NULL;
-	g_autoptr(scoped_record_table) value = NULL;
-
-	if ((question.keys && !(keys = record_table_of_fields(source, question.keys, error))) ||
-	    (question.value && !(value = bind_value(source, question.value, error))))
-		return NULL;
-
-	struct result_table *table = load_table(node, source);
-	struct group_query query = {.keys = keys ? keys->fields : NULL,
-				    .key_count = keys ? keys->column_count : 0,
-				    .cell_of_value = cell_format_of_value,
-				    .value = value ? value->fields[0] : NULL,
-				    .counts_spans = question.counts_spans};
-
-	if (!table) {
-		table = group(source, query, error);
-		store_table(node, source, table);
-	}
-	return open_result(node, table);
-}
-
-struct event_file *answers_open_threads(const struct tree_node *node, GError **error)
-{
-	struct result_table *table = load_table(node, NULL);
-
-	if (!table) {
-		table = thread_table_new(node->session->selections, error);
-		store_table(node, NULL, table);
-	}
-	return open_result(node, table);
-}
-
-struct event_file *answers_open_records(const struct tree_node *node, const char *fields)
-{
-	struct event_file_spec spec = event_nodes_spec(node);
-	enum table_style style = table_writer_style_of(spec.format->suffix);
-
-	/* Any other format, such as Parquet, makes the record table itself. */
-	if (style < TABLE_STYLE_COUNT) {
-		spec.format = &record_table_format;
-		spec.item = style;
-	}
-	spec.arguments = fields;
-	return event_file_new(node->session, &spec);
+	return answers_open_result(node, group(node, node->selection, question, error));
 }
 
 /* A picture's title is its path. */
@@ -180,16 +168,16 @@ static bool put_field_report(const struct tree_node *node, struct record_source 
 bool answers_put_field_report(const struct tree_node *node, const char *field,
 			      enum field_report report, struct buffer *out, GError **error)
 {
-	g_autoptr(scoped_record_source) source = event_nodes_source(node);
-	g_autoptr(scoped_record_table) value = bind_value(source, field, error);
+	g_autoptr(scoped_record_source) source = selection_source(node->selection);
+	g_autoptr(scoped_record_field) value = bind_value(source, field, error);
 
 	if (!value)
 		return false;
-	if (report == FIELD_TOP_RECORDS)
-		top_records_add_needs(source, node->session->options->style);
+	if (report == FIELD_TOP_RECORDS && node->session->options->style.shows_debug_info)
+		source->scan.needs |= RECORD_NEEDS_SYMBOLS;
 	if (answer_cache_load(node, source, out))
 		return true;
-	if (!put_field_report(node, source, value->fields[0], report, out, error))
+	if (!put_field_report(node, source, value, report, out, error))
 		return false;
 	answer_cache_store(node, source, out);
 	return true;
@@ -197,14 +185,14 @@ bool answers_put_field_report(const struct tree_node *node, const char *field,
 
 bool answers_put_flame_graph(const struct tree_node *node, struct buffer *out, GError **error)
 {
-	g_autoptr(scoped_record_source) source = event_nodes_source(node);
+	g_autoptr(scoped_record_source) source = selection_source(node->selection);
 	g_autofree char *title = title_of(node);
 	struct call_tree tree = {0};
 
 	if (answer_cache_load(node, source, out))
 		return true;
 
-	bool is_computed = call_tree_compute(&tree, source, error);
+	bool is_computed = call_tree_compute(&tree, node->selection, error);
 
 	if (is_computed) {
 		flame_graph_put(out, &tree, title);
@@ -222,13 +210,12 @@ static void free_call_tree(void *tree)
 
 struct event_file *answers_open_folded_stacks(const struct tree_node *node, GError **error)
 {
-	g_autoptr(scoped_record_source) source = event_nodes_source(node);
 	struct event_file_spec spec = {.format = &folded_stacks_format,
 				       .name = NO_INDEX,
 				       .context = g_new0(struct call_tree, 1),
 				       .free_context = free_call_tree};
 
-	if (call_tree_compute(spec.context, source, error))
+	if (call_tree_compute(spec.context, node->selection, error))
 		return event_file_new(node->session, &spec);
 	free_call_tree(spec.context);
 	return NULL;

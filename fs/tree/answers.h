@@ -1,25 +1,36 @@
 /*
  * Works out the tables, lists and pictures that answer questions about a selection, or takes them
- * from the cache on disk. The rows of answer_nodes.c and span_nodes.c call these functions.
+ * from the cache on disk. The rows of the tree call these functions.
  *
  * A function that returns a file gives it to the caller. The module has no state and no lock.
  */
 #pragma once
 
+#include "core/table/result_table.h"
 #include "fs/tree/tree_node.h"
 
 struct table_question {
-	const char *keys;  /* These fields make the groups. With NULL, there is one group. */
-	const char *value; /* The table has this field's statistics. With NULL, it has counts. */
-	bool counts_spans; /* The table also counts the lossy and the unfinished spans. */
+	const char *keys;  /* the fields that make the groups; with NULL, there is one group */
+	const char *value; /* the table has this field's statistics; with NULL, it has counts */
+	/* For `names.tsv`: it also has the lossy and the unfinished spans, and the time on a CPU.
+	 */
+	bool sums_up_spans;
 };
 
-/* The node's `format` is the enum table_style of the file, for these three. */
-struct event_file *answers_open_table(const struct tree_node *node, struct table_question question,
-				      GError **error);
-struct event_file *answers_open_threads(const struct tree_node *node, GError **error);
+/* The `suffix` of a row whose file is a table. Only `.tsv` is listed. */
+const char *answers_table_suffix(unsigned format);
+
+/* The node's suffix chooses the format of each of these three. */
 /* Opens a row for each record, with these fields, or with the usual columns if that is NULL. */
 struct event_file *answers_open_records(const struct tree_node *node, const char *fields);
+/* The file takes over the table. With no table there is no file. */
+struct event_file *answers_open_result(const struct tree_node *node, struct result_table *table);
+struct event_file *answers_open_table(const struct tree_node *node, struct table_question question,
+				      GError **error);
+
+/* Works out a table for any selection, with no use of the cache on disk. */
+struct result_table *answers_group(struct selection *selection, struct table_question question,
+				   GError **error);
 
 enum field_report {
 	FIELD_TOP_RECORDS,

@@ -202,8 +202,7 @@ static struct ctf_export *get_export(const struct tree_node *node, GError **erro
 	if (export)
 		return export;
 
-	g_autoptr(scoped_record_source) source =
-		selection_source(node->session->selections, node->selection, RECORD_NEEDS_EVENT);
+	g_autoptr(scoped_record_source) source = selection_source(node->selection);
 	g_auto(scoped_buffer) path = {0};
 
 	tree_node_put_path(top_of(node), &path);

@@ -17,21 +17,25 @@ bool event_nodes_scan(const struct tree_node *node, GError **error)
 	return index_complete(node->session->index) || error_cancelled(error);
 }
 
-struct record_source *event_nodes_source(const struct tree_node *node)
-{
-	return selection_source(node->session->selections, node->selection, 0);
-}
-
 bool event_nodes_count(const struct tree_node *node, struct event_counts *counts, GError **error)
 {
-	g_autoptr(scoped_record_source) source = event_nodes_source(node);
+	g_autoptr(scoped_record_source) source = selection_source(node->selection);
 
 	return event_counts_from_source(counts, source, error);
 }
 
 bool event_nodes_check_selection(const struct tree_node *node, GError **error)
 {
-	g_autofree char *fault = selection_fault(node->session->selections, node->selection);
+	g_autofree char *fault = selection_fault(node->selection);
 
 	return !fault || error_invalid(error, "%s", fault);
+}
+
+bool event_nodes_list_hint(const struct tree_node *node, struct buffer *out, GError **error)
+{
+	g_autofree char *hint = selection_hint(node->selection);
+
+	if (hint)
+		buffer_append(out, HINT_NAME, sizeof(HINT_NAME));
+	return !operation_is_cancelled() || error_cancelled(error);
 }

@@ -15,10 +15,15 @@ struct event_file_spec event_nodes_spec(const struct tree_node *node);
 
 /* Finishes the scan of the trace. It fails only if the operation is cancelled. */
 bool event_nodes_scan(const struct tree_node *node, GError **error);
-/* Returns a new source of the records of the node's selection. */
-struct record_source *event_nodes_source(const struct tree_node *node);
 /* Counts the events of the node's selection. */
 bool event_nodes_count(const struct tree_node *node, struct event_counts *counts, GError **error);
 
 /* This is the `check` of a row whose `match` narrows the selection. */
 bool event_nodes_check_selection(const struct tree_node *node, GError **error);
+/* Finding a hint may take a pass, so hint.txt is listed by this `fill`, which can be cancelled. */
+bool event_nodes_list_hint(const struct tree_node *node, struct buffer *out, GError **error);
+
+/* The rest of the row of a directory whose `match` makes a selection. */
+#define SELECTION_DIRECTORY(place) \
+	.check = event_nodes_check_selection, .holds = place, .fill = event_nodes_list_hint, \
+	.is_snapshot = true

@@ -65,7 +65,7 @@ void node_table_discard(struct tree_node *node)
 	if (node->type->free_data && node->data != node->parent->data)
 		node->type->free_data(node->data);
 	if (node->selection != node->parent->selection)
-		selection_unref(node->session->selections, node->selection, 1);
+		shared_unref(node->selection);
 	g_free(node);
 }
 

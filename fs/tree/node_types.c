@@ -4,22 +4,24 @@
 extern const struct node_type answer_nodes[];
 extern const struct node_type ctf_nodes[];
 extern const struct node_type packet_nodes[];
-extern const struct node_type perfetto_nodes[];
 extern const struct node_type report_nodes[];
 extern const struct node_type selection_nodes[];
 extern const struct node_type span_nodes[];
 extern const struct node_type stream_nodes[];
+extern const struct node_type thread_nodes[];
+extern const struct node_type why_nodes[];
 
 /* clang-format off */
 static const struct node_type *const features[] = {
 	answer_nodes,
 	ctf_nodes,
 	packet_nodes,
-	perfetto_nodes,
 	report_nodes,
 	selection_nodes,
 	span_nodes,
 	stream_nodes,
+	thread_nodes,
+	why_nodes,
 };
 /* clang-format on */
 

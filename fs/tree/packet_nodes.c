@@ -1,6 +1,8 @@
 /*
  * The rows of packets/. Below it, a node's item is the number of its packet.
  */
+#include "core/analyses/packet_table.h"
+#include "fs/tree/answers.h"
 #include "fs/tree/event_nodes.h"
 #include "render/reports/header_format.h"
 
@@ -51,6 +53,7 @@ static const struct node_type packet_entries[] = {
 
 static bool match_packet(struct tree_node *node)
 {
+	node->selection = shared_ref(node->session->all_events);
 	return tree_node_parse_number(node->name, node->session->trace_set->packets->len,
 				      &node->item);
 }
@@ -66,7 +69,24 @@ static const struct node_type packets_entries[] = {
 	{0},
 };
 
+static bool match_table(struct tree_node *node)
+{
+	struct session *session = node->session;
+
+	node->selection = selection_of_table(
+		node->selection, SELECT_TABLE, "packets",
+		packet_table_new(session->index, &session->analyses->system->budget));
+	return true;
+}
+
+static struct event_file *open_table(const struct tree_node *node, G_GNUC_UNUSED GError **error)
+{
+	return answers_open_records(node, NULL);
+}
+
 const struct node_type packet_nodes[] = {
-	{"packets", IN_ROOT, .entries = packets_entries},
+	{"packets", IN_ROOT, .match = match_table, .entries = packets_entries, .holds = IN_PACKETS},
+	{"packets", IN_ROOT, .suffix = answers_table_suffix, .match = match_table,
+	 .open_events = open_table},
 	{0},
 };

@@ -1,6 +1,7 @@
 #include "fs/tree/readme.h"
 
-#include "core/analysis/span.h"
+#include "core/analyses/span_kinds.h"
+#include "core/index/chunk_reader.h"
 #include "fs/tree/event_nodes.h"
 #include "render/events/columns.h"
 
@@ -176,20 +177,20 @@ static void put_field_commands(struct buffer *out, const struct example *example
 	put_command(out, jq, "events/by-class/%s.jsonl", stem);
 }
 
-static bool has_spans(const struct trace_set *trace_set, const char *kind)
+static bool has_spans(const struct session *session, const char *kind)
 {
-	return span_kind_is_declared(span_kind_find(kind), trace_set);
+	return span_kind_is_declared(span_kind_find(kind), session->analyses->system->tracers);
 }
 
 /* The kinds come in the order in which they are likely to tell what is slow. */
-static void put_span_commands(struct buffer *out, const struct trace_set *trace_set)
+static void put_span_commands(struct buffer *out, const struct session *session)
 {
 	static const char *const kinds[] = {"function", "callback", "syscall", "paired",
 					    "block",	"irq",	    "softirq"};
 	bool is_first = true;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-		if (!has_spans(trace_set, kinds[i]))
+		if (!has_spans(session, kinds[i]))
 			continue;
 		if (is_first) {
 			buffer_printf(
@@ -208,7 +209,7 @@ static void put_span_commands(struct buffer *out, const struct trace_set *trace_
 
 static void put_symbol_advice(struct buffer *out, const struct session *session)
 {
-	if (has_spans(session->trace_set, "function") && !session->options->symbols.symbols_path)
+	if (has_spans(session, "function") && !session->options->symbols.symbols_path)
 		buffer_puts(
 			out,
 			"\n  If functions show as bare addresses, mount with -o symbols=FILE (the\n"
@@ -218,14 +219,16 @@ static void put_symbol_advice(struct buffer *out, const struct session *session)
 
 static bool has_threads(const struct session *session)
 {
-	static const char *const fields[] = {"context.tid", "context.vtid", "perf_tid"};
+	g_autoptr(GPtrArray) classes = trace_set_event_classes(session->trace_set);
 
-	for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
-		if (selection_check_field(session->selections,
-					  selections_everything(session->selections), fields[i],
-					  NULL))
+	FOR_EACH (struct event_class, class, classes) {
+		const struct class_context *context =
+			tracers_context(session->analyses->system->tracers, class);
+
+		if (context->fields[CONTEXT_TID] || context->fields[CONTEXT_VTID])
 			return true;
-	return has_spans(session->trace_set, "running");
+	}
+	return has_spans(session, "running");
 }
 
 static void put_thread_commands(struct buffer *out, const struct session *session)
@@ -235,7 +238,7 @@ static void put_thread_commands(struct buffer *out, const struct session *sessio
 		put_command(out, "head", "threads.txt");
 		put_command(out, "head", "events/count-by/@comm,name.txt");
 	}
-	if (has_spans(session->trace_set, "wakeup")) {
+	if (has_spans(session, "wakeup")) {
 		buffer_puts(out, "\n  Who waited for a CPU?\n");
 		put_command(out, "head", "spans/wakeup/stats/@duration/by/@comm.txt");
 	}
@@ -261,7 +264,7 @@ static bool put_readme(struct buffer *out, const struct session *session,
 		put_command(out, "tail", "events/all.txt");
 		put_command(out, "head", "events/by-class/%s.txt", stem);
 		put_command(out, "head", "events/by-class/%s.csv", stem);
-		put_span_commands(out, session->trace_set);
+		put_span_commands(out, session);
 		put_symbol_advice(out, session);
 		put_thread_commands(out, session);
 	}

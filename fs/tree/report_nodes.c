@@ -6,7 +6,6 @@
 #include "render/reports/metadata_format.h"
 #include "render/reports/problem_list.h"
 #include "render/reports/summary.h"
-#include "render/reports/trace_tables.h"
 
 static bool fill_summary(const struct tree_node *node, struct buffer *out, GError **error)
 {
@@ -36,12 +35,6 @@ static struct event_file *open_report(const struct tree_node *node, const struct
 	struct event_file_spec spec = {.format = format, .name = NO_INDEX, .item = item};
 
 	return event_file_new(node->session, &spec);
-}
-
-static struct event_file *open_packet_table(const struct tree_node *node,
-					    G_GNUC_UNUSED GError **error)
-{
-	return open_report(node, &trace_tables_packet_format, NO_INDEX);
 }
 
 static struct event_file *open_all_metadata(const struct tree_node *node,
@@ -96,7 +89,7 @@ static const struct node_type trace_entries[] = {
 const struct node_type report_nodes[] = {
 	{"README", IN_ROOT, .fill = readme_fill, .is_snapshot = true},
 	{"metadata.txt", IN_ROOT, .open_events = open_all_metadata, .explains_failure = true},
-	{"packets.tsv", IN_ROOT, .open_events = open_packet_table},
+
 	{"problems.txt", IN_ROOT, .fill = fill_problems, .explains_failure = true,
 	 .shows_read_errors = true},
 	{"summary.txt", IN_ROOT, .fill = fill_summary, .is_snapshot = true},

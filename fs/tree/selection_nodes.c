@@ -1,9 +1,10 @@
 /*
  * The rows of events/, and of the directories that narrow any selection.
  */
+#include "fs/tree/answers.h"
 #include "fs/tree/event_nodes.h"
+#include "render/reports/class_table.h"
 #include "render/reports/timeline.h"
-#include "render/reports/trace_tables.h"
 
 /* The item of a file of events is the number of its class name, or NO_INDEX for all names. */
 static struct event_file_spec spec_of(const struct tree_node *node)
@@ -72,27 +73,25 @@ static const struct node_type by_class_entries[] = {
 	{0},
 };
 
-static bool fill_class_table(const struct tree_node *node, struct buffer *out, GError **error)
+static struct event_file *open_class_table(const struct tree_node *node, GError **error)
 {
 	g_auto(scoped_event_counts) counts = {0};
 
-	if (!event_nodes_count(node, &counts, error))
-		return false;
-	trace_tables_put_classes(out, node->session->trace_set, &counts);
-	return true;
+	return event_nodes_count(node, &counts, error)
+		       ? answers_open_result(node, class_table_new(node->session->index, &counts))
+		       : NULL;
 }
 
 static bool fill_timeline(const struct tree_node *node, struct buffer *out, GError **error)
 {
-	g_autoptr(scoped_record_source) source = event_nodes_source(node);
+	g_autoptr(scoped_record_source) source = selection_source(node->selection);
 
 	return timeline_put(out, source, error);
 }
 
 static bool narrow(struct tree_node *node, enum selector selector)
 {
-	node->selection =
-		selection_narrow(node->session->selections, node->selection, selector, node->name);
+	node->selection = selection_narrow(node->selection, selector, node->name);
 	return true;
 }
 
@@ -113,51 +112,35 @@ static bool match_part(struct tree_node *node)
 
 static bool match_hint(struct tree_node *node)
 {
-	g_autofree char *hint = selection_hint(node->session->selections, node->selection);
+	g_autofree char *hint = selection_hint(node->selection);
 
 	return hint;
 }
 
 static bool fill_hint(const struct tree_node *node, struct buffer *out, GError **error)
 {
-	g_autofree char *hint = selection_hint(node->session->selections, node->selection);
+	g_autofree char *hint = selection_hint(node->selection);
 
 	if (hint)
 		buffer_puts(out, hint);
 	return !operation_is_cancelled() || error_cancelled(error);
 }
 
-/* Finding a hint may take the scan, so hint.txt is listed by a `fill`, which can be cancelled. */
-static bool list_hint(const struct tree_node *node, struct buffer *out, GError **error)
-{
-	g_auto(scoped_buffer) hint = {0};
-
-	if (!fill_hint(node, &hint, error))
-		return false;
-	if (hint.length)
-		buffer_append(out, HINT_NAME, sizeof(HINT_NAME));
-	return true;
-}
-
-#define NARROWED_SELECTION \
-	.check = event_nodes_check_selection, .holds = IN_SELECTION, .fill = list_hint, \
-	.is_snapshot = true
-
 /* These three directories list as empty, so that `find` and `grep -r` end. */
 static const struct node_type by_time_entries[] = {
-	{.match = match_time_window, NARROWED_SELECTION},
+	{.match = match_time_window, SELECTION_DIRECTORY(IN_SELECTION)},
 	{0},
 };
 
 static const struct node_type where_entries[] = {
 	{.match = match_expression,
-	 NARROWED_SELECTION,
+	 SELECTION_DIRECTORY(IN_SELECTION),
 	 .not_found_advice = "a slash within an expression is written %2F"},
 	{0},
 };
 
 static const struct node_type parts_entries[] = {
-	{.match = match_part, NARROWED_SELECTION},
+	{.match = match_part, SELECTION_DIRECTORY(IN_SELECTION)},
 	{0},
 };
 
@@ -167,7 +150,8 @@ const struct node_type selection_nodes[] = {
 	 .open_events = open_events, .known_size = get_known_size},
 	{"by-class", IN_EVENTS, .entries = by_class_entries, .fill = fill_class_listing,
 	 .is_snapshot = true},
-	{"classes.tsv", IN_EVENTS, .fill = fill_class_table, .is_snapshot = true},
+	{"classes", IN_EVENTS, .suffix = answers_table_suffix, .open_events = open_class_table,
+	 .is_snapshot = true},
 	{"timeline.svg", IN_EVENTS, .fill = fill_timeline, .is_snapshot = true},
 	{"by-time", IN_SELECTION, .entries = by_time_entries},
 	{"where", IN_SELECTION, .entries = where_entries},

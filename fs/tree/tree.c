@@ -30,7 +30,7 @@ struct tree *tree_new(struct session *session)
 					.name = "",
 					.stem = "",
 					.place = IN_ROOT,
-					.selection = selections_everything(session->selections),
+					.selection = session->all_events,
 					.references = 1};
 	node_table_init(&tree->table);
 	tree->shared_types = node_types_shared();
@@ -68,12 +68,10 @@ static const struct node_type *row_at(const struct tree_node *directory, size_t 
 	const struct node_type *entries = directory->type->entries;
 	const GPtrArray *shared = tree_of(directory)->shared_types;
 
-	if (!entries)
-		return number < shared->len ? shared->pdata[number] : NULL;
-	for (size_t i = 0; i <= number; i++)
-		if (node_type_is_end(&entries[i]))
-			return NULL;
-	return &entries[number];
+	for (; entries && !node_type_is_end(entries); entries++)
+		if (!number--)
+			return entries;
+	return directory->type->holds && number < shared->len ? shared->pdata[number] : NULL;
 }
 
 static bool row_applies(const struct node_type *type, const struct tree_node *directory)
@@ -223,7 +221,8 @@ struct tree_node *tree_lookup(struct tree_node *directory, const char *name, GEr
 static bool put_listed_name(const struct tree_node *directory, const struct node_type *type,
 			    uint64_t position, struct buffer *name)
 {
-	if (!row_applies(type, directory) || type->is_unlisted)
+	if (!row_applies(type, directory) || type->is_unlisted ||
+	    (type->in && directory->type->entries))
 		return false;
 	if (!type->name)
 		return type->list && type->list(directory, position, name);

@@ -30,9 +30,14 @@
 /* These are the directories to which any feature may add entries. */
 enum node_place {
 	IN_ROOT = 1,
-	IN_EVENTS = 2, /* This is events/, and each selection below it. */
-	IN_SPANS = 4,  /* This is spans/KIND/, and each selection below it. */
-	IN_SELECTION = IN_EVENTS | IN_SPANS,
+	/* Each of these is a table's directory, and each selection below it. */
+	IN_EVENTS = 2,
+	IN_SPANS = 4,
+	IN_UNFINISHED = 8,
+	IN_PIECES = 16, /* why/ */
+	IN_THREADS = 32,
+	IN_PACKETS = 64,
+	IN_SELECTION = IN_EVENTS | IN_SPANS | IN_UNFINISHED | IN_PIECES | IN_THREADS | IN_PACKETS,
 };
 
 struct tree_node {
@@ -96,7 +101,10 @@ struct node_type {
 	 */
 	bool (*list)(const struct tree_node *directory, uint64_t position, struct buffer *name);
 
-	/* A directory has one of these two. `entries` is an array of rows that ends with {0}. */
+	/*
+	 * A directory has one of these two. `entries` is an array of rows that ends with {0}. With
+	 * both, the rows of its place open but are not listed.
+	 */
 	const struct node_type *entries;
 	/*
 	 * It holds the rows of this place. IN_SELECTION means the place of the enclosing selection.
@@ -120,6 +128,8 @@ struct node_type {
 	/* Gets the size of such a file if it is known without any work. It may be NULL. */
 	bool (*known_size)(const struct tree_node *node, uint64_t *size);
 	struct extent (*extent)(const struct tree_node *node);
+	/* Appends lines on why the file is not what it seems, beside the hints of its selection. */
+	void (*hint)(const struct tree_node *node, struct buffer *out);
 	/* When a followed trace grows, this file is made anew. Other files may only grow. */
 	bool is_snapshot;
 	/* `ctffs cat` prints this file even for a trace that cannot be read, as it tells why. */

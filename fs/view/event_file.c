@@ -77,6 +77,7 @@ void event_file_free(struct event_file *file)
 	g_array_unref(file->blocks);
 	g_array_unref(file->reports);
 	g_free((char *)file->spec.arguments);
+	shared_unref(file->spec.table);
 	if (file->spec.free_context)
 		file->spec.free_context(file->spec.context);
 	g_free(file);
@@ -86,14 +87,17 @@ static struct record_source *new_source(const struct event_file *file)
 {
 	const struct event_file_spec *spec = &file->spec;
 
-	if (file->own_index)
-		return record_source_new(file->own_index, NULL);
+	if (spec->table)
+		return record_source_new(spec->table);
 	if (!spec->selection)
 		return NULL;
 
-	struct record_source *source =
-		selection_source(file->session->selections, spec->selection, 0);
+	struct record_source *source = selection_source(spec->selection);
 
+	if (file->own_index) {
+		source->scan.index = file->own_index;
+		return source;
+	}
 	if (spec->name != NO_INDEX)
 		record_source_filter(source)->name = spec->name;
 	if (spec->file)
@@ -105,6 +109,8 @@ bool event_file_can_grow(const struct event_file *file)
 {
 	const struct format *format = file->spec.format;
 
+	if (file->spec.table || (file->spec.selection && file->spec.selection->table->is_snapshot))
+		return false;
 	return format->appends_pieces ||
 	       (format->put_record && !format->put_piece && !format->put_footer);
 }
@@ -128,7 +134,8 @@ static bool prepare_format(struct event_file *file, GError **error)
 		return true;
 	if (!record_source_prepare(output->source, error))
 		return false;
-	output->index = output->source->index;
+	if (output->source->scan.index)
+		output->index = output->source->scan.index;
 	return true;
 }
 
@@ -162,7 +169,7 @@ char *event_file_damage(const struct event_file *file)
 	const char *name = spec->file ? spec->file->name : NULL;
 	char *damage = NULL;
 
-	if (spec->format->shows_damage)
+	if (spec->format->shows_damage || (spec->selection && spec->selection->table->shows_damage))
 		return NULL;
 	if (!spec->packet)
 		damage = problems_first_error(file->session->trace_set->problems, name);

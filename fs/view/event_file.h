@@ -18,7 +18,10 @@
 /* This says what a file shows. The selection must outlive the file. */
 struct event_file_spec {
 	const struct format *format;
-	struct selection *selection; /* `selection` may be NULL if the format has no records. */
+	/* The records are those of one of these two, if the format has any. The file owns the
+	 * table. */
+	struct selection *selection;
+	struct table *table;
 	/* Each of these three narrows the selection, unless it is NO_INDEX or NULL. */
 	uint32_t name;
 	struct stream_file *file;

@@ -54,22 +54,17 @@ void event_file_add_or_join(struct event_file *file, size_t chunk, uint64_t size
 }
 
 /* A run of several chunks is read only once the index is complete, so no job ever scans. */
-bool event_file_read_records(const struct event_file *file, const struct chunk *first, size_t count,
-			     record_visitor *visit, struct format_writer *writer, GError **error)
+bool event_file_read_records(const struct event_file *file, size_t count, record_visitor *visit,
+			     struct format_writer *writer, GError **error)
 {
 	const struct record_source *source = file->output.source;
 
-	for (size_t i = 0; i < count; i++) {
-		const struct chunk *chunk =
-			i ? index_chunk(source->index, writer->first_chunk + i) : first;
-
-		if (!chunk)
-			break;
-		if (count > 1 && !record_source_may_have(source, chunk))
-			continue;
-		if (!record_source_read(source, chunk, visit, writer, error))
+	for (size_t chunk = writer->first_chunk;
+	     chunk < writer->first_chunk + count && table_scan_has_chunk(&source->scan, chunk);
+	     chunk++)
+		if ((count == 1 || table_scan_may_have(&source->scan, chunk)) &&
+		    !record_source_read(source, chunk, visit, writer, error))
 			return false;
-	}
 	return format_writer_end(writer, error);
 }
 
@@ -77,16 +72,16 @@ bool event_file_render_records(const struct event_file *file, size_t first_chunk
 			       const struct block_place *place, struct drain *drain,
 			       struct buffer *out, GError **error)
 {
-	const struct chunk *chunk = index_chunk(file->output.index, first_chunk);
+
 	struct format_writer writer;
 
-	if (!chunk)
+	if (!table_scan_has_chunk(&file->output.source->scan, first_chunk))
 		return error_cancelled(error);
 	format_writer_begin(&writer, &file->output, first_chunk, place, out);
 	writer.drain = drain;
 
-	bool is_read = event_file_read_records(file, chunk, count, file->spec.format->put_record,
-					       &writer, error);
+	bool is_read =
+		event_file_read_records(file, count, file->spec.format->put_record, &writer, error);
 
 	format_writer_clear(&writer);
 	return is_read;

@@ -16,24 +16,17 @@ struct entry_key {
 	char slot[16];
 };
 
-/* A format with a footer may read sources of its own, such as function spans. */
-static bool may_show_symbols(const struct event_file *file)
-{
-	const struct format_file *output = &file->output;
-
-	return output->style.shows_debug_info || output->format->put_footer ||
-	       output->source->span_kind || output->source->needs & RECORD_NEEDS_SYMBOLS;
-}
-
 /* Returns false if the file is not one to keep. */
 static bool make_key(struct entry_key *key, const struct event_file *file)
 {
 	const struct event_file_spec *spec = &file->spec;
 	struct event_index *index = file->output.index;
 
-	if (!file->session->cache || index != file->session->index || !index->is_complete ||
-	    !spec->format->put_record || spec->format->put_piece || !spec->format->name ||
-	    index_chunk_count(index) < MIN_CHUNKS || problems_have(index->problems, PROBLEM_IO))
+	if (!file->session->cache || !file->output.source ||
+	    !file->output.source->scan.table->events || index != file->session->index ||
+	    !index->is_complete || !spec->format->put_record || spec->format->put_piece ||
+	    !spec->format->name || index_chunk_count(index) < MIN_CHUNKS ||
+	    problems_have(index->problems, PROBLEM_IO))
 		return false;
 
 	const char *arguments = spec->arguments ? spec->arguments : "";
@@ -42,8 +35,8 @@ static bool make_key(struct entry_key *key, const struct event_file *file)
 		      spec->format->name, spec->format->suffix ? spec->format->suffix : "",
 		      spec->name, spec->file ? spec->file->number : NO_INDEX, spec->item,
 		      file->output.header.length, strlen(arguments), arguments);
-	selection_describe(spec->selection, &key->description);
-	if (may_show_symbols(file))
+	record_source_describe(file->output.source, &key->description);
+	if (file->output.style.shows_debug_info)
 		buffer_puts(&key->description, symbols_fingerprint(file->session->symbols));
 	g_snprintf(key->slot, sizeof(key->slot), "view-%u",
 		   g_str_hash(buffer_string(&key->description)) % SLOT_COUNT);
@@ -56,7 +49,7 @@ static void load_records(struct event_file *file, struct varint_reader *in)
 		number += varint_get_below(in, UINT32_MAX);
 		file->next_place.carry += varint_get(in);
 		event_file_add_block(file, BLOCK_RECORDS, number, varint_get_below(in, UINT32_MAX));
-		in->broken |= number >= index_chunk_count(file->output.index);
+		in->broken |= !table_scan_has_chunk(&file->output.source->scan, number);
 	}
 }
 
@@ -102,8 +95,8 @@ static bool was_slow_to_measure(const struct event_file *file)
 	const struct record_source *source = file->output.source;
 
 	return event_file_block_count(file) * event_file_chunks_per_block(file) >= MIN_CHUNKS ||
-	       (source &&
-		(source->span_kind || (source->filter && source->filter->conditions->len)));
+	       (source && (!source->scan.index ||
+			   (source->scan.filter && source->scan.filter->conditions->len)));
 }
 
 static uint64_t size_with_slices(const struct event_file *file, size_t block)

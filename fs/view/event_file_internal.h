@@ -20,8 +20,8 @@ void event_file_add_block(struct event_file *file, enum block_kind kind, size_t 
 void event_file_add_or_join(struct event_file *file, size_t chunk, uint64_t size);
 
 /* Reads `count` chunks of a block of records into a writer that has begun, and ends the block. */
-bool event_file_read_records(const struct event_file *file, const struct chunk *first, size_t count,
-			     record_visitor *visit, struct format_writer *writer, GError **error);
+bool event_file_read_records(const struct event_file *file, size_t count, record_visitor *visit,
+			     struct format_writer *writer, GError **error);
 /* Renders a block of records whose place is known. `drain` may be NULL. */
 bool event_file_render_records(const struct event_file *file, size_t first_chunk, size_t count,
 			       const struct block_place *place, struct drain *drain,

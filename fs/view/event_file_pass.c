@@ -109,7 +109,7 @@ static void render_records(void *context, struct chunk_task *base)
 	buffer_reserve(&base->out, FIRST_BLOCK_ROOM);
 	format_writer_begin(&writer, &pass->file->output, base->number, NULL, &base->out);
 	writer.drain = &task->drain;
-	event_file_read_records(pass->file, base->chunk, event_file_chunks_per_block(pass->file),
+	event_file_read_records(pass->file, event_file_chunks_per_block(pass->file),
 				only_measures ? format->measure_record : format->put_record,
 				&writer, &base->error);
 	task->length = base->out.length;
@@ -209,8 +209,7 @@ static bool start_numbered(void *context, void *data)
 	if (pass->kind == BLOCK_PIECE)
 		return pass->next++ < output->piece_count;
 	pass->next += event_file_chunks_per_block(pass->file);
-	task->chunk = index_chunk(output->index, task->number);
-	return task->chunk;
+	return table_scan_has_chunk(&output->source->scan, task->number);
 }
 
 static void render_numbered(void *context, void *data)
@@ -275,8 +274,8 @@ static bool run_records(struct pass *pass, GError **error)
 	if (!file->spec.format->put_record)
 		return true;
 	if (event_file_chunks_per_block(file) == 1)
-		return record_source_run(file->output.source, &file->next_chunk, &work, pass,
-					 error);
+		return table_scan_run(&file->output.source->scan, &file->next_chunk, &work, pass,
+				      error);
 	if (!index_complete(file->output.index))
 		return error_cancelled(error);
 	return run_numbered(pass, BLOCK_RECORDS, file->next_chunk, error);

@@ -44,8 +44,8 @@ static bool measure_chunk(const struct event_file *file, const struct chunk *chu
 
 	format_writer_begin(&writer, &file->output, chunk->number, &file->next_place, &gap);
 
-	bool is_read = event_file_read_records(file, chunk, 1, file->spec.format->measure_record,
-					       &writer, error);
+	bool is_read =
+		event_file_read_records(file, 1, file->spec.format->measure_record, &writer, error);
 
 	total->bytes = gap.length + writer.measured;
 	total->has_last = writer.carry != NO_CARRY;
@@ -68,7 +68,7 @@ static void add_chunk(struct event_file *file, const struct chunk_total *total)
 bool event_file_measure_from_totals(struct event_file *file, size_t counter, GError **error)
 {
 	const struct filter *window =
-		file->spec.selection->parent ? file->output.source->filter : NULL;
+		file->spec.selection->parent ? file->output.source->scan.filter : NULL;
 	/*
 	 * A total counts its first delta from the counter's event before. It is right for the file
 	 * only if that event is the file's last one too.

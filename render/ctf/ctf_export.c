@@ -130,7 +130,7 @@ static bool make_plan(struct ctf_plan *plan, const char *selection, GError **err
 static struct ctf_export *try_export(struct record_source *source, const char *selection,
 				     GHashTable *wide_classes, GError **error)
 {
-	const struct trace_set *trace_set = source->index->trace_set;
+	const struct trace_set *trace_set = source->scan.index->trace_set;
 	struct ctf_export *export = g_atomic_rc_box_new0(struct ctf_export);
 	struct ctf_plan plan = {
 		.export = export,

@@ -83,7 +83,7 @@ static void measure_chunk(void *context, struct chunk_task *task)
 	struct measurer measurer = {
 		plan->export->classes, {.out = &event}, &task->out, latest_runs};
 
-	record_source_read(plan->source, task->chunk, measure_event, &measurer, &task->error);
+	record_source_read(plan->source, task->number, measure_event, &measurer, &task->error);
 	ctf_classes_note_wide(measurer.classes, &measurer.encoder);
 	ctf_encoder_clear(&measurer.encoder);
 }
@@ -276,9 +276,8 @@ bool ctf_measure_events(struct ctf_plan *plan, GError **error)
 {
 	static const struct chunk_work work = {
 		.task_size = sizeof(struct chunk_task), .work = measure_chunk, .finish = add_chunk};
-	size_t next_chunk = 0;
 
-	return record_source_run(plan->source, &next_chunk, &work, plan, error);
+	return record_source_run(plan->source, &work, plan, error);
 }
 
 bool ctf_measure_close_stream(struct ctf_plan *plan, struct ctf_stream *stream, GError **error)

@@ -18,7 +18,7 @@ static struct ctf_packet *packet_at(const GArray *packets, size_t index)
 /* Returns the times that the selection covers in a stream. */
 static struct time_range window_of(const struct ctf_plan *plan, const struct stream *stream)
 {
-	const struct filter *filter = plan->source->filter;
+	const struct filter *filter = plan->source->scan.filter;
 	struct time_range window = stream->intersection;
 
 	if (filter) {
@@ -33,7 +33,7 @@ static bool is_selected(const struct ctf_plan *plan, const struct loss *loss)
 {
 	struct time_range window = window_of(plan, loss->packet->file->stream);
 
-	if (!record_source_covers_packet(plan->source, loss->packet))
+	if (!record_source_covers_packet(plan->source, loss->packet->number))
 		return false;
 	return time_range_is_empty(loss->time_range) ||
 	       MAX(window.first, loss->time_range.first) <= MIN(window.last, loss->time_range.last);

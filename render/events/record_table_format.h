@@ -1,7 +1,6 @@
 /*
- * The format that writes a record table, one row for each record: `columns/FIELDS.tsv`, and
- * `all.tsv` of spans. The file's `arguments` are the FIELDS, or NULL for the usual columns, and its
- * `item` is an enum table_style. The format is a constant, which any thread may use.
+ * The format that writes a row for each record of any table. The file's `arguments` are the fields,
+ * or NULL for the table's usual columns, and its `item` is an enum table_style.
  */
 #pragma once
 

@@ -7,7 +7,7 @@
 #include "render/events/json_template.h"
 #include "render/events/time_columns.h"
 
-struct table {
+struct event_rows {
 	const struct table_dialect *dialect;
 	struct columns *columns; /* `columns` is NULL in a table of mixed classes. */
 	struct line_templates templates;
@@ -21,7 +21,7 @@ static const enum scope json_scopes[] = {SCOPE_PACKET_CONTEXT, SCOPE_COMMON_CONT
 
 static const struct table_dialect *dialect_of(const struct line_templates *templates)
 {
-	return ((const struct table *)templates->settings)->dialect;
+	return ((const struct event_rows *)templates->settings)->dialect;
 }
 
 static void write_stream_and_packet(const struct line_context *context,
@@ -57,7 +57,7 @@ static void add_cell(struct line_builder *builder, const struct node *node)
 	}
 }
 
-static void add_field_cells(struct line_builder *builder, const struct table *table,
+static void add_field_cells(struct line_builder *builder, const struct event_rows *table,
 			    const struct event_class *class)
 {
 	for (size_t i = 0; i < table->columns->names->len; i++) {
@@ -85,7 +85,7 @@ static void add_json_cell(struct line_builder *builder, const struct program *pr
 	json_template_add_scope(builder, dialect, program, scope);
 }
 
-static void add_row(struct line_builder *builder, const struct table *table,
+static void add_row(struct line_builder *builder, const struct event_rows *table,
 		    const struct event_class *class, const struct program *program)
 {
 	buffer_putc(&builder->text, table->dialect->separator);
@@ -105,7 +105,7 @@ static void add_row(struct line_builder *builder, const struct table *table,
 static void compile(struct line_builder *builder, const struct event_class *class,
 		    const struct program *program, enum line_part part)
 {
-	const struct table *table = builder->templates->settings;
+	const struct event_rows *table = builder->templates->settings;
 
 	if (part == LINE_PART_EVENT)
 		add_row(builder, table, class, program);
@@ -122,7 +122,7 @@ static void put_title(struct buffer *out, const struct table_dialect *dialect, c
 	dialect->put_text(out, bytes_of(title));
 }
 
-static void put_titles(struct buffer *out, const struct table *table)
+static void put_titles(struct buffer *out, const struct event_rows *table)
 {
 	for (size_t i = 0; i < FIXED_COLUMN_COUNT; i++)
 		put_title(out, table->dialect, fixed_columns[i]);
@@ -138,10 +138,10 @@ static void put_titles(struct buffer *out, const struct table *table)
 
 static bool prepare(struct format_file *file, G_GNUC_UNUSED GError **error)
 {
-	struct table *table = file->state;
+	struct event_rows *table = file->state;
 
 	if (!table) {
-		table = file->state = g_new0(struct table, 1);
+		table = file->state = g_new0(struct event_rows, 1);
 		table->dialect = file->format == &csv_format ? &csv_dialect : &tsv_dialect;
 		table->columns = file->name != NO_INDEX ? columns_new() : NULL;
 		line_templates_init(&table->templates, compile, table);
@@ -158,7 +158,7 @@ static bool prepare(struct format_file *file, G_GNUC_UNUSED GError **error)
 
 static void free_state(void *state)
 {
-	struct table *table = state;
+	struct event_rows *table = state;
 
 	line_templates_clear(&table->templates);
 	g_clear_pointer(&table->columns, columns_free);
@@ -167,12 +167,12 @@ static void free_state(void *state)
 
 static size_t state_memory(const void *table)
 {
-	return ((const struct table *)table)->templates.bytes;
+	return ((const struct event_rows *)table)->templates.bytes;
 }
 
 static struct line_templates *templates_of(const struct format_writer *writer)
 {
-	return &((struct table *)writer->file->state)->templates;
+	return &((struct event_rows *)writer->file->state)->templates;
 }
 
 static void put_csv_record(void *writer, const struct record *record)

@@ -42,8 +42,14 @@ static uint32_t text_width(struct bytes text)
 
 void table_writer_add_column(struct table_layout *layout, const char *name, enum value_unit unit)
 {
-	struct layout_column column = {g_strdup(name), .unit = unit,
-				       .extent.width = text_width(bytes_of(name))};
+	struct layout_column column = {g_strdup(name), .unit = unit};
+	char *stated_unit = g_strrstr(column.name, "_ns");
+
+	/* Aligned text gives each value its own unit, so `cpu_ns` is `cpu` there. */
+	if (layout->style == TABLE_ALIGNED && unit != UNIT_NONE && stated_unit)
+		memmove(stated_unit, stated_unit + strlen("_ns"),
+			strlen(stated_unit + strlen("_ns")) + 1);
+	column.extent.width = text_width(bytes_of(column.name));
 
 	buffer_putc(&column.json_key, layout->column_count ? ',' : '{');
 	json_put_string(&column.json_key, bytes_of(name));
@@ -111,7 +117,7 @@ static void put_aligned(const struct table_layout *layout, size_t column, struct
 		buffer_putc(out, '\n');
 }
 
-void table_writer_put_report_text(struct buffer *out, struct bytes text, struct buffer *scratch)
+static void put_report_text(struct buffer *out, struct bytes text, struct buffer *scratch)
 {
 	scratch->length = 0;
 	tsv_dialect.put_text(scratch, text);
@@ -129,7 +135,7 @@ static void put_separated_text(const struct table_layout *layout, struct bytes t
 	if (!layout->escapes_controls) {
 		dialect_of(layout)->put_text(out, text);
 	} else if (layout->style == TABLE_TSV) {
-		table_writer_put_report_text(out, text, scratch);
+		put_report_text(out, text, scratch);
 	} else {
 		scratch->length = 0;
 		control_escape_file(scratch, text.data, text.size);

@@ -1,6 +1,5 @@
 /*
- * Writes rows of cells as TSV, CSV, JSON Lines or aligned text. Tables of records and tables of
- * results both use it.
+ * Writes rows of cells as TSV, CSV, JSON Lines or aligned text.
  *
  * A layout belongs to whoever makes it, and has no lock: one thread sets it up, and then any number
  * of threads may write rows with it, each with a workspace of its own.
@@ -64,6 +63,3 @@ void table_writer_widen(struct column_extent *extent, struct column_extent other
 void table_writer_put_header(const struct table_layout *layout, struct buffer *out);
 void table_writer_put_row(const struct table_layout *layout, const struct cell *cells,
 			  struct table_workspace *workspace, struct buffer *out);
-
-/* Appends a TSV cell of a report, in which no control character is left. */
-void table_writer_put_report_text(struct buffer *out, struct bytes text, struct buffer *scratch);

@@ -1,6 +1,6 @@
 #include "render/reports/flame_graph.h"
 
-#include "core/analysis/key_set.h"
+#include "core/util/key_set.h"
 #include "render/reports/svg.h"
 #include "render/value/cell_format.h"
 #include "render/value/json_value.h"
@@ -172,6 +172,11 @@ static void put_caption(const struct flame_graph *graph, size_t frame_count)
 	svg_put_count(graph->out, spans, "span");
 	buffer_puts(graph->out, ". Width is the time in a span and in those above it. Threads are "
 				"blue, and names are in alphabetical order.");
+	if (graph->tree->lossy) {
+		buffer_puts(graph->out, " Left out: ");
+		svg_put_count(graph->out, graph->tree->lossy, "lossy span");
+		buffer_puts(graph->out, ", which the long are likeliest to be.");
+	}
 	if (frame_count < graph->tree->count) {
 		buffer_puts(graph->out, " Too thin to draw: ");
 		svg_put_count(graph->out, graph->tree->count - frame_count, "frame");

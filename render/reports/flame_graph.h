@@ -4,6 +4,6 @@
  */
 #pragma once
 
-#include "core/analysis/call_tree.h"
+#include "core/analyses/call_tree.h"
 
 void flame_graph_put(struct buffer *out, const struct call_tree *tree, const char *title);

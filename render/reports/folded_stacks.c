@@ -52,9 +52,6 @@ static void free_state(void *state)
 	g_free(own);
 }
 
-/*
- * A semicolon in a name would start another frame, so it becomes a colon, as other tools write it.
- */
 static void put_stack(const struct format_file *file, size_t number, struct buffer *out)
 {
 	const struct call_node *node = &((const struct call_tree *)file->context)->nodes[number];
@@ -65,12 +62,7 @@ static void put_stack(const struct format_file *file, size_t number, struct buff
 		buffer_putc(out, ';');
 	}
 
-	size_t start = out->length;
-
 	control_escape_all(out, node->name.data, node->name.size);
-	for (size_t i = start; i < out->length; i++)
-		if (out->data[i] == ';')
-			out->data[i] = ':';
 }
 
 static bool put_piece(const struct format_file *file, size_t number, struct buffer *out,

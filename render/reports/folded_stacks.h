@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "core/analysis/call_tree.h"
+#include "core/analyses/call_tree.h"
 #include "render/events/format.h"
 
 extern const struct format folded_stacks_format;

@@ -65,7 +65,7 @@ void plot_choose_labels(const struct value_bins *bins, double room, bool *has_la
 
 void plot_put_bin_expression(const struct plot *plot, size_t bin)
 {
-	const char *field = record_field_name(plot->query.field);
+	const char *field = plot->query.field->text;
 
 	buffer_puts(plot->out, "where/");
 	for (size_t side = 0; side < 2; side++) {
@@ -104,9 +104,9 @@ void plot_put_opening(const struct plot *plot)
 	svg_put_count(plot->out, plot->distribution.statistics[STATISTIC_COUNT].integer,
 		      plot->noun);
 	if (plot->distribution.lossy) {
-		buffer_puts(plot->out, ", of which ");
+		buffer_puts(plot->out, ", without ");
 		svg_put_count(plot->out, plot->distribution.lossy, NULL);
-		buffer_puts(plot->out, " lossy");
+		buffer_puts(plot->out, " lossy ones (the long are likeliest to be lossy)");
 	}
 	for (enum statistic i = STATISTIC_MIN; i < STATISTICS_IN_ALL; i++) {
 		if (i == STATISTIC_P90 && plot->out->length - start > MAX_HALF_LINE_CHARACTERS)
@@ -120,7 +120,7 @@ void plot_put_opening(const struct plot *plot)
 
 void plot_put_value_axis_name(const struct plot *plot, int x, int y, const char *class)
 {
-	const char *field = record_field_name(plot->query.field);
+	const char *field = plot->query.field->text;
 
 	buffer_printf(plot->out, "<text class=\"%s\" x=\"%d\" y=\"%d\">", class, x, y);
 	svg_put_text(plot->out, field, strlen(field));
@@ -140,8 +140,8 @@ uint64_t plot_greatest_count(const struct distribution *distribution)
 bool plot_put(struct buffer *out, struct record_source *source, struct plot_query query,
 	      struct plot_kind kind, GError **error)
 {
-	struct plot plot = {out, query, .unit = record_field_type(query.field).unit,
-			    .noun = source->span_kind ? "span" : "event"};
+	struct plot plot = {out, query, .unit = record_field_unit(query.field),
+			    .noun = source->scan.table->noun};
 	struct distribution_query bins = {query.field, kind.max_value_bins, kind.max_time_bins,
 					  query.origin};
 
@@ -150,7 +150,10 @@ bool plot_put(struct buffer *out, struct record_source *source, struct plot_quer
 		return false;
 	}
 	if (!plot.distribution.statistics[STATISTIC_COUNT].integer)
-		svg_put_empty_picture(out, query.title, "Nothing here has the field as a number.");
+		svg_put_empty_picture(out, query.title,
+				      plot.distribution.lossy
+					      ? "Every span here is lossy."
+					      : "Nothing here has the field as a number.");
 	else if (!plot.distribution.time_bin_count)
 		svg_put_empty_picture(out, query.title, "No event that has the field has a time.");
 	else

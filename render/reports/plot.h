@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "core/query/record_field.h"
+#include "core/query/record_source.h"
 
 struct plot_query {
 	struct record_field *field; /* `field` is bound to the source, which is not prepared yet. */

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "core/analysis/distribution.h"
+#include "core/query/distribution.h"
 #include "render/reports/plot.h"
 
 #define PICTURE_WIDTH 1000

@@ -1,6 +1,6 @@
 #include "render/reports/span_readme.h"
 
-#include "core/analysis/span.h"
+#include "core/analyses/span_kinds.h"
 
 #define LINE_WIDTH 96
 #define SENTENCE_INDENT 20
@@ -37,21 +37,21 @@ static void put_entry(struct buffer *out, const struct span_kind *kind, const ch
 	buffer_putc(out, '\n');
 }
 
-void span_readme_put(struct buffer *out, const struct trace_set *trace_set)
+void span_readme_put(struct buffer *out, struct tracers *tracers)
 {
 	g_auto(scoped_buffer) lacking = {0};
 
 	buffer_puts(out, "A span is the time from one event to another. This trace can have these "
 			 "kinds.\n\n");
-	for (const struct span_kind *kind = span_kinds; kind < span_kinds + SPAN_KIND_COUNT;
-	     kind++) {
+	for (size_t i = 0; span_kinds[i]; i++) {
+		const struct span_kind *kind = span_kinds[i];
 		g_auto(scoped_buffer) reason = {0};
 
-		if (kind->takes_argument || span_kind_is_declared(kind, trace_set)) {
+		if (kind->check_argument || span_kind_is_declared(kind, tracers)) {
 			put_entry(out, kind, kind->description);
 			continue;
 		}
-		span_kind_explain_absence(kind, trace_set, &reason);
+		span_kind_explain_absence(kind, tracers, &reason);
 		put_entry(&lacking, kind, buffer_string(&reason));
 	}
 	buffer_puts(out, files);

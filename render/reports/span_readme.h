@@ -4,6 +4,6 @@
  */
 #pragma once
 
-#include "core/trace/trace_set.h"
+#include "core/tracers/tracers.h"
 
-void span_readme_put(struct buffer *out, const struct trace_set *trace_set);
+void span_readme_put(struct buffer *out, struct tracers *tracers);

@@ -259,7 +259,7 @@ static void put_opening(struct buffer *out, int height, uint64_t events)
 
 bool timeline_put(struct buffer *out, struct record_source *source, GError **error)
 {
-	struct event_index *index = source->index;
+	struct event_index *index = source->scan.index;
 	g_auto(scoped_event_counts) event_counts = {0};
 	g_auto(scoped_buffer) lanes = {0};
 	g_autofree int *stream_tops = g_new0(int, index->trace_set->streams->len);

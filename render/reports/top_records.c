@@ -1,9 +1,12 @@
 #include "render/reports/top_records.h"
 
-#include "core/analysis/statistics.h"
+#include "core/analyses/span_record.h"
+#include "core/analyses/span_table.h"
+#include "core/query/statistics.h"
 #include "render/events/event_formats.h"
-#include "render/events/record_table.h"
+#include "render/events/record_table_format.h"
 #include "render/events/span_text.h"
+#include "render/events/table_writer.h"
 
 struct top_line {
 	uint128 key; /* This is the sort key of the record's value. */
@@ -68,17 +71,18 @@ static void consider_record(void *context, const struct record *record)
 	struct value value = record_field_read(chunk->search->field, record, &chunk->scratch);
 	uint128 key;
 
-	if (!statistics_key_of_value(&value, &key) || key <= chunk->threshold)
+	if (!statistics_key_of_value(&value, &key) || key <= chunk->threshold ||
+	    record_source_is_lossy(chunk->search->file.source, record))
 		return;
 
 	struct buffer *line = chunk->writer.out = insert_line(&chunk->own, key);
 
 	chunk->threshold = MAX(chunk->threshold, threshold_of(&chunk->own));
 	chunk->search->file.format->put_record(&chunk->writer, record);
-	if (record->span) {
+	if (chunk->search->file.format == &span_text_format) {
 		line->length--;
 		buffer_puts(line, ", window = ");
-		record_table_put_window(line, record->span);
+		span_put_window(record, line);
 		buffer_putc(line, '\n');
 	}
 }
@@ -96,7 +100,7 @@ static void search_chunk(void *context, struct chunk_task *task)
 	struct chunk_search chunk = {.search = context, .threshold = read_threshold(context)};
 
 	format_writer_begin(&chunk.writer, &chunk.search->file, task->number, NULL, &task->out);
-	record_source_read(chunk.search->file.source, task->chunk, consider_record, &chunk,
+	record_source_read(chunk.search->file.source, task->number, consider_record, &chunk,
 			   &task->error);
 	for (size_t i = 0; i < chunk.own.count; i++) {
 		const struct top_line *line = &chunk.own.lines[i];
@@ -129,12 +133,11 @@ static bool merge_chunk(void *context, struct chunk_task *task, G_GNUC_UNUSED GE
 	return true;
 }
 
-void top_records_add_needs(struct record_source *source, struct text_style style)
+static const struct format *format_of_lines(const struct table *table)
 {
-	if (source->span_kind)
-		source->needs |= RECORD_NEEDS_EVENT | RECORD_NEEDS_THREAD;
-	else if (style.shows_debug_info)
-		source->needs |= RECORD_NEEDS_SYMBOLS;
+	if (table_is_of_events(table))
+		return &text_format;
+	return span_table_of(table) ? &span_text_format : &record_table_format;
 }
 
 bool top_records_put(struct buffer *out, struct record_source *source, struct top_query query,
@@ -144,10 +147,11 @@ bool top_records_put(struct buffer *out, struct record_source *source, struct to
 					       .work = search_chunk,
 					       .finish = merge_chunk};
 	struct top_search search = {
-		.file = {.format = source->span_kind ? &span_text_format : &text_format,
+		.file = {.format = format_of_lines(source->scan.table),
+			 .item = TABLE_ALIGNED,
 			 .style = query.style,
 			 .symbols = query.symbols,
-			 .index = source->index,
+			 .index = source->scan.table->index,
 			 .source = source,
 			 .name = NO_INDEX},
 		.field = query.field,
@@ -157,8 +161,9 @@ bool top_records_put(struct buffer *out, struct record_source *source, struct to
 	search.file.style.no_delta = true;
 
 	bool is_found = search.file.format->prepare(&search.file, error) &&
-			record_source_prepare(source, error) &&
-			record_source_run(source, &(size_t){0}, &work, &search, error);
+			record_source_run(source, &work, &search, error);
+
+	buffer_append(out, search.file.header.data, search.file.header.length);
 
 	for (size_t i = 0; is_found && i < search.all.count; i++)
 		buffer_append(out, search.all.lines[i].text.data, search.all.lines[i].text.length);

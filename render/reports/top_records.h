@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "core/query/record_field.h"
+#include "core/query/record_source.h"
 #include "render/value/text_style.h"
 
 #define TOP_RECORD_COUNT 100
@@ -21,7 +21,5 @@ struct top_query {
 	struct symbols *symbols;
 };
 
-/* Adds to a source's needs what the lines need, so that its description in the cache is whole. */
-void top_records_add_needs(struct record_source *source, struct text_style style);
 bool top_records_put(struct buffer *out, struct record_source *source, struct top_query query,
 		     GError **error);

@@ -51,15 +51,18 @@ struct cell cell_format_of_value(const struct value *value, struct buffer *text,
 
 	switch (value->kind) {
 	case VALUE_INTEGER:
-		return node ? cell_of_integer_field(value, text) : cell_of_integer(value->integer);
+		if (node)
+			return cell_of_integer_field(value, text);
+		return (struct cell){value->style == STYLE_HEX ? CELL_HEX : CELL_INTEGER,
+				     .integer = value->integer};
 	case VALUE_BOOLEAN:
 		return (struct cell){CELL_BOOLEAN, .integer = value->integer};
 	case VALUE_FLOAT:
-		return (struct cell){node && field_class_is_single(node->class) ? CELL_SINGLE
-										: CELL_DOUBLE,
+		return (struct cell){value_is_single(value) ? CELL_SINGLE : CELL_DOUBLE,
 				     .real = value->real};
 	case VALUE_TEXT:
-		return (struct cell){CELL_TEXT, .text = value->text};
+		return (struct cell){value->style == STYLE_JSON ? CELL_JSON : CELL_TEXT,
+				     .text = value->text};
 	case VALUE_FIELD:
 		return cell_of_other_field(value->field, text, scratch);
 	default:

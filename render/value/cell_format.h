@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "core/analysis/cell.h"
+#include "core/table/cell.h"
 #include "render/value/time_format.h"
 
 /* The cell's text may be in `text`, whose contents it replaces. `scratch` is working space. */

@@ -14,16 +14,6 @@
 /* This precedes the name of a common context field if the class's own context has that name too. */
 #define SHADOWED_PREFIX "common."
 
-static inline struct bytes bytes_of(const char *text)
-{
-	return (struct bytes){(const uint8_t *)text, strlen(text)};
-}
-
-static inline struct bytes bytes_of_buffer(const struct buffer *buffer)
-{
-	return (struct bytes){(const uint8_t *)buffer->data, buffer->length};
-}
-
 /* Returns the size of the UTF-8 character that starts at `at`, or 0 if none does. */
 size_t json_utf8_length(const uint8_t *at, size_t size);
 

@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "core/analysis/external_sort.h"
+#include "core/query/external_sort.h"
 #include "core/util/buffer.h"
 
 static int compare_keys(const void *a, const void *b)

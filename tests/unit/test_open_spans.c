@@ -1,7 +1,7 @@
 /*
  * Compares the table of open spans with a plain list that is searched from its end.
  */
-#include "core/analysis/open_spans.h"
+#include "core/analyses/open_spans.h"
 #include "tests/unit/unit.h"
 
 #define NONE UINT64_MAX

@@ -3,7 +3,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "core/analysis/value_bins.h"
+#include "core/query/value_bins.h"
 
 static struct cell random_integer(GRand *random)
 {

@@ -18,15 +18,9 @@ static bool prepare(struct format_file *file, GError **error)
 	if (file->state)
 		return true;
 
-	struct record_table *table =
-		file->arguments ? record_table_of_fields(file->source, file->arguments, error)
-				: record_table_new(file->source, file->name, error);
-
-	if (!table)
+	file->state = parquet_schema_new(file->source, file->arguments, file->name, error);
+	if (!file->state)
 		return false;
-
-	file->state = parquet_schema_new(table, trace_set,
-					 !file->arguments && !file->source->span_kind, file->name);
 	if (trace_set->streams->len > MANY_STREAMS)
 		file->chunks_per_block = CHUNKS_PER_ROW_GROUP_OF_MANY_STREAMS;
 	else

@@ -1,6 +1,7 @@
 #include "render/events/parquet/row_group.h"
 
 #include "core/util/number_format.h"
+#include "render/value/cell_format.h"
 #include "render/value/table_cell.h"
 
 /* A table with many columns gets short pages, so that all its open pages hold about this many. */
@@ -21,7 +22,7 @@ void row_group_clear(struct row_group *group)
 		column_writer_clear(&group->columns[i]);
 	g_free(group->columns);
 	g_clear_error(&group->error);
-	table_row_clear(&group->row);
+	buffer_clear(&group->value);
 	buffer_clear(&group->text);
 	buffer_clear(&group->cell);
 	buffer_clear(&group->scratch);
@@ -101,11 +102,14 @@ static NEVER_INLINE void add_as_text(struct row_group *group, struct column_writ
 	static const struct table_dialect unquoted = {.put_text = put_plain_text};
 
 	group->text.length = group->cell.length = 0;
-	if (value->field.node)
+	if (value->field.node) {
 		table_cell_put_field(&group->text, &unquoted, value->field, &group->cell,
 				     &group->scratch);
-	else
-		buffer_put_integer(&group->text, value->integer);
+	} else {
+		struct cell cell = cell_format_of_value(value, &group->cell, &group->scratch);
+
+		cell_format_put_plain(&group->text, &cell);
+	}
 	column_writer_add_text(column, bytes_of_buffer(&group->text));
 }
 
@@ -140,13 +144,14 @@ static struct column_writer *add_value(struct row_group *group, struct column_wr
 
 static void add_table_row(struct row_group *group, const struct record *record)
 {
-	const struct record_table *table = group->schema->table;
 	struct column_writer *column = group->columns;
 
-	record_table_read(table, record, &group->row);
-	for (size_t i = 0; i < table->column_count; i++)
-		column = add_value(group, column, parquet_is_enumeration(&table->columns[i]),
-				   &group->row.values[i]);
+	FOR_EACH (struct record_field, field, group->schema->fields) {
+		struct value value = record_field_read(field, record, &group->value);
+
+		column = add_value(group, column,
+				   parquet_is_enumeration(group->schema, field_index), &value);
+	}
 }
 
 /* The string never changes, so its address stands for it. */
@@ -211,7 +216,6 @@ static NEVER_INLINE struct column_writer *add_any_field(struct row_group *group,
 static void add_class_fields(struct row_group *group, struct column_writer *column,
 			     const struct decoder *decoder)
 {
-	const struct record_table *table = group->schema->table;
 
 	if (UNLIKELY(decoder->class != group->class)) {
 		group->class = decoder->class;
@@ -221,10 +225,10 @@ static void add_class_fields(struct row_group *group, struct column_writer *colu
 
 	const GPtrArray *nodes = group->class_nodes;
 
-	for (size_t i = 0, count = table->column_count - FIXED_COLUMN_COUNT; i < count; i++) {
+	for (size_t i = 0, count = group->schema->inputs->len - FIXED_COLUMN_COUNT; i < count;
+	     i++) {
 		const struct node *node = i < nodes->len ? nodes->pdata[i] : NULL;
-		bool is_enumeration =
-			parquet_is_enumeration(&table->columns[FIXED_COLUMN_COUNT + i]);
+		bool is_enumeration = parquet_is_enumeration(group->schema, FIXED_COLUMN_COUNT + i);
 		struct field field = field_root(node, node && node->scope <= SCOPE_PACKET_CONTEXT
 							      ? &decoder->packet
 							      : &decoder->event);
@@ -262,15 +266,13 @@ static NEVER_INLINE void begin_page(struct row_group *group)
 
 static COLD void explain_refusal(struct row_group *group, const struct record *record)
 {
-	const struct packet *packet =
-		record->span ? record->span->end.packet : record->cursor->packet;
-
 	error_set(&group->error, ERROR_TOO_LARGE,
-		  "%s:%" PRIu64
-		  ": a value of %s in this packet needs more than the 64 bits of its Parquet "
-		  "column; leave the field out with columns/, or read the .jsonl",
-		  packet->file->name, packet->offset,
+		  "a value of %s needs more than the 64 bits of its Parquet column; leave the "
+		  "field out with columns/, or read the .jsonl",
 		  group->schema->columns[group->too_narrow - group->columns].name);
+	if (record->cursor)
+		g_prefix_error(&group->error, "%s:%" PRIu64 ": in this packet, ",
+			       record->cursor->packet->file->name, record->cursor->packet->offset);
 }
 
 void row_group_add(struct row_group *group, const struct record *record)
@@ -279,7 +281,7 @@ void row_group_add(struct row_group *group, const struct record *record)
 		begin_page(group);
 	group->rows_left_in_page--;
 	group->row_count++;
-	if (!group->schema->is_event_table) {
+	if (group->schema->fields) {
 		add_table_row(group, record);
 	} else {
 		struct column_writer *next = add_fixed_columns(group, record->cursor);

@@ -1,7 +1,7 @@
 /*
  * Turns records into the columns of one row group.
  *
- * Any table can be read through record_table_read(). The tables of events are the large ones, so
+ * Any table can be read through its fields. The tables of events are the large ones, so
  * their values are taken straight from the decoder instead, which halves the time.
  *
  * The caller owns the row group, and one thread uses it. The schema must outlive it.
@@ -24,8 +24,8 @@ struct row_group {
 	/* This is the first column that a value did not fit. */
 	const struct column_writer *too_narrow;
 	GError *error;
-	struct table_row row;
-	struct buffer text, cell, scratch;
+
+	struct buffer value, text, cell, scratch;
 	struct page_workspace workspace;
 };
 

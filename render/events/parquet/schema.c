@@ -71,43 +71,87 @@ static char *unique_name(GHashTable *uses, const char *wanted)
 	return unique_name(uses, numbered);
 }
 
-static struct columns *bind_class_columns(const struct trace_set *trace_set, uint32_t name)
+static void add_class_inputs(struct parquet_schema *schema, const struct trace_set *trace_set,
+			     uint32_t name)
 {
 	g_autoptr(GPtrArray) classes = trace_set_event_classes(trace_set);
-	struct columns *columns = columns_new();
 
-	columns_bind(columns, classes, name);
-	return columns;
+	schema->class_columns = columns_new();
+	columns_bind(schema->class_columns, classes, name);
+	FOR_EACH (const char, column, schema->class_columns->names)
+		g_array_append_val(schema->inputs, (struct table_column){column});
+	FOR_EACH_VALUE (GPtrArray, nodes, schema->class_columns->by_class)
+		FOR_EACH (const struct node, node, nodes)
+			if (node)
+				value_type_join(&g_array_index(schema->inputs, struct table_column,
+							       FIXED_COLUMN_COUNT + node_index)
+							 .type,
+						value_type_of_node(node));
 }
 
-struct parquet_schema *parquet_schema_new(struct record_table *table,
-					  const struct trace_set *trace_set, bool is_event_table,
-					  uint32_t name)
+static void add_event_inputs(struct parquet_schema *schema, const struct trace_set *trace_set,
+			     uint32_t name)
 {
-	struct parquet_column *columns = g_new(struct parquet_column, 2 * table->column_count);
-	g_autoptr(GHashTable) uses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	bool times_fit = times_fit_64_bits(trace_set);
-	size_t count = 0;
+	static const struct table_column inputs[] = {
+		{"time_ns", INTEGER_TYPE(UNIT_TIME)},
+		{"elapsed_ns", INTEGER_TYPE(UNIT_ELAPSED)},
+		{"time", INTEGER_TYPE(UNIT_TIME), .is_calendar = true},
+		{"name", TEXT_TYPE},
+		{"stream", TEXT_TYPE},
+		{"packet", INTEGER_TYPE(UNIT_NONE)},
+		{"offset", INTEGER_TYPE(UNIT_NONE)},
+		/* In the table of one class, its fields take the place of these three. */
+		{"packet_context", TEXT_TYPE},
+		{"context", TEXT_TYPE},
+		{"payload", TEXT_TYPE},
+	};
 
-	for (size_t i = 0; i < table->column_count; i++) {
-		const struct table_column *column = &table->columns[i];
-		bool is_enumeration = parquet_is_enumeration(column);
+	g_array_append_vals(schema->inputs, inputs,
+			    name == NO_INDEX ? G_N_ELEMENTS(inputs) : FIXED_COLUMN_COUNT);
+	if (name != NO_INDEX)
+		add_class_inputs(schema, trace_set, name);
+}
+
+static void choose_columns(struct parquet_schema *schema, bool times_fit)
+{
+	g_autoptr(GHashTable) uses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	schema->columns = g_new(struct parquet_column, 2 * (size_t)schema->inputs->len);
+	for (size_t i = 0; i < schema->inputs->len; i++) {
+		const struct table_column *column =
+			&g_array_index(schema->inputs, struct table_column, i);
+		bool is_enumeration = parquet_is_enumeration(schema, i);
 		g_autofree char *title =
 			g_strconcat(column->name, is_enumeration ? ".value" : "", NULL);
 
 		if (is_enumeration)
-			columns[count++] = (struct parquet_column){unique_name(uses, column->name),
-								   {PARQUET_STRING}};
-		columns[count++] = (struct parquet_column){unique_name(uses, title),
-							   column_type(column, times_fit)};
+			schema->columns[schema->column_count++] = (struct parquet_column){
+				unique_name(uses, column->name), {PARQUET_STRING}};
+		schema->columns[schema->column_count++] = (struct parquet_column){
+			unique_name(uses, title), column_type(column, times_fit)};
 	}
+}
 
-	struct parquet_schema *schema = g_new(struct parquet_schema, 1);
+struct parquet_schema *parquet_schema_new(struct record_source *source, const char *fields,
+					  uint32_t name, GError **error)
+{
+	const struct trace_set *trace_set = source->scan.table->index->trace_set;
+	struct parquet_schema schema = {0};
 
-	*schema = (struct parquet_schema){columns, count, table, is_event_table,
-					  name == NO_INDEX ? NULL
-							   : bind_class_columns(trace_set, name)};
-	return schema;
+	if ((fields || !source->scan.index) &&
+	    !(schema.fields = projection_new(source, fields, error)))
+		return NULL;
+	schema.inputs = g_array_new(false, false, sizeof(struct table_column));
+	if (schema.fields) {
+		FOR_EACH (struct record_field, field, schema.fields)
+			g_array_append_val(
+				schema.inputs,
+				((struct table_column){field->text, record_field_type(field)}));
+	} else {
+		add_event_inputs(&schema, trace_set, name);
+	}
+	choose_columns(&schema, times_fit_64_bits(trace_set));
+	return g_memdup2(&schema, sizeof(schema));
 }
 
 void parquet_schema_free(struct parquet_schema *schema)
@@ -115,7 +159,8 @@ void parquet_schema_free(struct parquet_schema *schema)
 	for (size_t i = 0; i < schema->column_count; i++)
 		g_free(schema->columns[i].name);
 	g_free(schema->columns);
+	g_array_unref(schema->inputs);
+	g_clear_pointer(&schema->fields, g_ptr_array_unref);
 	g_clear_pointer(&schema->class_columns, columns_free);
-	record_table_free(schema->table);
 	g_free(schema);
 }

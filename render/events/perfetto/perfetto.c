@@ -1,73 +1,20 @@
 #include "render/events/perfetto/perfetto.h"
 
+#include "core/analyses/span_record.h"
 #include "core/util/number_format.h"
 #include "render/events/perfetto/tracks.h"
 #include "render/value/json_value.h"
 
-#define NEEDS (RECORD_NEEDS_EVENT | RECORD_NEEDS_THREAD)
 #define NANOS_PER_MICROSECOND 1000
 
-struct perfetto_file {
-	struct hosts hosts;
-	/* In a selection of events, these are the sources of the spans that end at those events. */
-	GPtrArray *ending_spans;
-	/*
-	 * A program begins and ends its own pairs of events in any function, so those spans do not
-	 * nest with the spans of functions. This is their kind in a file that has both, or NULL.
-	 */
-	const struct span_kind *unnested_kind;
-	const struct span_kind *function_kind;
-};
-
-struct perfetto_writer {
-	struct track_set tracks;
-	const struct span_kind *kind; /* `kind` is the kind of the spans that are being read. */
-};
-
-static bool add_ending_spans(struct format_file *file, const struct span_kind *kind, GError **error)
+static struct system *system_of(const struct format_file *file)
 {
-	const struct perfetto_context *context = file->context;
-	struct perfetto_file *perfetto = file->state;
-	struct record_source *source = selection_source_of_ending_spans(
-		context->selections, context->selection, kind, NEEDS);
-
-	g_ptr_array_add(perfetto->ending_spans, source);
-	if (kind == perfetto->function_kind || kind == span_kind_find("callback"))
-		perfetto->unnested_kind = span_kind_find("paired");
-	/* The file's key in the cache is made from the needs of its own source. */
-	if (kind == perfetto->function_kind)
-		file->source->needs |= RECORD_NEEDS_SYMBOLS;
-	return record_source_prepare(source, error);
+	return ((const struct analyses *)file->context)->system;
 }
 
-static void free_state(void *state)
+static bool prepare(struct format_file *file, G_GNUC_UNUSED GError **error)
 {
-	struct perfetto_file *perfetto = state;
-
-	hosts_clear(&perfetto->hosts);
-	g_ptr_array_unref(perfetto->ending_spans);
-	g_free(perfetto);
-}
-
-static bool prepare(struct format_file *file, GError **error)
-{
-	const struct trace_set *trace_set = file->index->trace_set;
-	struct perfetto_file *perfetto = g_new0(struct perfetto_file, 1);
-
-	format_file_clear(file); /* An earlier call may have been cancelled. */
-	file->state = perfetto;
-	perfetto->hosts = hosts_find(trace_set);
-	perfetto->function_kind = span_kind_find("function");
-	perfetto->ending_spans = g_ptr_array_new_with_free_func((GDestroyNotify)record_source_free);
-	file->source->needs |= NEEDS;
 	buffer_puts(&file->header, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n");
-	for (size_t i = 0; i < SPAN_KIND_COUNT && !file->source->span_kind; i++) {
-		const struct span_kind *kind = &span_kinds[i];
-
-		if (!kind->takes_argument && span_kind_is_declared(kind, trace_set) &&
-		    !add_ending_spans(file, kind, error))
-			return false;
-	}
 	return true;
 }
 
@@ -102,7 +49,7 @@ static void begin_event(struct format_writer *writer, struct bytes name, const c
 	buffer_puts(out, "\",\"ph\":\"");
 	buffer_putc(out, phase);
 	buffer_puts(out, "\",\"ts\":");
-	put_microseconds(out, time == NANOS_MAX ? 0 : time - writer->file->first_time);
+	put_microseconds(out, time == NANOS_MAX ? 0 : time - system_of(writer->file)->origin);
 	buffer_puts(out, ",\"pid\":");
 	buffer_put_integer(out, track.pid);
 	buffer_puts(out, ",\"tid\":");
@@ -122,22 +69,23 @@ static void reopen_object(struct buffer *out)
  */
 static void put_instant(struct format_writer *writer, const struct record *record)
 {
-	const struct perfetto_file *perfetto = writer->file->state;
-	struct perfetto_writer *block = writer->state;
+	const struct system *system = system_of(writer->file);
 	const struct stream_cursor *cursor = record->cursor;
 	const struct decoder *decoder = &cursor->decoder;
+	const struct stream_file *file = cursor->packet->file;
+	struct track_owner owner = {host_of_trace(&system->hosts, file->trace),
+				    event_thread_of(system, record, &writer->scratch),
+				    file->stream};
 	struct buffer *out = writer->out;
 
-	begin_event(
-		writer, bytes_of(event_class_label(decoder->class)), "event", 'i',
-		cursor_time(cursor),
-		track_of_thread(&block->tracks, &perfetto->hosts, record->thread, cursor->packet));
+	begin_event(writer, bytes_of(event_class_label(decoder->class)), "event", 'i',
+		    cursor_time(cursor), track_of_thread(writer->state, &owner));
 	buffer_puts(out, ",\"s\":\"t\",\"args\":");
 	json_put_scope(out, decoder, SCOPE_PAYLOAD, &writer->scratch);
-	if (record->thread->cpu != NO_ID) {
+	if (owner.thread.cpu != NO_VALUE) {
 		reopen_object(out);
 		buffer_puts(out, "\"@cpu\":");
-		buffer_put_integer(out, record->thread->cpu);
+		buffer_put_integer(out, owner.thread.cpu);
 		buffer_putc(out, '}');
 	}
 	if (decoder->program->roots[SCOPE_COMMON_CONTEXT] ||
@@ -150,124 +98,166 @@ static void put_instant(struct format_writer *writer, const struct record *recor
 	buffer_puts(out, "},\n");
 }
 
-static void put_span_arguments(struct format_writer *writer, const struct span *span,
+static void put_payload(struct format_writer *writer, const struct record *span,
+			enum event_side side)
+{
+	struct record event;
+
+	if (!span_find_event(span, side, &event))
+		return;
+	reopen_object(writer->out);
+	buffer_puts(writer->out, side == SIDE_BEGIN ? "\"begin\":" : "\"end\":");
+	json_put_scope(writer->out, &event.cursor->decoder, SCOPE_PAYLOAD, &writer->scratch);
+	buffer_putc(writer->out, '}');
+}
+
+static void put_argument(struct buffer *out, const char *member)
+{
+	reopen_object(out);
+	buffer_printf(out, "%s}", member);
+}
+
+static void put_span_arguments(struct format_writer *writer, const struct record *span,
 			       bool names_thread)
 {
-	const struct perfetto_file *perfetto = writer->file->state;
-	const struct perfetto_writer *block = writer->state;
+	int64_t flags = span_slot(span, SPAN_FLAGS), tid = span_version(span, SPAN_THREAD)->tid;
 	struct buffer *out = writer->out;
-
 	/*
 	 * The events of a function hold only addresses. Without them, speedscope can add up the
 	 * calls of one function, since it tells frames apart by their arguments.
 	 */
-	if (block->kind == perfetto->function_kind) {
-		buffer_puts(out, span->is_lossy ? ",\"args\":{\"lossy\":1}},\n" : "},\n");
-		return;
+	bool has_payloads = span_record_of(span)->kind != &function_kind;
+
+	if (has_payloads || flags & (SPAN_IS_LOSSY | SPAN_IS_UNFINISHED))
+		buffer_puts(out, ",\"args\":{}");
+	for (enum event_side side = SIDE_BEGIN; has_payloads && side <= SIDE_END; side++)
+		put_payload(writer, span, side);
+	if (has_payloads && names_thread && tid != NO_VALUE) {
+		reopen_object(out);
+		buffer_printf(out, "\"tid\":%" PRId64 "}", tid);
 	}
-	buffer_puts(out, ",\"args\":{\"begin\":");
-	json_put_scope(out, &span->begin.cursor->decoder, SCOPE_PAYLOAD, &writer->scratch);
-	if (span->end.cursor) {
-		buffer_puts(out, ",\"end\":");
-		json_put_scope(out, &span->end.cursor->decoder, SCOPE_PAYLOAD, &writer->scratch);
-	}
-	if (names_thread && span->thread.tid != NO_ID) {
-		buffer_puts(out, ",\"tid\":");
-		buffer_put_integer(out, span->thread.tid);
-	}
-	buffer_puts(out, span->is_lossy ? ",\"lossy\":1}},\n" : "}},\n");
+	if (flags & SPAN_IS_LOSSY)
+		put_argument(out, "\"lossy\":1");
+	if (flags & SPAN_IS_UNFINISHED)
+		put_argument(out, "\"unfinished\":true");
+	buffer_puts(out, "},\n");
 }
 
-/* The place of the begin event tells a span from all others of its kind. */
-static void put_span_id(struct buffer *out, const struct span *span)
+/* A span's place among the stored rows tells it from all others of its kind. */
+static void put_span_id(struct buffer *out, const struct record *span)
 {
-	buffer_puts(out, ",\"id\":\"");
-	buffer_put_integer(out, span->begin.packet->number);
-	buffer_putc(out, ':');
-	buffer_put_integer(out, span->begin.cursor->event_position);
+	buffer_puts(out, span_slot(span, SPAN_FLAGS) & SPAN_IS_UNFINISHED ? ",\"id\":\"u"
+									  : ",\"id\":\"");
+	buffer_put_integer(out, span_record_of(span)->block.bounds.first_row + span->row->number);
 	buffer_putc(out, '"');
 }
 
-static void put_span(void *context, const struct record *record)
+static struct track_owner owner_of_span(const struct record *span)
 {
-	struct format_writer *writer = context;
-	const struct perfetto_file *perfetto = writer->file->state;
-	struct perfetto_writer *block = writer->state;
-	const struct span_kind *kind = block->kind;
-	const struct span *span = record->span;
-	enum span_track placement =
-		span->is_crossing || kind == perfetto->unnested_kind ? TRACK_ASYNC : kind->track;
-	struct track_id track =
-		track_of_span(&block->tracks, &perfetto->hosts, kind, placement, span);
+	const struct system *system = span_record_of(span)->system;
+	const struct thread_version *thread = span_version(span, SPAN_THREAD);
+	const struct packet *packet = span_event_place(span, SIDE_BEGIN).packet;
+	int64_t cpu = span_slot(span, SPAN_CPU);
 
-	begin_event(writer, span->name, kind->name, placement == TRACK_ASYNC ? 'b' : 'X',
-		    span->begin.time, track);
+	packet = packet ? packet : span_event_place(span, SIDE_END).packet;
+	return (struct track_owner){packet ? host_of_trace(&system->hosts, packet->file->trace)
+					   : thread_at(&system->threads, thread->thread)->host,
+				    {thread->tid, thread->pid, cpu ? cpu - 1 : NO_VALUE,
+				     system_string(system, thread->comm)},
+				    packet ? packet->file->stream : NULL};
+}
+
+/*
+ * A program begins and ends its own pairs of events in any function, so those spans do not nest
+ * with the spans of functions or callbacks in a file that has both.
+ */
+static enum span_track placement_of(const struct format_file *file, const struct record *span)
+{
+	const struct span_kind *kind = span_record_of(span)->kind;
+	struct tracers *tracers = system_of(file)->tracers;
+	bool has_all_kinds = file->item;
+
+	if (span_slot(span, SPAN_FLAGS) & SPAN_IS_CROSSING ||
+	    (has_all_kinds && kind == &paired_kind &&
+	     (span_kind_is_declared(&function_kind, tracers) ||
+	      span_kind_is_declared(&callback_kind, tracers))))
+		return TRACK_ASYNC;
+	return kind->track;
+}
+
+/* An unfinished span is drawn until it was given up, or else to the last event. */
+static nanos duration_of(const struct format_file *file, const struct record *span, nanos begin)
+{
+	int64_t flags = span_slot(span, SPAN_FLAGS);
+
+	if (flags & SPAN_WAS_GIVEN_UP)
+		return span_slot(span, SPAN_INSIDE);
+	if (flags & SPAN_IS_UNFINISHED)
+		return MAX(index_size_counter(file->index, SIZE_COUNTER_ALL).time_range.last -
+				   begin,
+			   0);
+	return span->row->end - span->row->begin;
+}
+
+static void put_span(struct format_writer *writer, const struct record *span)
+{
+	const struct span_kind *kind = span_record_of(span)->kind;
+	enum span_track placement = placement_of(writer->file, span);
+	struct track_owner owner = owner_of_span(span);
+	struct track_id track = track_of_span(writer->state, &owner, kind, placement);
+	struct bytes name = span_slot(span, SPAN_NAME) ? span_text(span, SPAN_NAME) : bytes_of("");
+	nanos begin = system_of(writer->file)->origin + span->row->begin,
+	      duration = duration_of(writer->file, span, begin);
+
+	begin_event(writer, name, kind->name, placement == TRACK_ASYNC ? 'b' : 'X', begin, track);
 	if (placement != TRACK_ASYNC) {
 		buffer_puts(writer->out, ",\"dur\":");
-		put_microseconds(writer->out, span->duration);
+		put_microseconds(writer->out, duration);
 		put_span_arguments(writer, span, placement != TRACK_THREAD);
 		return;
 	}
 	put_span_id(writer->out, span);
 	put_span_arguments(writer, span, true);
-	begin_event(writer, span->name, kind->name, 'e', span->begin.time + span->duration, track);
+	begin_event(writer, name, kind->name, 'e', begin + duration, track);
 	put_span_id(writer->out, span);
 	buffer_puts(writer->out, "},\n");
 }
 
-static void begin_block(struct format_writer *writer)
+static void put_record(void *writer, const struct record *record)
 {
-	((struct perfetto_writer *)writer->state)->kind = writer->file->source->span_kind;
-}
-
-static void put_record(void *context, const struct record *record)
-{
-	if (record->span)
-		put_span(context, record);
+	if (record->row)
+		put_span(writer, record);
 	else
-		put_instant(context, record);
+		put_instant(writer, record);
 }
 
-static bool end_block(struct format_writer *writer, GError **error)
+static bool end_block(struct format_writer *writer, G_GNUC_UNUSED GError **error)
 {
-	const struct perfetto_file *perfetto = writer->file->state;
-	struct perfetto_writer *block = writer->state;
-
-	FOR_EACH (const struct record_source, source, perfetto->ending_spans) {
-		const struct chunk *chunk = index_chunk(source->index, writer->first_chunk);
-
-		block->kind = source->span_kind;
-		if (!chunk)
-			return error_cancelled(error);
-		if (!record_source_read(source, chunk, put_span, writer, error))
-			return false;
-	}
-	track_set_report(&block->tracks, &writer->report);
+	track_set_report(writer->state, &writer->report);
 	return true;
 }
 
 static void clear_writer(struct format_writer *writer)
 {
-	track_set_clear(&((struct perfetto_writer *)writer->state)->tracks);
+	track_set_clear(writer->state);
 }
 
 /* Every event ends with a comma. It is on a track, so at least one name follows it. */
 static bool put_footer(const struct format_file *file, const struct block_report *blocks,
 		       size_t block_count, struct buffer *out, G_GNUC_UNUSED GError **error)
 {
-	tracks_put_names(&((const struct perfetto_file *)file->state)->hosts, blocks, block_count,
-			 out);
+	tracks_put_names(system_of(file), blocks, block_count, out);
 	buffer_puts(out, "]}\n");
 	return true;
 }
 
 const struct format perfetto_format = {
 	.name = "perfetto",
-	.needs_first_time = true,
+
 	.prepare = prepare,
-	.free_state = free_state,
-	.writer_state_size = sizeof(struct perfetto_writer),
-	.begin_block = begin_block,
+
+	.writer_state_size = sizeof(struct track_set),
+
 	.put_record = put_record,
 	.end_block = end_block,
 	.clear_writer = clear_writer,

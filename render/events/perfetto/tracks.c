@@ -21,52 +21,10 @@ struct track {
 	struct track_id id;
 	uint32_t host;
 	enum track_role role;
-	int64_t cpu; /* `cpu` is NO_ID if the CPU is unknown, or does not tell tracks apart. */
+	int64_t cpu; /* `cpu` is NO_VALUE if the CPU is unknown, or does not tell tracks apart. */
 	/* This is the name of the thread, of the stream or of the kind. It may be empty. */
 	struct buffer name;
 };
-
-static GBytes *host_key(const struct trace *trace)
-{
-	const struct schema *schema = trace_schema(trace);
-
-	if (schema && schema->hostname)
-		return g_bytes_new(schema->hostname, strlen(schema->hostname));
-	if (schema && schema->has_uuid)
-		return g_bytes_new(schema->uuid, UUID_BYTES);
-	return g_bytes_new(&trace->number, sizeof(trace->number));
-}
-
-/* A trace that names no host is taken for a host of its own. */
-struct hosts hosts_find(const struct trace_set *trace_set)
-{
-	struct hosts hosts = {g_array_new(false, false, sizeof(uint32_t)), g_ptr_array_new()};
-	g_autoptr(GHashTable) numbers = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
-							      (GDestroyNotify)g_bytes_unref, NULL);
-
-	FOR_EACH (const struct trace, trace, trace_set->traces) {
-		const struct schema *schema = trace_schema(trace);
-		g_autoptr(GBytes) key = host_key(trace);
-
-		if (schema && !g_hash_table_contains(numbers, key)) {
-			g_hash_table_insert(numbers, g_bytes_ref(key),
-					    GUINT_TO_POINTER(hosts.names->len));
-			g_ptr_array_add(hosts.names,
-					schema->hostname ? (char *)schema->hostname : trace->name);
-		}
-
-		uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, key));
-
-		g_array_append_val(hosts.numbers, number);
-	}
-	return hosts;
-}
-
-void hosts_clear(struct hosts *hosts)
-{
-	g_clear_pointer(&hosts->numbers, g_array_unref);
-	g_clear_pointer(&hosts->names, g_ptr_array_unref);
-}
 
 static guint track_hash(const void *key)
 {
@@ -117,71 +75,69 @@ static struct track_id use_track(struct track_set *set, const struct track *want
 }
 
 /* The numbers come from a trace, so the sum may wrap around. */
-static struct track track_on_host(const struct hosts *hosts, const struct packet *packet,
-				  enum track_role role, uint64_t pid, uint64_t tid)
+static struct track track_on_host(uint32_t host, enum track_role role, uint64_t pid, uint64_t tid)
 {
-	uint32_t host = g_array_index(hosts->numbers, uint32_t, packet->file->trace->number);
 	uint64_t shift = (uint64_t)host * IDS_PER_HOST;
 
-	return (struct track){{(int64_t)(pid + shift), (int64_t)(tid + shift)}, host, role, NO_ID};
+	return (struct track){
+		{(int64_t)(pid + shift), (int64_t)(tid + shift)}, host, role, NO_VALUE};
 }
 
 /* The tracks of one role share a process, whose number is that of none of them. */
-static struct track made_up_track(const struct hosts *hosts, const struct packet *packet,
-				  enum track_role role, uint64_t number)
+static struct track made_up_track(uint32_t host, enum track_role role, uint64_t number)
 {
 	uint64_t pid = FIRST_MADE_UP_ID + role * IDS_PER_ROLE, tid = pid + 1 + number;
 
-	return track_on_host(hosts, packet, role, role == TRACK_OF_KIND ? tid : pid, tid);
+	return track_on_host(host, role, role == TRACK_OF_KIND ? tid : pid, tid);
 }
 
 /* Where the CPU is unknown, the stream stands for it. */
-static struct track_id track_of_cpu(struct track_set *set, const struct hosts *hosts,
-				    enum track_role role, int64_t cpu, const struct packet *packet)
+static struct track_id track_of_cpu(struct track_set *set, const struct track_owner *owner,
+				    enum track_role role, int64_t cpu)
 {
-	const struct stream *stream = packet->file->stream;
-	struct track track =
-		made_up_track(hosts, packet, role,
-			      cpu == NO_ID ? IDS_PER_ROLE / 2 + stream->number : (uint64_t)cpu);
+	const struct stream *stream = owner->stream;
+	struct track track = made_up_track(
+		owner->host, role,
+		cpu == NO_VALUE ? IDS_PER_ROLE / 2 + (stream ? stream->number : 0) : (uint64_t)cpu);
 
 	track.cpu = cpu;
 	return use_track(set, &track,
-			 cpu == NO_ID ? bytes_of(stream->file->name) : (struct bytes){0});
+			 cpu == NO_VALUE && stream ? bytes_of(stream->file->name)
+						   : (struct bytes){0});
 }
 
-struct track_id track_of_thread(struct track_set *set, const struct hosts *hosts,
-				const struct event_thread *thread, const struct packet *packet)
+struct track_id track_of_thread(struct track_set *set, const struct track_owner *owner)
 {
-	if (thread->tid == NO_ID)
-		return track_of_cpu(set, hosts, TRACK_OF_STREAM, NO_ID, packet);
+	const struct event_thread *thread = &owner->thread;
+
+	if (thread->tid == NO_VALUE)
+		return track_of_cpu(set, owner, TRACK_OF_STREAM, NO_VALUE);
 	/* Each CPU has an idle thread, and all of those have the number 0. */
 	if (!thread->tid)
-		return track_of_cpu(set, hosts, TRACK_OF_IDLE_THREAD, thread->cpu, packet);
+		return track_of_cpu(set, owner, TRACK_OF_IDLE_THREAD, thread->cpu);
 
 	struct track track =
-		track_on_host(hosts, packet, TRACK_OF_THREAD,
-			      (uint64_t)(thread->pid == NO_ID ? thread->tid : thread->pid),
-			      (uint64_t)thread->tid);
+		track_on_host(owner->host, TRACK_OF_THREAD,
+			      thread->pid == NO_VALUE ? thread->tid : thread->pid, thread->tid);
 
 	return use_track(set, &track, thread->comm);
 }
 
-struct track_id track_of_span(struct track_set *set, const struct hosts *hosts,
-			      const struct span_kind *kind, enum span_track placement,
-			      const struct span *span)
+struct track_id track_of_span(struct track_set *set, const struct track_owner *owner,
+			      const struct span_kind *kind, enum span_track placement)
 {
-	const struct packet *packet = span->begin.packet;
+	size_t number = 0;
 
 	if (placement == TRACK_THREAD)
-		return track_of_thread(set, hosts, &span->thread, packet);
+		return track_of_thread(set, owner);
 	if (placement == TRACK_CPU)
-		return track_of_cpu(set, hosts,
-				    strcmp(kind->name, "running") ? TRACK_OF_INTERRUPTS
-								  : TRACK_OF_RUNNING,
-				    span->thread.cpu, packet);
+		return track_of_cpu(set, owner,
+				    kind->occupies_time ? TRACK_OF_RUNNING : TRACK_OF_INTERRUPTS,
+				    owner->thread.cpu);
+	while (span_kinds[number] && span_kinds[number] != kind)
+		number++;
 
-	struct track track =
-		made_up_track(hosts, packet, TRACK_OF_KIND, (uint64_t)(kind - span_kinds));
+	struct track track = made_up_track(owner->host, TRACK_OF_KIND, number);
 
 	return use_track(set, &track, bytes_of(kind->name));
 }
@@ -195,7 +151,7 @@ void track_set_report(const struct track_set *set, struct buffer *report)
 		varint_put(report, track->id.tid);
 		varint_put(report, track->host);
 		varint_put(report, track->role);
-		varint_put(report, track->cpu == NO_ID ? -1 : track->cpu);
+		varint_put(report, track->cpu == NO_VALUE ? -1 : track->cpu);
 		varint_put_bytes(report, track->name.data, track->name.length);
 	}
 }
@@ -243,7 +199,7 @@ static void put_track_name(const struct track *track, struct buffer *out)
 		buffer_printf(out, "CPU %" PRId64, track->cpu);
 }
 
-static void put_process_name(const struct hosts *hosts, const struct track *track,
+static void put_process_name(const struct system *system, const struct track *track,
 			     struct buffer *out)
 {
 	static const char *const names[] = {
@@ -257,9 +213,12 @@ static void put_process_name(const struct hosts *hosts, const struct track *trac
 		buffer_puts(out, names[track->role]);
 	else
 		put_track_name(track, out);
-	if (hosts->names->len > 1) {
+	if (system->hosts.all->len > 1) {
+		const struct host *host = host_at(&system->hosts, track->host);
+		const struct trace *trace = system->index->trace_set->traces->pdata[host->trace];
+
 		buffer_puts(out, " on ");
-		json_put_characters(out, bytes_of(hosts->names->pdata[track->host]));
+		json_put_characters(out, bytes_of(host->name ? host->name : trace->name));
 	}
 }
 
@@ -271,7 +230,7 @@ static void begin_name(struct buffer *out, const char *what, struct track_id id)
 		      what, id.pid, id.tid);
 }
 
-void tracks_put_names(const struct hosts *hosts, const struct block_report *blocks,
+void tracks_put_names(const struct system *system, const struct block_report *blocks,
 		      size_t block_count, struct buffer *out)
 {
 	struct track_set set = {0};
@@ -288,7 +247,7 @@ void tracks_put_names(const struct hosts *hosts, const struct block_report *bloc
 
 		if (!previous || previous->id.pid != track->id.pid) {
 			begin_name(out, "process_name", track->id);
-			put_process_name(hosts, track, out);
+			put_process_name(system, track, out);
 			buffer_puts(out, "\"}},\n");
 		}
 		begin_name(out, "thread_name", track->id);

@@ -1,0 +1,341 @@
+#include "core/analyses/event_table.h"
+
+#include "core/facts/actor_finder.h"
+#include "core/facts/thread_pass.h"
+#include "core/index/chunk_reader.h"
+#include "core/util/error.h"
+
+enum {
+	SYMBOL_FUNCTION,
+	SYMBOL_BINARY,
+	SYMBOL_SOURCE
+};
+
+struct event_table {
+	struct table table;
+	struct analyses *analyses;
+	struct system *system;
+};
+
+struct thread_reading {
+	struct actor_finder *finder;
+	record_visitor *visit;
+	void *context;
+};
+
+static struct system *system_of(const struct table *table)
+{
+	return CONTAINER_OF(table, const struct event_table, table)->system;
+}
+
+static const struct class_context *context_of(const struct system *system,
+					      const struct record *event)
+{
+	return tracers_context(system->tracers, event->cursor->decoder.class);
+}
+
+static int64_t pid_of(const struct system *system, const struct record *event)
+{
+	const struct class_context *context = context_of(system, event);
+	int64_t pid = context_number(context, CONTEXT_PID, event->cursor);
+
+	if (pid == NO_VALUE)
+		pid = version_at(&system->threads, event->thread)->pid;
+	if (pid == NO_VALUE)
+		pid = context_number(context, CONTEXT_VPID, event->cursor);
+	return pid == NO_VALUE ? context->environment_pid : pid;
+}
+
+/* The text stays in place. */
+static struct bytes comm_of(const struct system *system, const struct record *event,
+			    struct buffer *scratch)
+{
+	const struct class_context *context = context_of(system, event);
+	uint32_t name = version_at(&system->threads, event->thread)->comm;
+	struct bytes known = system_string(system, name ? name : context->environment_comm);
+
+	if (!context->fields[CONTEXT_COMM])
+		return known;
+
+	struct bytes own =
+		field_text(cursor_member(event->cursor, context->fields[CONTEXT_COMM]), scratch);
+
+	return known.data && bytes_equal(own, known)
+		       ? known
+		       : system_string(system, string_table_add(system->strings, NULL, own));
+}
+
+struct event_thread event_thread_of(const struct system *system, const struct record *event,
+				    struct buffer *scratch)
+{
+	return (struct event_thread){
+		version_at(&system->threads, event->thread)->tid, pid_of(system, event),
+		context_number(context_of(system, event), CONTEXT_CPU, event->cursor),
+		comm_of(system, event, scratch)};
+}
+
+static struct value class_name(const struct event_class *class)
+{
+	return value_of_string(event_class_label(class));
+}
+
+static struct value class_host(const struct event_class *class)
+{
+	return value_of_string(tracers_host_name(class->stream_class->schema));
+}
+
+static struct value class_log_level(const struct event_class *class)
+{
+	return class->has_log_level ? value_of_integer(class->log_level, UNIT_NONE) : ABSENT_VALUE;
+}
+
+static COLUMN_READER(read_of_class)
+{
+	return bound->column->of_class(record->cursor->decoder.class);
+}
+
+static COLUMN_READER(read_stream)
+{
+	return value_of_string(record->cursor->packet->file->name);
+}
+
+static COLUMN_READER(read_trace)
+{
+	return value_of_string(trace_shown_name(record->cursor->packet->file->trace));
+}
+
+static COLUMN_READER(read_cpu)
+{
+	return value_of_slot(context_number(context_of(system_of(bound->table), record),
+					    CONTEXT_CPU, record->cursor),
+			     UNIT_NONE);
+}
+
+static COLUMN_READER(read_tid)
+{
+	return value_of_slot(version_at(&system_of(bound->table)->threads, record->thread)->tid,
+			     UNIT_NONE);
+}
+
+static COLUMN_READER(read_thread)
+{
+	const struct thread_version *version =
+		version_at(&system_of(bound->table)->threads, record->thread);
+
+	return version->tid == NO_VALUE ? ABSENT_VALUE
+					: value_of_integer(version->thread, UNIT_NONE);
+}
+
+static COLUMN_READER(read_pid)
+{
+	return value_of_slot(pid_of(system_of(bound->table), record), UNIT_NONE);
+}
+
+static COLUMN_READER(read_comm)
+{
+	return value_of_bytes(comm_of(system_of(bound->table), record, scratch));
+}
+
+static COLUMN_READER(read_time)
+{
+	if (!record->cursor->clock)
+		return ABSENT_VALUE;
+	return value_of_integer(cursor_time(record->cursor) - bound->origin,
+				bound->column->type.unit);
+}
+
+static COLUMN_READER(read_symbol)
+{
+	struct symbols *symbols = system_of(bound->table)->symbols;
+	struct symbol symbol =
+		symbols ? symbols_find_ip(symbols, record->cursor) : (struct symbol){0};
+	unsigned part = bound->column->slot;
+
+	return value_of_string(part == SYMBOL_FUNCTION ? symbol.function
+			       : part == SYMBOL_BINARY ? symbol.binary
+						       : symbol.source);
+}
+
+static bool has_cpu(const struct table *table, struct event_class *class)
+{
+	return tracers_context(system_of(table)->tracers, class)->fields[CONTEXT_CPU];
+}
+
+static bool has_symbols(G_GNUC_UNUSED const struct table *table, struct event_class *class)
+{
+	return symbols_class_has_ip(class);
+}
+
+static GPtrArray *list_names(const struct trace_set *trace_set)
+{
+	GPtrArray *texts = trace_set_event_classes(trace_set);
+
+	FOR_EACH (const struct event_class, class, texts)
+		texts->pdata[class_index] = (void *)event_class_label(class);
+	return texts;
+}
+
+static GPtrArray *list_streams(const struct trace_set *trace_set)
+{
+	GPtrArray *texts = g_ptr_array_new();
+
+	FOR_EACH (const struct stream_file, file, trace_set->files)
+		g_ptr_array_add(texts, file->name);
+	return texts;
+}
+
+static GPtrArray *list_hosts(const struct trace_set *trace_set)
+{
+	GPtrArray *texts = g_ptr_array_new();
+
+	FOR_EACH (const struct trace, trace, trace_set->traces)
+		if (trace_schema(trace))
+			g_ptr_array_add(texts, (void *)tracers_host_name(trace_schema(trace)));
+	return texts;
+}
+
+static GPtrArray *list_traces(const struct trace_set *trace_set)
+{
+	GPtrArray *texts = g_ptr_array_new();
+
+	FOR_EACH (const struct trace, trace, trace_set->traces)
+		g_ptr_array_add(texts, (void *)trace_shown_name(trace));
+	return texts;
+}
+
+/* Returns whether the events of a class can tell CONTEXT_TID, CONTEXT_PID or CONTEXT_COMM of any
+ * thread. */
+static bool tells(struct tracers *tracers, struct event_class *class, enum context_field field)
+{
+	const struct class_context *context = tracers_context(tracers, class);
+	uint64_t facts = tracers_class_facts(tracers, class);
+
+	if (context->fields[field])
+		return true;
+	if (field == CONTEXT_TID)
+		return context->fields[CONTEXT_VTID] || facts & FACT_BIT(FACT_SWITCH);
+	if (field == CONTEXT_PID)
+		return context->fields[CONTEXT_VPID] || context->environment_pid != NO_VALUE ||
+		       facts & (FACT_BIT(FACT_DESCRIPTION) | FACT_BIT(FACT_FORK));
+	return context->environment_comm || facts & THREAD_FACTS;
+}
+
+static void explain_thread(const struct table *table, const struct column *column,
+			   struct buffer *out)
+{
+	static const char *const advice[CONTEXT_FIELD_COUNT] = {
+		[CONTEXT_TID] = "record sched_switch, or add the tid or vtid context",
+		[CONTEXT_PID] = "record lttng_statedump_process_state and sched_process_fork, or "
+				"add the pid or vpid context",
+		[CONTEXT_COMM] = "record sched_switch, or add the procname context",
+	};
+	struct tracers *tracers = system_of(table)->tracers;
+	g_autoptr(GPtrArray) classes = trace_set_event_classes(table->index->trace_set);
+
+	tracers_explain(tracers, FACT_BIT(FACT_SWITCH), '\n', out);
+	FOR_EACH (struct event_class, class, classes)
+		if (tells(tracers, class, column->slot))
+			return;
+	if (classes->len)
+		buffer_printf(out, "No event of this trace has `%s`. To have it, %s.\n",
+			      column->name, advice[column->slot]);
+}
+
+#define OF_THREAD RECORD_NEEDS_THREAD, .explain = explain_thread
+#define OF_SYMBOLS RECORD_NEEDS_SYMBOLS, .is_stable = true, .may_be_in = has_symbols
+
+static const struct column columns[] = {
+	{"name", NULL, TEXT_TYPE, read_of_class, 0, "the name of its class", .is_stable = true,
+	 .of_class = class_name, .list_texts = list_names, .noun = "event class"},
+	{"stream", NULL, TEXT_TYPE, read_stream, 0, "its stream file", .is_stable = true,
+	 .list_texts = list_streams, .noun = "stream"},
+	{"@cpu", NULL, INTEGER_TYPE(UNIT_NONE), read_cpu, 0, "its CPU", .may_be_in = has_cpu},
+	{"@tid", NULL, INTEGER_TYPE(UNIT_NONE), read_tid, CONTEXT_TID,
+	 "the id of the thread that made it", OF_THREAD},
+	{"@pid", NULL, INTEGER_TYPE(UNIT_NONE), read_pid, CONTEXT_PID,
+	 "the id of that thread's process", OF_THREAD},
+	{"@comm", NULL, TEXT_TYPE, read_comm, CONTEXT_COMM, "the name of that thread", OF_THREAD,
+	 .is_stable = true},
+	{"@thread", NULL, INTEGER_TYPE(UNIT_NONE), read_thread, CONTEXT_TID,
+	 "the number of that thread in threads/", OF_THREAD},
+	{"@host", NULL, TEXT_TYPE, read_of_class, 0, "the name of its host", .is_stable = true,
+	 .of_class = class_host, .list_texts = list_hosts, .noun = "host"},
+	{"@trace", NULL, TEXT_TYPE, read_trace, 0, "the directory of its trace", .is_stable = true,
+	 .list_texts = list_traces, .noun = "trace"},
+	{"@loglevel", NULL, INTEGER_TYPE(UNIT_NONE), read_of_class, 0, "the level of its class",
+	 .of_class = class_log_level},
+	{"@time", NULL, INTEGER_TYPE(UNIT_TIME), read_time, 0,
+	 "nanoseconds from the origin of its clock"},
+	{"@elapsed", NULL, INTEGER_TYPE(UNIT_ELAPSED), read_time, 0,
+	 "nanoseconds from the first event"},
+	{"@func", NULL, TEXT_TYPE, read_symbol, SYMBOL_FUNCTION, "the function of its `ip` context",
+	 OF_SYMBOLS},
+	{"@bin", NULL, TEXT_TYPE, read_symbol, SYMBOL_BINARY, "the binary of that function",
+	 OF_SYMBOLS},
+	{"@src", NULL, TEXT_TYPE, read_symbol, SYMBOL_SOURCE, "the file and line in that function",
+	 OF_SYMBOLS},
+};
+
+static bool open_scan(struct table_scan *scan, GError **error)
+{
+	return !(scan->needs & RECORD_NEEDS_THREAD) ||
+	       thread_pass_update(system_of(scan->table), error);
+}
+
+static void visit_with_thread(void *data, const struct record *event)
+{
+	const struct thread_reading *reading = data;
+	const struct class_context *context = context_of(reading->finder->system, event);
+	struct actor actor;
+
+	actor_finder_find(reading->finder, context, event->cursor,
+			  actor_finder_time(reading->finder, context, event->cursor), &actor);
+	reading->visit(reading->context, &(struct record){event->cursor, .thread = actor.thread});
+}
+
+static bool read_chunk(const struct table_scan *scan, size_t number, record_visitor *visit,
+		       void *context, GError **error)
+{
+	const struct chunk *chunk = index_chunk(scan->index, number);
+	__auto_type read_events =
+		scan->needs & RECORD_IN_ANY_ORDER ? chunk_read_unordered : chunk_read;
+
+	if (!chunk)
+		return error_cancelled(error);
+	if (!(scan->needs & RECORD_NEEDS_THREAD))
+		return read_events(scan->index, chunk, scan->filter, visit, context, error);
+
+	struct system *system = system_of(scan->table);
+	SYSTEM_SCOPE(system, rdlock);
+
+	if (system_round_of(system, number) == system->round_ends->len)
+		return error_set(error, ERROR_IO, "the trace has grown since it was analysed");
+
+	struct thread_reading reading = {actor_finder_new(system, number), visit, context};
+	bool is_read =
+		read_events(scan->index, chunk, scan->filter, visit_with_thread, &reading, error);
+
+	return actor_finder_finish(reading.finder, error) && is_read;
+}
+
+static void describe(const struct table *table, unsigned needs, struct buffer *out)
+{
+	if (needs & ~RECORD_IN_ANY_ORDER)
+		analyses_describe(CONTAINER_OF(table, const struct event_table, table)->analyses,
+				  needs & RECORD_NEEDS_SYMBOLS, out);
+}
+
+struct table *event_table_new(struct analyses *analyses)
+{
+	static const struct table_type type = {
+		.open = open_scan, .read = read_chunk, .describe = describe};
+	struct system *system = analyses->system;
+	struct event_table *events =
+		table_new(sizeof(*events), &type, "event", system->index, &system->budget);
+
+	events->analyses = analyses;
+	events->system = system;
+	events->table.events = &events->table;
+	table_add_columns(&events->table, columns, G_N_ELEMENTS(columns));
+	return &events->table;
+}

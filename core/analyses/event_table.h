@@ -1,0 +1,25 @@
+/*
+ * The table of all events. It is decoded on demand and never stored. Its columns are the values
+ * that an event has without holding them in a field, such as `name` and `@tid`.
+ */
+#pragma once
+
+#include "core/analyses/analyses.h"
+
+struct table *event_table_new(struct analyses *analyses);
+
+/* Returns the value of `@trace`, which is "." for a trace whose directory is TRACE itself. */
+static inline const char *trace_shown_name(const struct trace *trace)
+{
+	return *trace->name ? trace->name : ".";
+}
+
+/* What is known of the thread that made an event. A number that is not known is NO_VALUE. */
+struct event_thread {
+	int64_t tid, pid, cpu;
+	struct bytes comm; /* its data is NULL if the name is not known */
+};
+
+/* The event is of a scan that has RECORD_NEEDS_THREAD, or is one that a span refers to. */
+struct event_thread event_thread_of(const struct system *system, const struct record *event,
+				    struct buffer *scratch);

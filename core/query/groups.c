@@ -1,0 +1,493 @@
+#include "core/query/groups.h"
+
+#include <math.h>
+
+#include "core/query/external_sort.h"
+#include "core/util/error.h"
+#include "core/util/key_set.h"
+#include "core/util/round_numbers.h"
+
+/* What is sorted is the key of a number, with the number of its group in the bits above. */
+G_STATIC_ASSERT(MAX_GROUPS < 1 << (128 - NUMBER_KEY_BITS));
+#define NUMBER_KEY_MASK (((uint128)1 << NUMBER_KEY_BITS) - 1)
+
+#define MAX_RECENT_FIELDS 3
+#define RECENT_KEY_COUNT 512
+
+/* What a group has beside its count, if the query has a value. */
+struct group_sums {
+	struct number_sum numbers;
+	uint64_t lossy, joined;
+	uint64_t summed : 63, has_summed : 1;
+};
+
+/* The groups of one chunk, or of all the chunks so far. */
+struct group_set {
+	struct key_set keys;
+	struct buffer counts, sums; /* a uint64_t and perhaps a struct group_sums for each key */
+	struct time_range times;
+};
+
+struct grouping {
+	const struct group_query *query;
+	size_t key_count;
+	struct record_field *splitting_key; /* a time with a step, in a table that occupies time */
+	struct group_set all;
+	struct external_sort *numbers;
+};
+
+/* A value that is told from every other by two words: an integer, or a text that stays in place. */
+struct value_identity {
+	uint64_t word;
+	const void *owner; /* a field's node decides how its integer looks */
+};
+
+/* This remembers the group of some values, so that they need not be packed again. */
+struct recent_key {
+	struct value_identity values[MAX_RECENT_FIELDS];
+	uint32_t group_plus_one;
+};
+
+/* The state of a thread while it reads one chunk. */
+struct chunk_groups {
+	const struct grouping *grouping;
+	struct group_set own;
+	struct buffer *numbers;
+	struct buffer key, field_text, cell_text, scratch;
+	GError *error; /* set once this chunk alone has passed a limit */
+	struct recent_key recent[RECENT_KEY_COUNT];
+};
+
+/*
+ * The task's `out` holds the sort keys of the chunk's numbers, in which the groups have the chunk's
+ * own numbering. Then it holds the sums of each of those groups, their counts and their keys.
+ */
+struct group_task {
+	struct chunk_task chunk;
+	size_t number_count;
+	uint32_t group_count;
+	struct time_range times;
+};
+
+static uint64_t *count_of(const struct group_set *set, uint32_t group)
+{
+	return (uint64_t *)(void *)set->counts.data + group;
+}
+
+static struct group_sums *sums_of(const struct group_set *set, uint32_t group)
+{
+	return (struct group_sums *)(void *)set->sums.data + group;
+}
+
+static uint32_t find_group(const struct grouping *grouping, struct group_set *set, struct bytes key)
+{
+	uint32_t group = key_set_add(&set->keys, key);
+
+	if (group == set->counts.length / sizeof(uint64_t)) {
+		buffer_append(&set->counts, &(uint64_t){0}, sizeof(uint64_t));
+		if (grouping->query->value)
+			buffer_append(&set->sums, &(struct group_sums){0},
+				      sizeof(struct group_sums));
+	}
+	return group;
+}
+
+static bool check_limits(const struct group_set *set, GError **error)
+{
+	if (set->keys.count > MAX_GROUPS)
+		return error_set(error, ERROR_TOO_LARGE,
+				 "the keys make more than 1,000,000 groups; use fewer keys, give a "
+				 "time a step as in @elapsed:1s, or narrow the selection");
+	if (set->keys.keys.length > MAX_GROUP_KEY_BYTES)
+		return error_set(error, ERROR_TOO_LARGE,
+				 "the keys of the groups take more than %zu MiB; use fewer keys or "
+				 "narrow the selection",
+				 MAX_GROUP_KEY_BYTES / MIB);
+	return true;
+}
+
+static void group_set_clear(struct group_set *set)
+{
+	key_set_clear(&set->keys);
+	buffer_clear(&set->counts);
+	buffer_clear(&set->sums);
+}
+
+static NEVER_INLINE uint32_t group_by_packing(struct chunk_groups *chunk,
+					      const struct record *record)
+{
+	const struct group_query *query = chunk->grouping->query;
+	uint32_t known = chunk->own.keys.count;
+
+	chunk->key.length = 0;
+	for (size_t i = 0; i < chunk->grouping->key_count; i++) {
+		struct value value =
+			record_field_read(query->keys->pdata[i], record, &chunk->field_text);
+		struct cell cell = query->cell_of_value(&value, &chunk->cell_text, &chunk->scratch);
+
+		cell_pack(&cell, &chunk->key);
+	}
+
+	uint32_t group = find_group(chunk->grouping, &chunk->own, bytes_of_buffer(&chunk->key));
+
+	if (group == known)
+		check_limits(&chunk->own, &chunk->error);
+	return group;
+}
+
+static ALWAYS_INLINE bool identify(struct record_field *field, const struct record *record,
+				   struct buffer *scratch, struct value_identity *identity)
+{
+	struct value value = record_field_read(field, record, scratch);
+
+	if (value.kind == VALUE_INTEGER) {
+		*identity = (struct value_identity){
+			(uint64_t)value.integer,
+			value.field.node ? (const void *)value.field.node : field};
+		return value.field.node ||
+		       (value.integer == (int64_t)value.integer && !value.style);
+	}
+	if (value.kind == VALUE_TEXT) {
+		*identity = (struct value_identity){value.text.size, value.text.data};
+		return field->name.column && field->name.column->is_stable;
+	}
+	*identity = (struct value_identity){0};
+	return value.kind == VALUE_ABSENT;
+}
+
+static ALWAYS_INLINE uint32_t group_of_record(struct chunk_groups *chunk,
+					      const struct record *record)
+{
+	const struct grouping *grouping = chunk->grouping;
+	struct value_identity values[MAX_RECENT_FIELDS];
+	size_t count = grouping->key_count;
+	uint64_t hash = 0;
+
+	if (count > MAX_RECENT_FIELDS)
+		return group_by_packing(chunk, record);
+	for (size_t i = 0; i < count; i++) {
+		if (!identify(grouping->query->keys->pdata[i], record, &chunk->field_text,
+			      &values[i]))
+			return group_by_packing(chunk, record);
+		hash = (hash + values[i].word + (uintptr_t)values[i].owner) * 0x9e3779b97f4a7c15;
+	}
+
+	struct recent_key *recent = &chunk->recent[(hash >> 48) % RECENT_KEY_COUNT];
+	bool is_known = recent->group_plus_one;
+
+	for (size_t i = 0; i < count; i++)
+		is_known &= recent->values[i].word == values[i].word &&
+			    recent->values[i].owner == values[i].owner;
+	if (UNLIKELY(!is_known)) {
+		memcpy(recent->values, values, count * sizeof(*values));
+		recent->group_plus_one = group_by_packing(chunk, record) + 1;
+	}
+	return recent->group_plus_one - 1;
+}
+
+static void count_record(void *context, const struct record *record)
+{
+	struct chunk_groups *chunk = context;
+
+	if (LIKELY(!chunk->error)) {
+		uint32_t group = group_of_record(chunk, record);
+
+		++*count_of(&chunk->own, group);
+	}
+}
+
+static void measure_record(void *context, const struct record *record)
+{
+	struct chunk_groups *chunk = context;
+	const struct group_query *query = chunk->grouping->query;
+	struct value value = record_field_read(query->value, record, &chunk->field_text);
+	bool is_lossy = record_source_is_lossy(query->source, record);
+	uint128 key;
+
+	if (!statistics_key_of_value(&value, &key) || UNLIKELY(chunk->error) ||
+	    (is_lossy && !query->counts_lossy) ||
+	    (value.kind == VALUE_FLOAT && query->skips_infinities && isinf(value.real)))
+		return;
+
+	uint32_t group = group_of_record(chunk, record);
+	struct group_sums *sums = sums_of(&chunk->own, group);
+
+	sums->lossy += is_lossy;
+	if (is_lossy)
+		return;
+	++*count_of(&chunk->own, group);
+	number_sum_add(&sums->numbers, &value);
+	key |= (uint128)group << NUMBER_KEY_BITS;
+	buffer_append(chunk->numbers, &key, sizeof(key));
+	if (query->times && record_time(&query->source->scan, record) != NANOS_MAX)
+		time_range_add(&chunk->own.times, record_time(&query->source->scan, record));
+	if (query->summed) {
+		struct value summed = record_field_read(query->summed, record, &chunk->field_text);
+
+		sums->has_summed |= summed.kind == VALUE_INTEGER;
+		sums->summed += summed.kind == VALUE_INTEGER ? summed.integer : 0;
+	}
+}
+
+/* Takes in one piece of a row for each step of time that it reaches into. */
+static void split_record(void *context, const struct record *record)
+{
+	struct chunk_groups *chunk = context;
+	const struct group_query *query = chunk->grouping->query;
+	const struct record_field *key = chunk->grouping->splitting_key;
+	nanos zero = record_field_unit(key) == UNIT_TIME ? -query->source->scan.origin : 0;
+	struct row *row = record->row;
+	int64_t end = row->end;
+
+	do {
+		nanos step_begin = zero + round_down_to_step(row->begin - zero, key->name.step);
+
+		row->end = (int64_t)MIN(step_begin + key->name.step, end);
+		(query->value ? measure_record : count_record)(chunk, record);
+		if (UNLIKELY((end - row->begin) / key->name.step > MAX_GROUPS) && !chunk->error)
+			check_limits(&(struct group_set){.keys.count = UINT32_MAX}, &chunk->error);
+		row->begin = row->end;
+	} while (row->begin < end && !chunk->error);
+}
+
+static void pack_groups(struct group_task *task, const struct group_set *own)
+{
+	struct buffer *out = &task->chunk.out;
+
+	task->number_count = out->length / sizeof(uint128);
+	task->group_count = own->keys.count;
+	task->times = own->times;
+	buffer_append(out, own->sums.data, own->sums.length);
+	buffer_append(out, own->counts.data, own->counts.length);
+	for (uint32_t group = 0; group < own->keys.count; group++) {
+		struct bytes key = key_set_key(&own->keys, group);
+
+		varint_put_bytes(out, key.data, key.size);
+	}
+}
+
+static void group_chunk(void *context, struct chunk_task *task)
+{
+	const struct grouping *grouping = context;
+	const struct group_query *query = grouping->query;
+	struct chunk_groups chunk = {grouping, {.times = TIME_RANGE_EMPTY}, &task->out};
+	record_visitor *take = query->value ? measure_record : count_record;
+
+	if (record_source_read(query->source, task->number,
+			       grouping->splitting_key ? split_record : take, &chunk, &task->error))
+		task->error = g_steal_pointer(&chunk.error);
+	pack_groups(CONTAINER_OF(task, struct group_task, chunk), &chunk.own);
+	g_clear_error(&chunk.error);
+	group_set_clear(&chunk.own);
+	buffer_clear(&chunk.key);
+	buffer_clear(&chunk.field_text);
+	buffer_clear(&chunk.cell_text);
+	buffer_clear(&chunk.scratch);
+}
+
+static void join_sums(struct group_sums *sums, const struct group_sums *other)
+{
+	number_sum_join(&sums->numbers, &other->numbers);
+	sums->lossy += other->lossy;
+	sums->summed += other->summed;
+	sums->has_summed |= other->has_summed;
+}
+
+static bool merge_chunk(void *context, struct chunk_task *chunk, GError **error)
+{
+	struct grouping *grouping = context;
+	const struct group_task *task = CONTAINER_OF(chunk, struct group_task, chunk);
+
+	if (!task->group_count)
+		return true;
+
+	g_autofree uint32_t *renumbering = g_new(uint32_t, task->group_count);
+	uint128 *numbers = (uint128 *)(void *)chunk->out.data;
+	const struct group_sums *sums = (const void *)(numbers + task->number_count);
+	const uint64_t *counts = (const void *)(sums + (grouping->numbers ? task->group_count : 0));
+	const char *keys = (const char *)(counts + task->group_count);
+	struct varint_reader in = varint_reader(keys, chunk->out.data + chunk->out.length - keys);
+
+	for (uint32_t group = 0; group < task->group_count; group++) {
+		struct bytes key;
+
+		key.data = (const uint8_t *)varint_get_bytes(&in, &key.size);
+		renumbering[group] = find_group(grouping, &grouping->all, key);
+		*count_of(&grouping->all, renumbering[group]) += counts[group];
+		if (grouping->numbers)
+			join_sums(sums_of(&grouping->all, renumbering[group]), &sums[group]);
+	}
+	if (!check_limits(&grouping->all, error))
+		return false;
+	time_range_join(&grouping->all.times, task->times);
+	for (size_t i = 0; i < task->number_count; i++)
+		numbers[i] = (uint128)renumbering[numbers[i] >> NUMBER_KEY_BITS]
+				     << NUMBER_KEY_BITS |
+			     (numbers[i] & NUMBER_KEY_MASK);
+	return !grouping->numbers ||
+	       external_sort_add(grouping->numbers, numbers, task->number_count, error);
+}
+
+static bool join_counts(struct grouping *grouping, GError **error)
+{
+	const struct result_table *joined = grouping->query->joined;
+	g_autofree struct cell *cells = g_new(struct cell, grouping->key_count + 1);
+
+	for (size_t row = 0; joined && row < joined->rows->len; row++) {
+		uint32_t group = find_group(grouping, &grouping->all,
+					    result_table_read_row(joined, row, cells));
+
+		sums_of(&grouping->all, group)->joined = cells[grouping->key_count].integer;
+	}
+	return check_limits(&grouping->all, error);
+}
+
+/* This turns the picked numbers into rows, one group after another. */
+struct row_maker {
+	struct rank_picker picker;
+	const struct grouping *grouping;
+	struct result_table *table;
+	uint32_t group;
+	uint64_t first_rank; /* of the group's least number */
+	struct statistics statistics;
+};
+
+static void add_row(struct row_maker *maker)
+{
+	const struct group_query *query = maker->grouping->query;
+	const struct group_sums *sums = sums_of(&maker->grouping->all, maker->group);
+	struct cell cells[STATISTICS_IN_ALL + 3];
+	size_t count = STATISTICS_IN_ALL;
+
+	memcpy(cells, maker->statistics.cells, sizeof(maker->statistics.cells));
+	if (query->counts_lossy)
+		cells[count++] = cell_of_integer(sums->lossy);
+	if (query->joined)
+		cells[count++] = cell_of_integer(sums->joined);
+	if (query->summed)
+		cells[count++] = sums->has_summed ? cell_of_integer(sums->summed) : ABSENT_CELL;
+	result_table_add_row(maker->table, key_set_key(&maker->grouping->all.keys, maker->group),
+			     cells, count);
+	maker->first_rank += maker->statistics.count;
+	maker->group++;
+}
+
+/* Goes on to the next group that has numbers, and adds the rows of those that have none. */
+static void begin_group(struct row_maker *maker)
+{
+	const struct group_set *all = &maker->grouping->all;
+
+	for (; maker->group < all->keys.count; add_row(maker)) {
+		statistics_begin(&maker->statistics, *count_of(all, maker->group),
+				 &sums_of(all, maker->group)->numbers);
+		maker->picker.rank = maker->first_rank;
+		if (maker->statistics.count)
+			return;
+	}
+	maker->picker.rank = UINT64_MAX;
+}
+
+static void take_number(struct rank_picker *picker, uint128 key)
+{
+	struct row_maker *maker = CONTAINER_OF(picker, struct row_maker, picker);
+
+	if (statistics_take(&maker->statistics, key & NUMBER_KEY_MASK)) {
+		picker->rank = maker->first_rank + maker->statistics.next_rank;
+		return;
+	}
+	add_row(maker);
+	begin_group(maker);
+}
+
+/* A count has no unit, and a sum of points in time is no point in time. */
+static enum value_unit unit_of_statistic(enum statistic statistic, enum value_unit unit)
+{
+	if (statistic == STATISTIC_COUNT || (statistic == STATISTIC_SUM && unit != UNIT_DURATION))
+		return UNIT_NONE;
+	return unit;
+}
+
+static bool add_statistics(struct grouping *grouping, struct result_table *table, GError **error)
+{
+	const struct group_query *query = grouping->query;
+	struct row_maker maker = {{.take = take_number}, grouping, table};
+
+	for (enum statistic i = 0; i < STATISTICS_IN_ALL; i++)
+		result_table_add_column(table, statistic_names[i],
+					unit_of_statistic(i, record_field_unit(query->value)))
+			->adds_up = i <= STATISTIC_SUM;
+	if (query->counts_lossy)
+		result_table_add_column(table, "lossy", UNIT_NONE)->adds_up = true;
+	if (query->joined)
+		result_table_add_column(table, query->joined_heading, UNIT_NONE)->adds_up = true;
+	if (query->summed)
+		result_table_add_column(table, query->summed_heading, UNIT_DURATION)->adds_up =
+			true;
+	if (!join_counts(grouping, error))
+		return false;
+	begin_group(&maker);
+	return external_sort_pick(grouping->numbers, &maker.picker, error);
+}
+
+static bool add_counts(const struct grouping *grouping, struct result_table *table)
+{
+	result_table_add_column(table, statistic_names[STATISTIC_COUNT], UNIT_NONE)->adds_up = true;
+	for (uint32_t group = 0; group < grouping->all.keys.count; group++) {
+		struct cell count = cell_of_integer(*count_of(&grouping->all, group));
+
+		result_table_add_row(table, key_set_key(&grouping->all.keys, group), &count, 1);
+	}
+	return true;
+}
+
+static bool is_time(const struct record_field *field)
+{
+	return record_field_unit(field) == UNIT_TIME || record_field_unit(field) == UNIT_ELAPSED;
+}
+
+static void add_keys(struct grouping *grouping, struct result_table *table)
+{
+	const struct group_query *query = grouping->query;
+
+	if (!query->keys)
+		find_group(grouping, &grouping->all, (struct bytes){0});
+	for (size_t i = 0; i < grouping->key_count; i++) {
+		struct record_field *key = query->keys->pdata[i];
+
+		result_table_add_key(table, key->text, record_field_unit(key));
+		if (query->source->scan.table->occupies_time && is_time(key) && key->name.step &&
+		    key->name.source == FROM_RECORD &&
+		    (!grouping->splitting_key ||
+		     key->name.step < grouping->splitting_key->name.step))
+			grouping->splitting_key = key;
+	}
+}
+
+struct result_table *groups_compute(const struct group_query *query, GError **error)
+{
+	static const struct chunk_work work = {sizeof(struct group_task), group_chunk, merge_chunk};
+	const struct table *input = query->source->scan.table;
+	g_autoptr(scoped_result_table) table = result_table_new(input->index);
+	struct grouping grouping = {query, query->keys ? query->keys->len : 0,
+				    .all.times = TIME_RANGE_EMPTY};
+
+	add_keys(&grouping, table);
+	if (query->value)
+		grouping.numbers = external_sort_new(input->budget, MIN_RUN_KEYS);
+	query->source->scan.needs |= RECORD_IN_ANY_ORDER;
+
+	bool is_done = record_source_run(query->source, &work, &grouping, error) &&
+		       (query->value ? add_statistics(&grouping, table, error)
+				     : add_counts(&grouping, table));
+
+	if (query->times)
+		*query->times = grouping.all.times;
+	group_set_clear(&grouping.all);
+	external_sort_free(grouping.numbers);
+	if (!is_done)
+		return NULL;
+	result_table_sort(
+		table, (struct row_order){query->keys && is_time(query->keys->pdata[0]),
+					  table->key_count + (query->value ? STATISTIC_SUM : 0)});
+	return g_steal_pointer(&table);
+}

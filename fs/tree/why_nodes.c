@@ -1,0 +1,32 @@
+/*
+ * The rows that say why: the critical paths of a selection of spans or of threads.
+ */
+#include "core/analyses/path_summary.h"
+#include "core/analyses/path_table.h"
+#include "fs/tree/answers.h"
+#include "fs/tree/event_nodes.h"
+
+static bool match_pieces(struct tree_node *node)
+{
+	node->selection =
+		selection_of_table(node->selection, SELECT_TABLE, "why",
+				   path_table_new(node->session->analyses, node->selection));
+	return true;
+}
+
+static struct event_file *open_chains(const struct tree_node *node, GError **error)
+{
+	g_auto(scoped_path_summary) summary = {0};
+
+	if (!path_summary_compute(&summary, node->session->analyses, node->selection, NULL, NULL,
+				  error))
+		return NULL;
+	return answers_open_result(node, path_summary_table(&summary));
+}
+
+const struct node_type why_nodes[] = {
+	{"why", IN_SPANS | IN_THREADS, .match = match_pieces, SELECTION_DIRECTORY(IN_PIECES)},
+	{"why", IN_SPANS | IN_THREADS, .suffix = answers_table_suffix, .open_events = open_chains,
+	 .is_snapshot = true},
+	{0},
+};
