@@ -104,31 +104,38 @@ static COLUMN_READER(read_trace)
 	return value_of_string(trace_shown_name(record->cursor->packet->file->trace));
 }
 
-static COLUMN_READER(read_cpu)
+static NUMBER_READER(read_class_number)
 {
-	return value_of_slot(context_number(context_of(system_of(bound->table), record),
-					    CONTEXT_CPU, record->cursor),
-			     UNIT_NONE);
+	return record->cursor->decoder.class->number;
 }
 
-static COLUMN_READER(read_tid)
+static NUMBER_READER(read_file_number)
 {
-	return value_of_slot(version_at(&system_of(bound->table)->threads, record->thread)->tid,
-			     UNIT_NONE);
+	return record->cursor->packet->file->number;
 }
 
-static COLUMN_READER(read_thread)
+static NUMBER_READER(read_cpu)
+{
+	return context_number(context_of(system_of(bound->table), record), CONTEXT_CPU,
+			      record->cursor);
+}
+
+static NUMBER_READER(read_tid)
+{
+	return version_at(&system_of(bound->table)->threads, record->thread)->tid;
+}
+
+static NUMBER_READER(read_thread)
 {
 	const struct thread_version *version =
 		version_at(&system_of(bound->table)->threads, record->thread);
 
-	return version->tid == NO_VALUE ? ABSENT_VALUE
-					: value_of_integer(version->thread, UNIT_NONE);
+	return version->tid == NO_VALUE ? NO_VALUE : version->thread;
 }
 
-static COLUMN_READER(read_pid)
+static NUMBER_READER(read_pid)
 {
-	return value_of_slot(pid_of(system_of(bound->table), record), UNIT_NONE);
+	return pid_of(system_of(bound->table), record);
 }
 
 static COLUMN_READER(read_comm)
@@ -245,23 +252,25 @@ static void explain_thread(const struct table *table, const struct column *colum
 #define OF_SYMBOLS RECORD_NEEDS_SYMBOLS, .is_stable = true, .may_be_in = has_symbols
 
 static const struct column columns[] = {
-	{"name", NULL, TEXT_TYPE, read_of_class, 0, "the name of its class", .is_stable = true,
-	 .of_class = class_name, .list_texts = list_names, .noun = "event class"},
-	{"stream", NULL, TEXT_TYPE, read_stream, 0, "its stream file", .is_stable = true,
+	{"name", NULL, TEXT_TYPE, read_of_class, 0, "the name of its class",
+	 .number = read_class_number, .of_class = class_name, .list_texts = list_names,
+	 .noun = "event class"},
+	{"stream", NULL, TEXT_TYPE, read_stream, 0, "its stream file", .number = read_file_number,
 	 .list_texts = list_streams, .noun = "stream"},
-	{"@cpu", NULL, INTEGER_TYPE(UNIT_NONE), read_cpu, 0, "its CPU", .may_be_in = has_cpu},
-	{"@tid", NULL, INTEGER_TYPE(UNIT_NONE), read_tid, CONTEXT_TID,
-	 "the id of the thread that made it", OF_THREAD},
-	{"@pid", NULL, INTEGER_TYPE(UNIT_NONE), read_pid, CONTEXT_PID,
-	 "the id of that thread's process", OF_THREAD},
+	NUMBER_COLUMN("@cpu", NULL, UNIT_NONE, read_cpu, 0, "its CPU", .may_be_in = has_cpu),
+	NUMBER_COLUMN("@tid", NULL, UNIT_NONE, read_tid, CONTEXT_TID,
+		      "the id of the thread that made it", OF_THREAD),
+	NUMBER_COLUMN("@pid", NULL, UNIT_NONE, read_pid, CONTEXT_PID,
+		      "the id of that thread's process", OF_THREAD),
 	{"@comm", NULL, TEXT_TYPE, read_comm, CONTEXT_COMM, "the name of that thread", OF_THREAD,
 	 .is_stable = true},
-	{"@thread", NULL, INTEGER_TYPE(UNIT_NONE), read_thread, CONTEXT_TID,
-	 "the number of that thread in threads/", OF_THREAD},
-	{"@host", NULL, TEXT_TYPE, read_of_class, 0, "the name of its host", .is_stable = true,
-	 .of_class = class_host, .list_texts = list_hosts, .noun = "host"},
-	{"@trace", NULL, TEXT_TYPE, read_trace, 0, "the directory of its trace", .is_stable = true,
-	 .list_texts = list_traces, .noun = "trace"},
+	NUMBER_COLUMN("@thread", NULL, UNIT_NONE, read_thread, CONTEXT_TID,
+		      "the number of that thread in threads/", OF_THREAD),
+	{"@host", NULL, TEXT_TYPE, read_of_class, 0, "the name of its host",
+	 .number = read_class_number, .of_class = class_host, .list_texts = list_hosts,
+	 .noun = "host"},
+	{"@trace", NULL, TEXT_TYPE, read_trace, 0, "the directory of its trace",
+	 .number = read_file_number, .list_texts = list_traces, .noun = "trace"},
 	{"@loglevel", NULL, INTEGER_TYPE(UNIT_NONE), read_of_class, 0, "the level of its class",
 	 .of_class = class_log_level},
 	{"@time", NULL, INTEGER_TYPE(UNIT_TIME), read_time, 0,
@@ -287,10 +296,9 @@ static void visit_with_thread(void *data, const struct record *event)
 	const struct thread_reading *reading = data;
 	const struct class_context *context = context_of(reading->finder->system, event);
 	struct actor actor;
-
-	actor_finder_find(reading->finder, context, event->cursor,
-			  actor_finder_time(reading->finder, context, event->cursor), &actor);
-	reading->visit(reading->context, &(struct record){event->cursor, .thread = actor.thread});
+	int64_t time = actor_finder_find(reading->finder, context, event->cursor, &actor);
+	reading->visit(reading->context,
+		       &(struct record){event->cursor, .thread = actor.thread, .time = time});
 }
 
 static bool read_chunk(const struct table_scan *scan, size_t number, record_visitor *visit,

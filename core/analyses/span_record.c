@@ -54,9 +54,9 @@ void span_put_window(const struct record *record, struct buffer *out)
 	buffer_puts(out, "ns");
 }
 
-COLUMN_READER(span_read_number)
+NUMBER_READER(span_number)
 {
-	return value_of_slot(span_slot(record, bound->column->slot), bound->column->type.unit);
+	return span_slot(record, bound->column->slot);
 }
 
 COLUMN_READER(span_read_text)
@@ -64,9 +64,9 @@ COLUMN_READER(span_read_text)
 	return value_of_bytes(span_text(record, bound->column->slot));
 }
 
-COLUMN_READER(span_read_tid)
+NUMBER_READER(span_number_of_tid)
 {
-	return value_of_slot(span_version(record, bound->column->slot)->tid, UNIT_NONE);
+	return span_version(record, bound->column->slot)->tid;
 }
 
 COLUMN_READER(span_read_comm)

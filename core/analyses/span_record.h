@@ -58,10 +58,13 @@ const struct trace *span_trace(const struct record *record);
 /* Appends the name under `events/by-time/` that holds a span from its begin to its end. */
 void span_put_window(const struct record *record, struct buffer *out);
 
-/* These read a column's slot: as a number or NO_VALUE, as a string, and as a thread's version. */
-column_reader span_read_number, span_read_text, span_read_tid, span_read_comm;
+/* These read a column's slot: as it is, as a string, and as a thread's version. */
+number_reader span_number, span_number_of_tid;
+column_reader span_read_text, span_read_comm;
 
 #define SPAN_TEXT_COLUMN(field, heading, slot, help) \
 	{ \
-		field, heading, TEXT_TYPE, span_read_text, slot, help, .is_stable = true \
+		field, heading, TEXT_TYPE, span_read_text, slot, help, .number = span_number \
 	}
+#define SPAN_NUMBER_COLUMN(field, heading, unit, slot, help) \
+	NUMBER_COLUMN(field, heading, unit, span_number, slot, help)

@@ -31,32 +31,29 @@ static COLUMN_READER(read_end)
 					  UNIT_TIME);
 }
 
-static COLUMN_READER(read_duration)
+static NUMBER_READER(read_duration)
+{
+	return is_unfinished(bound) ? NO_VALUE : record->row->end - record->row->begin;
+}
+
+static NUMBER_READER(read_self)
 {
 	return is_unfinished(bound)
-		       ? ABSENT_VALUE
-		       : value_of_integer(record->row->end - record->row->begin, UNIT_DURATION);
+		       ? NO_VALUE
+		       : record->row->end - record->row->begin - span_slot(record, SPAN_INSIDE);
 }
 
-static COLUMN_READER(read_self)
+static NUMBER_READER(read_time_in_state)
 {
-	int64_t self = record->row->end - record->row->begin - span_slot(record, SPAN_INSIDE);
-
-	return is_unfinished(bound) ? ABSENT_VALUE : value_of_integer(self, UNIT_DURATION);
-}
-
-static COLUMN_READER(read_time_in_state)
-{
-	int64_t flags = span_slot(record, SPAN_FLAGS),
-		duration = record->row->end - record->row->begin;
+	int64_t flags = span_slot(record, SPAN_FLAGS);
 	unsigned state = bound->column->slot;
 
 	if (!(flags & SPAN_HAS_TIMES))
-		return ABSENT_VALUE;
+		return NO_VALUE;
 	if (bound->table->occupies_time)
-		return value_of_integer((flags & SPAN_STATE_MASK) == state ? duration : 0,
-					UNIT_DURATION);
-	return value_of_integer(span_slot(record, SPAN_TIMES + state), UNIT_DURATION);
+		return (flags & SPAN_STATE_MASK) == state ? record->row->end - record->row->begin
+							  : 0;
+	return span_slot(record, SPAN_TIMES + state);
 }
 
 static COLUMN_READER(read_name)
@@ -66,29 +63,26 @@ static COLUMN_READER(read_name)
 	return value_of_bytes(name.data ? name : bytes_of(""));
 }
 
-static COLUMN_READER(read_cpu)
+static NUMBER_READER(read_cpu)
 {
-	int64_t cpu = span_slot(record, SPAN_CPU);
-
-	return cpu ? value_of_integer(cpu - 1, UNIT_NONE) : ABSENT_VALUE;
+	return span_slot(record, SPAN_CPU) ? span_slot(record, SPAN_CPU) - 1 : NO_VALUE;
 }
 
-static COLUMN_READER(read_pid)
+static NUMBER_READER(read_pid)
 {
-	return value_of_slot(span_version(record, SPAN_THREAD)->pid, UNIT_NONE);
+	return span_version(record, SPAN_THREAD)->pid;
 }
 
-static COLUMN_READER(read_thread)
+static NUMBER_READER(read_thread)
 {
 	const struct thread_version *version = span_version(record, SPAN_THREAD);
 
-	return version->tid == NO_VALUE ? ABSENT_VALUE
-					: value_of_integer(version->thread, UNIT_NONE);
+	return version->tid == NO_VALUE ? NO_VALUE : version->thread;
 }
 
-static COLUMN_READER(read_lossy)
+static NUMBER_READER(read_lossy)
 {
-	return value_of_integer((span_slot(record, SPAN_FLAGS) & SPAN_IS_LOSSY) != 0, UNIT_NONE);
+	return (span_slot(record, SPAN_FLAGS) & SPAN_IS_LOSSY) != 0;
 }
 
 static COLUMN_READER(read_host)
@@ -128,34 +122,34 @@ static const struct column columns[] = {
 	{"@time", "begin_ns", INTEGER_TYPE(UNIT_TIME), read_begin, 0,
 	 "its begin, in nanoseconds from the origin of the clock"},
 	{NULL, "end_ns", INTEGER_TYPE(UNIT_TIME), read_end},
-	{"@duration", "duration_ns", INTEGER_TYPE(UNIT_DURATION), read_duration, 0,
-	 "its end less its begin"},
-	{"@self", "self_ns", INTEGER_TYPE(UNIT_DURATION), read_self, 0,
-	 "its duration, less that of the spans directly inside"},
+	NUMBER_COLUMN("@duration", "duration_ns", UNIT_DURATION, read_duration, 0,
+		      "its end less its begin"),
+	NUMBER_COLUMN("@self", "self_ns", UNIT_DURATION, read_self, 0,
+		      "its duration, less that of the spans directly inside"),
 	{"@elapsed", "elapsed_ns", INTEGER_TYPE(UNIT_ELAPSED), read_begin, 0,
 	 "its begin, in nanoseconds from the first event"},
-	{"name", "name", TEXT_TYPE, read_name, 0, "what it is", .is_stable = true},
-	{"@tid", "tid", INTEGER_TYPE(UNIT_NONE), span_read_tid, SPAN_THREAD,
-	 "the id of its thread"},
+	{"name", "name", TEXT_TYPE, read_name, SPAN_NAME, "what it is", .number = span_number},
+	NUMBER_COLUMN("@tid", "tid", UNIT_NONE, span_number_of_tid, SPAN_THREAD,
+		      "the id of its thread"),
 	{"@comm", "comm", TEXT_TYPE, span_read_comm, SPAN_THREAD, "the name of its thread",
-	 .is_stable = true},
-	{"@cpu", "cpu", INTEGER_TYPE(UNIT_NONE), read_cpu, 0, "the CPU on which it began"},
-	{"@depth", "depth", INTEGER_TYPE(UNIT_NONE), span_read_number, SPAN_DEPTH,
-	 "the number of open spans that it began inside"},
-	{"@lossy", "lossy", INTEGER_TYPE(UNIT_NONE), read_lossy, 0,
-	 "1 if a loss may have joined the wrong begin and end"},
+	 .number = span_number},
+	NUMBER_COLUMN("@cpu", "cpu", UNIT_NONE, read_cpu, 0, "the CPU on which it began"),
+	NUMBER_COLUMN("@depth", "depth", UNIT_NONE, span_number, SPAN_DEPTH,
+		      "the number of open spans that it began inside"),
+	NUMBER_COLUMN("@lossy", "lossy", UNIT_NONE, read_lossy, 0,
+		      "1 if a loss may have joined the wrong begin and end"),
 	{NULL, "window", TEXT_TYPE, read_window},
 	{NULL, "begin", TEXT_TYPE, read_payload, SIDE_BEGIN},
 	{NULL, "end", TEXT_TYPE, read_payload, SIDE_END},
-	{"@pid", NULL, INTEGER_TYPE(UNIT_NONE), read_pid, 0, "the id of its thread's process"},
-	{"@thread", NULL, INTEGER_TYPE(UNIT_NONE), read_thread, 0,
-	 "the number of its thread in threads/"},
-	{"@running", NULL, INTEGER_TYPE(UNIT_DURATION), read_time_in_state, STATE_RUNNING,
-	 "its thread's time on a CPU"},
-	{"@runnable", NULL, INTEGER_TYPE(UNIT_DURATION), read_time_in_state, STATE_RUNNABLE,
-	 "its thread's wait for a CPU"},
-	{"@sleeping", NULL, INTEGER_TYPE(UNIT_DURATION), read_time_in_state, STATE_SLEEPING,
-	 "its thread's time asleep"},
+	NUMBER_COLUMN("@pid", NULL, UNIT_NONE, read_pid, 0, "the id of its thread's process"),
+	NUMBER_COLUMN("@thread", NULL, UNIT_NONE, read_thread, 0,
+		      "the number of its thread in threads/"),
+	NUMBER_COLUMN("@running", NULL, UNIT_DURATION, read_time_in_state, STATE_RUNNING,
+		      "its thread's time on a CPU"),
+	NUMBER_COLUMN("@runnable", NULL, UNIT_DURATION, read_time_in_state, STATE_RUNNABLE,
+		      "its thread's wait for a CPU"),
+	NUMBER_COLUMN("@sleeping", NULL, UNIT_DURATION, read_time_in_state, STATE_SLEEPING,
+		      "its thread's time asleep"),
 	{"@host", NULL, TEXT_TYPE, read_host, 0, "the name of its host", .is_stable = true},
 	{"@trace", NULL, TEXT_TYPE, read_trace, 0, "the directory of its trace", .is_stable = true},
 };

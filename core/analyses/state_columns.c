@@ -70,12 +70,12 @@ static COLUMN_READER(read_cause)
 }
 
 const struct column state_columns[STATE_COLUMN_COUNT] = {
-	{"@waker", "waker", INTEGER_TYPE(UNIT_NONE), span_read_tid, STATE_WAKER,
-	 "the tid of the thread that ended the sleep"},
+	NUMBER_COLUMN("@waker", "waker", UNIT_NONE, span_number_of_tid, STATE_WAKER,
+		      "the tid of the thread that ended the sleep"),
 	{"@waker_comm", "waker_comm", TEXT_TYPE, span_read_comm, STATE_WAKER,
-	 "the name of that thread", .is_stable = true},
-	{"@cause", "cause", TEXT_TYPE, read_cause, 0,
-	 "what ended a sleep, or why the thread is runnable", .is_stable = true},
+	 "the name of that thread", .number = span_number},
+	{"@cause", "cause", TEXT_TYPE, read_cause, STATE_CAUSE,
+	 "what ended a sleep, or why the thread is runnable", .number = span_number},
 	SPAN_TEXT_COLUMN("@syscall", "syscall", STATE_SYSCALL,
 			 "the system call that the thread was in when the state began"),
 	SPAN_TEXT_COLUMN("@file", "file", STATE_FILE, "the file of that call"),

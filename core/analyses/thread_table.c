@@ -82,7 +82,6 @@ struct summing {
 
 /* The state of a thread of the pool while it reads one chunk. What it evicts goes to `out`. */
 struct chunk_sums {
-	const struct system *system;
 	struct buffer *out;
 	struct activity recent[RECENT_THREADS];
 };
@@ -107,14 +106,11 @@ static void cover(struct activity *activity, int64_t first, int64_t last)
 
 static void take_event(void *context, const struct record *record)
 {
-	struct chunk_sums *sums = context;
-	struct activity *activity = activity_of(sums, record->thread);
-	int64_t time =
-		time_from_origin(cursor_time(record->cursor), sums->system->origin, NO_VALUE);
+	struct activity *activity = activity_of(context, record->thread);
 
 	activity->events++;
-	if (time != NO_VALUE)
-		cover(activity, time, time);
+	if (record->time != NO_VALUE)
+		cover(activity, record->time, record->time);
 }
 
 static void take_run(void *context, const struct record *record)
@@ -138,7 +134,7 @@ static void take_state(void *context, const struct record *record)
 static void sum_chunk(void *context, struct chunk_task *task)
 {
 	const struct summing *summing = context;
-	struct chunk_sums sums = {summing->system, &task->out};
+	struct chunk_sums sums = {&task->out};
 
 	record_source_read(summing->source, task->number, summing->take, &sums, &task->error);
 	buffer_append(&task->out, sums.recent, sizeof(sums.recent));

@@ -47,10 +47,28 @@ void actor_finder_enter_packet(struct actor_finder *finder, struct packet_memo *
 	*memo = (struct packet_memo){
 		packet,
 		{.host = host_of_trace(&system->hosts, packet->file->trace), .cpu_number = number}};
+
+	const struct clock_class *clock = packet_class(packet)->clock;
+
+	if (clock && clock->frequency == NANOS_PER_SECOND)
+		memo->time_of_zero = time_from_origin(clock->offset, system->origin, NO_VALUE);
+	if (clock && clock->frequency == NANOS_PER_SECOND && memo->time_of_zero != NO_VALUE)
+		memo->plain_cycles = MAX_SYSTEM_TIME - memo->time_of_zero;
 	if (finder->runs)
 		memo->actor.cpu = system_find_cpu(system, cpu_key_of(&memo->actor, packet));
 	if (memo->actor.cpu)
 		memo->run = run_of(finder, memo->actor.cpu);
+}
+
+int64_t actor_finder_convert_time(const struct actor_finder *finder,
+				  const struct class_context *context,
+				  const struct stream_cursor *cursor)
+{
+	nanos time = !cursor->clock && context->fields[CONTEXT_TIME]
+			     ? context_number(context, CONTEXT_TIME, cursor)
+			     : cursor_time(cursor);
+
+	return time_from_origin(time, finder->system->origin, NO_VALUE);
 }
 
 static uint32_t version_of(const struct actor_finder *finder, uint32_t thread,
@@ -75,7 +93,8 @@ const struct current_run *actor_finder_run(struct actor_finder *finder, uint32_t
 	run->after = cursor->from.round < finder->round ? INT64_MIN : cursor->from.time;
 	run->before = cursor->until.round > finder->round ? INT64_MAX : cursor->until.time;
 	run->version = version_of(finder, cursor->thread, &cursor->from);
-	if (run->version != version_of(finder, cursor->thread, &cursor->until))
+	if (run->version != thread_at(&system->threads, cursor->thread)->versions.last &&
+	    run->version != version_of(finder, cursor->thread, &cursor->until))
 		run->version = 0;
 	return run;
 }

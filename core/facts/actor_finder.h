@@ -13,7 +13,7 @@
 
 #include "core/facts/system.h"
 
-#define FINDER_PACKETS 256
+#define FINDER_PACKETS 128
 
 /* A cursor on a CPU's runs, and what follows from its run for most events. */
 struct current_run {
@@ -27,6 +27,9 @@ struct packet_memo {
 	const struct packet *packet;
 	struct actor actor;
 	struct current_run *run; /* NULL if the CPU has no runs */
+	/* Below this many cycles, which is 0 unless they are nanoseconds, a time is just a sum. */
+	uint64_t plain_cycles;
+	int64_t time_of_zero;
 };
 
 struct actor_finder {
@@ -43,11 +46,15 @@ struct actor_finder *actor_finder_new(struct system *system, size_t chunk);
 /* Frees the finder. Returns false if stored runs could not be read, and `*error` is not set yet. */
 bool actor_finder_finish(struct actor_finder *finder, GError **error);
 
-/* The parts of actor_finder_place() and actor_finder_find() for what is not usual. */
+/* The parts of actor_finder_find() for what is not usual. */
 void actor_finder_enter_packet(struct actor_finder *finder, struct packet_memo *memo,
 			       const struct packet *packet, int64_t cpu);
 void actor_finder_search(struct actor_finder *finder, const struct class_context *context,
 			 const struct stream_cursor *cursor, int64_t time, struct actor *actor);
+
+int64_t actor_finder_convert_time(const struct actor_finder *finder,
+				  const struct class_context *context,
+				  const struct stream_cursor *cursor);
 
 /* Returns the run of a CPU that holds a moment. */
 const struct current_run *actor_finder_run(struct actor_finder *finder, uint32_t cpu,
@@ -60,47 +67,34 @@ uint32_t actor_finder_read_ids(struct actor_finder *finder, const struct class_c
 struct thread_key thread_key_of_context(uint32_t host, const struct thread_fact *ids,
 					uint32_t comm);
 
-/* Returns an event's time from the origin, or NO_VALUE. */
-static ALWAYS_INLINE int64_t actor_finder_time(const struct actor_finder *finder,
+/*
+ * Finds who made an event, and returns its time from the origin or NO_VALUE. While the system is
+ * still being found, it gives only the host and the number of the CPU.
+ */
+static ALWAYS_INLINE int64_t actor_finder_find(struct actor_finder *finder,
 					       const struct class_context *context,
-					       const struct stream_cursor *cursor)
-{
-	nanos time = cursor_time(cursor);
-
-	if (UNLIKELY(!cursor->clock && context->fields[CONTEXT_TIME]))
-		time = context_number(context, CONTEXT_TIME, cursor);
-	return time_from_origin(time, finder->system->origin, NO_VALUE);
-}
-
-/* Finds the host and the CPU of an event, but not its thread. */
-static ALWAYS_INLINE const struct packet_memo *
-actor_finder_place(struct actor_finder *finder, const struct class_context *context,
-		   const struct stream_cursor *cursor)
+					       const struct stream_cursor *cursor,
+					       struct actor *actor)
 {
 	struct packet_memo *memo = &finder->packets[cursor->packet->number % FINDER_PACKETS];
-	const struct node *cpu = context->fields[CONTEXT_CPU];
 
-	if (UNLIKELY(memo->packet != cursor->packet ||
-		     (cpu ? cpu->scope != SCOPE_PACKET_CONTEXT : memo->actor.cpu_number >= 0)))
+	if (UNLIKELY(memo->packet != cursor->packet || !context->has_cpu_of_packet))
 		actor_finder_enter_packet(finder, memo, cursor->packet,
 					  context_number(context, CONTEXT_CPU, cursor));
-	return memo;
-}
 
-static ALWAYS_INLINE void actor_finder_find(struct actor_finder *finder,
-					    const struct class_context *context,
-					    const struct stream_cursor *cursor, int64_t time,
-					    struct actor *actor)
-{
-	const struct packet_memo *memo = actor_finder_place(finder, context, cursor);
 	const struct current_run *run = memo->run;
+	uint64_t cycles = cursor->decoder.cycles;
+	int64_t time = LIKELY(cycles < memo->plain_cycles)
+			       ? memo->time_of_zero + (int64_t)cycles
+			       : actor_finder_convert_time(finder, context, cursor);
 
 	*actor = memo->actor;
 	if (LIKELY(run && run->after < time && time < run->before && run->version &&
 		   !context->names_thread)) {
 		actor->thread = run->version;
 		actor->run = run->cursor.run;
-		return;
+	} else if (finder->runs) {
+		actor_finder_search(finder, context, cursor, time, actor);
 	}
-	actor_finder_search(finder, context, cursor, time, actor);
+	return time;
 }

@@ -4,6 +4,7 @@
 #include "core/index/chunk_reader.h"
 
 #define RECENT_THREADS 128
+#define USUAL_OWN_BYTES 48
 
 struct fact_run {
 	struct event_condition condition;
@@ -22,6 +23,9 @@ struct recent_thread {
 /* The state of a thread while it reads one chunk. */
 struct fact_reader {
 	const struct fact_plan *plan;
+	GPtrArray *const *bindings;
+	struct tracers *tracers;
+	bool wants_contexts;
 	struct actor_finder *finder;
 	struct fact_input input;
 	struct buffer *out;
@@ -92,8 +96,8 @@ static int64_t find_process(struct fact_reader *reader, const struct fact *fact)
 			 1);
 }
 
-static ALWAYS_INLINE void read_field(struct fact_reader *reader, const struct bound_field *bound,
-				     struct fact *fact)
+static NEVER_INLINE void read_unusual_field(struct fact_reader *reader,
+					    const struct bound_field *bound, struct fact *fact)
 {
 	const struct decoder *decoder = &reader->input.event->cursor->decoder;
 	struct field field = field_root(bound->node, &decoder->event);
@@ -110,6 +114,16 @@ static ALWAYS_INLINE void read_field(struct fact_reader *reader, const struct bo
 		*(int64_t *)member = field_number(field);
 }
 
+static ALWAYS_INLINE void read_field(struct fact_reader *reader, const struct bound_field *bound,
+				     const struct stream_cursor *cursor, struct fact *fact)
+{
+	if (LIKELY(bound->node && bound->field->use < FIELD_AS_NAME))
+		*(int64_t *)(void *)((char *)fact + bound->field->offset) =
+			field_number(field_root(bound->node, &cursor->decoder.event));
+	else
+		read_unusual_field(reader, bound, fact);
+}
+
 static bool is_on_a_cpu(struct fact_reader *reader, const struct fact *fact,
 			const struct moment *moment)
 {
@@ -123,7 +137,7 @@ static bool is_on_a_cpu(struct fact_reader *reader, const struct fact *fact,
 }
 
 /* Finds what a fact about a thread needs of the system. */
-static void find_subject(struct fact_reader *reader, struct fact *fact)
+static NEVER_INLINE void find_subject(struct fact_reader *reader, struct fact *fact)
 {
 	const struct system *system = reader->plan->system;
 	struct moment moment = moment_at(reader->finder->round, fact->time, fact->place);
@@ -161,24 +175,32 @@ static bool is_news(struct fact_reader *reader, const struct fact *fact)
 }
 
 static ALWAYS_INLINE struct fact *start_fact(struct fact_reader *reader, const struct fact *initial,
-					     int64_t time, const struct actor *actor)
+					     const struct stream_cursor *cursor, int64_t time,
+					     const struct actor *actor)
 {
 	struct fact *fact = (struct fact *)(void *)buffer_reserve(reader->out, sizeof(*fact));
+	const size_t first = offsetof(struct fact, subject),
+		     usual_size = offsetof(struct fact, thread) + USUAL_OWN_BYTES;
 
-	memcpy(fact, initial, sizeof(*fact));
+	/* A copy of a constant size is a few instructions. */
+	memcpy((char *)fact + first, (const char *)initial + first, usual_size - first);
+	if (initial->size > usual_size)
+		memcpy((char *)fact + usual_size, (const char *)initial + usual_size,
+		       sizeof(*fact) - usual_size);
 	fact->time = time;
-	fact->place = event_place_of(reader->input.event->cursor);
+	fact->place = event_place_of(cursor);
 	fact->actor = *actor;
 	return fact;
 }
 
-static void read_context(struct fact_reader *reader, const struct class_context *context,
-			 int64_t time, const struct actor *actor)
+static NEVER_INLINE void read_context(struct fact_reader *reader,
+				      const struct class_context *context, int64_t time,
+				      const struct actor *actor)
 {
 	static const struct fact initial = {.kind = FACT_CONTEXT,
 					    .size = offsetof(struct fact, thread) +
 						    sizeof(struct thread_fact)};
-	struct fact *fact = start_fact(reader, &initial, time, actor);
+	struct fact *fact = start_fact(reader, &initial, reader->input.event->cursor, time, actor);
 	const struct thread_fact *ids = &fact->thread;
 
 	fact->name = actor_finder_read_ids(reader->finder, context, reader->input.event->cursor,
@@ -195,43 +217,46 @@ static void read_context(struct fact_reader *reader, const struct class_context 
 	recent->context_hash = hash;
 }
 
+static ALWAYS_INLINE void read_fact(struct fact_reader *reader, const struct fact_binding *binding,
+				    const struct stream_cursor *cursor, int64_t time,
+				    const struct actor *actor)
+{
+	struct fact *fact = start_fact(reader, &binding->initial, cursor, time, actor);
+
+	for (const struct bound_field *field = binding->fields, *end = field + binding->field_count;
+	     field < end; field++)
+		read_field(reader, field, cursor, fact);
+	reader->input.binding = binding;
+	if (binding->finish && !binding->finish(fact, &reader->input))
+		return;
+	if (fact->kind <= FACT_DESCRIPTION) {
+		if (reader->finder->runs)
+			find_subject(reader, fact);
+		else if (!is_news(reader, fact))
+			return;
+	}
+	reader->out->length += fact->size;
+}
+
 static void read_event(void *data, const struct record *event)
 {
 	struct fact_reader *reader = data;
 	const struct stream_cursor *cursor = event->cursor;
-	const GPtrArray *bindings = reader->plan->bindings[cursor->decoder.class->number];
-	const struct class_context *context =
-		tracers_context(reader->plan->system->tracers, cursor->decoder.class);
-	bool has_context = reader->plan->wanted & FACT_BIT(FACT_CONTEXT) && context->names_thread;
-	bool knows_threads = reader->finder->runs;
+	const GPtrArray *bindings = reader->bindings[cursor->decoder.class->number];
 
-	if (!bindings && !has_context)
+	if (!bindings && !reader->wants_contexts)
 		return;
 
-	int64_t time = actor_finder_time(reader->finder, context, cursor);
+	const struct class_context *context =
+		tracers_context(reader->tracers, cursor->decoder.class);
 	struct actor actor;
+	int64_t time = actor_finder_find(reader->finder, context, cursor, &actor);
 
-	if (knows_threads)
-		actor_finder_find(reader->finder, context, cursor, time, &actor);
-	else
-		actor = actor_finder_place(reader->finder, context, cursor)->actor;
 	reader->input.event = event;
-	if (has_context)
+	if (reader->wants_contexts && context->names_thread)
 		read_context(reader, context, time, &actor);
-	for (size_t i = 0; bindings && i < bindings->len; i++) {
-		const struct fact_binding *binding = reader->input.binding = bindings->pdata[i];
-		struct fact *fact = start_fact(reader, &binding->initial, time, &actor);
-
-		for (size_t field = 0; field < binding->field_count; field++)
-			read_field(reader, &binding->fields[field], fact);
-		if (binding->finish && !binding->finish(fact, &reader->input))
-			continue;
-		if (fact->kind <= FACT_DESCRIPTION && knows_threads)
-			find_subject(reader, fact);
-		else if (fact->kind <= FACT_DESCRIPTION && !is_news(reader, fact))
-			continue;
-		reader->out->length += fact->size;
-	}
+	for (size_t i = 0; bindings && i < bindings->len; i++)
+		read_fact(reader, bindings->pdata[i], cursor, time, &actor);
 }
 
 static void read_chunk(void *context, struct chunk_task *task)
@@ -239,6 +264,9 @@ static void read_chunk(void *context, struct chunk_task *task)
 	const struct fact_plan *plan = ((const struct fact_run *)context)->plan;
 	struct system *system = plan->system;
 	struct fact_reader reader = {plan,
+				     plan->bindings,
+				     system->tracers,
+				     plan->wanted & FACT_BIT(FACT_CONTEXT),
 				     actor_finder_new(system, task->number),
 				     {.symbols = system->symbols, .strings = system->strings},
 				     &task->out};

@@ -10,6 +10,7 @@ struct record {
 	struct stream_cursor *cursor; /* has just decoded the event, if the record is one */
 	struct row *row;	      /* of any other record; see core/table/table.h */
 	uint32_t thread, file;	      /* of an event, if they were asked for; otherwise 0 */
+	int64_t time;		      /* comes with the thread; as in struct fact */
 };
 
 typedef void record_visitor(void *context, const struct record *record);

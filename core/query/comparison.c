@@ -29,7 +29,7 @@ static int order_of(int128 value, const struct number *number)
 	return value == number->floor ? -number->has_fraction : COMPARE(value, number->floor);
 }
 
-static bool test_integer(const struct term *term, int128 value)
+bool comparison_holds_for_integer(const struct term *term, int128 value)
 {
 	if (term->operation == OP_MASK)
 		return value & term->low.floor;
@@ -112,7 +112,7 @@ static int128 wide_integer(struct field field)
 static bool test_boolean(const struct term *term, bool truth)
 {
 	if (term->is_numeric)
-		return test_integer(term, truth);
+		return comparison_holds_for_integer(term, truth);
 	return test_text(term, truth ? "true" : "false", truth ? 4 : 5);
 }
 
@@ -138,8 +138,8 @@ bool comparison_holds_for_field(const struct term *term, struct field field)
 	case FIELD_INTEGER:
 		if (field.node->class->labels && comparison_wants_label(term))
 			return test_labels(term, field);
-		return test_integer(term, field_is_wide(field) ? wide_integer(field)
-							       : field_integer(field));
+		return comparison_holds_for_integer(
+			term, field_is_wide(field) ? wide_integer(field) : field_integer(field));
 	case FIELD_BOOLEAN:
 		return test_boolean(term, field_truth(field));
 	case FIELD_FLOAT:
@@ -170,5 +170,5 @@ bool comparison_holds(const struct term *term, const struct value *value)
 		return test_text(term, (const char *)value->text.data, value->text.size);
 	if (value->kind == VALUE_FLOAT)
 		return test_float(term, value->real, false);
-	return value->kind == VALUE_INTEGER && test_integer(term, value->integer);
+	return value->kind == VALUE_INTEGER && comparison_holds_for_integer(term, value->integer);
 }

@@ -8,6 +8,7 @@
 
 /* An absent value fails every comparison. */
 bool comparison_holds(const struct term *term, const struct value *value);
+bool comparison_holds_for_integer(const struct term *term, int128 value);
 /* A variant stands for the option that it took, and an array stands for any of its elements. */
 bool comparison_holds_for_field(const struct term *term, struct field field);
 

@@ -103,21 +103,27 @@ struct record_search {
 	struct record_field *field;
 	struct text_search *text;
 	bool has_record, has_field, is_done;
-	const void *last_text; /* that was offered, in a column whose texts stay in place */
+	int64_t last_number; /* of the text that was offered last, in a column that has numbers */
 	struct buffer scratch, copy;
 };
 
 static void search_record(void *context, const struct record *record)
 {
 	struct record_search *search = context;
-	struct value value = search->is_done
-				     ? ABSENT_VALUE
-				     : record_field_read(search->field, record, &search->scratch);
+	struct record_field *field = search->field;
+	int64_t number =
+		field->number && search->text ? field->number(&field->bound, record) : NO_VALUE;
 
+	if (search->is_done ||
+	    (number != NO_VALUE && search->has_record && number == search->last_number))
+		return;
+
+	struct value value = record_field_read(field, record, &search->scratch);
+
+	search->last_number = number;
 	search->has_record = true;
 	search->has_field |= value.kind != VALUE_ABSENT;
-	if (search->text && value.kind == VALUE_TEXT && value.text.data != search->last_text) {
-		search->last_text = search->field->name.column->is_stable ? value.text.data : NULL;
+	if (search->text && value.kind == VALUE_TEXT) {
 		search->copy.length = 0;
 		buffer_append(&search->copy, value.text.data, value.text.size);
 		offer(search->text, buffer_string(&search->copy));

@@ -12,13 +12,14 @@ G_STATIC_ASSERT(MAX_GROUPS < 1 << (128 - NUMBER_KEY_BITS));
 #define NUMBER_KEY_MASK (((uint128)1 << NUMBER_KEY_BITS) - 1)
 
 #define MAX_RECENT_FIELDS 3
-#define RECENT_KEY_COUNT 512
+#define RECENT_KEY_BITS 9
 
 /* What a group has beside its count, if the query has a value. */
 struct group_sums {
 	struct number_sum numbers;
 	uint64_t lossy, joined;
-	uint64_t summed : 63, has_summed : 1;
+	uint64_t summed;
+	bool has_summed;
 };
 
 /* The groups of one chunk, or of all the chunks so far. */
@@ -30,21 +31,17 @@ struct group_set {
 
 struct grouping {
 	const struct group_query *query;
+	struct record_field *const *keys;
 	size_t key_count;
 	struct record_field *splitting_key; /* a time with a step, in a table that occupies time */
+	bool may_be_lossy;
 	struct group_set all;
 	struct external_sort *numbers;
 };
 
-/* A value that is told from every other by two words: an integer, or a text that stays in place. */
-struct value_identity {
-	uint64_t word;
-	const void *owner; /* a field's node decides how its integer looks */
-};
-
 /* This remembers the group of some values, so that they need not be packed again. */
 struct recent_key {
-	struct value_identity values[MAX_RECENT_FIELDS];
+	uint64_t words[MAX_RECENT_FIELDS];
 	uint32_t group_plus_one;
 };
 
@@ -55,7 +52,7 @@ struct chunk_groups {
 	struct buffer *numbers;
 	struct buffer key, field_text, cell_text, scratch;
 	GError *error; /* set once this chunk alone has passed a limit */
-	struct recent_key recent[RECENT_KEY_COUNT];
+	struct recent_key recent[1 << RECENT_KEY_BITS];
 };
 
 /*
@@ -122,7 +119,7 @@ static NEVER_INLINE uint32_t group_by_packing(struct chunk_groups *chunk,
 	chunk->key.length = 0;
 	for (size_t i = 0; i < chunk->grouping->key_count; i++) {
 		struct value value =
-			record_field_read(query->keys->pdata[i], record, &chunk->field_text);
+			record_field_read(chunk->grouping->keys[i], record, &chunk->field_text);
 		struct cell cell = query->cell_of_value(&value, &chunk->cell_text, &chunk->scratch);
 
 		cell_pack(&cell, &chunk->key);
@@ -135,54 +132,61 @@ static NEVER_INLINE uint32_t group_by_packing(struct chunk_groups *chunk,
 	return group;
 }
 
-static ALWAYS_INLINE bool identify(struct record_field *field, const struct record *record,
-				   struct buffer *scratch, struct value_identity *identity)
+/* Gets a word that tells a value from every other of its field, or returns false. */
+static NEVER_INLINE bool identify_value(struct record_field *field, const struct record *record,
+					struct buffer *scratch, uint64_t *word)
 {
 	struct value value = record_field_read(field, record, scratch);
+	const struct node *node = value.field.node;
 
-	if (value.kind == VALUE_INTEGER) {
-		*identity = (struct value_identity){
-			(uint64_t)value.integer,
-			value.field.node ? (const void *)value.field.node : field};
-		return value.field.node ||
-		       (value.integer == (int64_t)value.integer && !value.style);
-	}
 	if (value.kind == VALUE_TEXT) {
-		*identity = (struct value_identity){value.text.size, value.text.data};
+		*word = (uintptr_t)value.text.data;
 		return field->name.column && field->name.column->is_stable;
 	}
-	*identity = (struct value_identity){0};
-	return value.kind == VALUE_ABSENT;
+	*word = value.kind == VALUE_ABSENT ? (uint64_t)NO_VALUE : (uint64_t)value.integer;
+	/* The same integer looks different where a class gives it labels or another base. */
+	return value.kind == VALUE_ABSENT ||
+	       (value.kind == VALUE_INTEGER && value.integer > NO_VALUE &&
+		value.integer <= INT64_MAX && !value_is_hex(&value) &&
+		!(node && node->class->labels));
+}
+
+/* This is compiled for each number of keys that is usual. */
+static ALWAYS_INLINE uint32_t group_by_words(struct chunk_groups *chunk,
+					     const struct record *record, size_t count)
+{
+	struct record_field *const *keys = chunk->grouping->keys;
+	uint64_t words[MAX_RECENT_FIELDS] = {0}, hash = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		if (LIKELY(keys[i]->number))
+			words[i] = keys[i]->number(&keys[i]->bound, record);
+		else if (!identify_value(keys[i], record, &chunk->field_text, &words[i]))
+			return group_by_packing(chunk, record);
+		hash = (hash + words[i]) * 0x9e3779b97f4a7c15;
+	}
+
+	struct recent_key *recent = &chunk->recent[hash >> (64 - RECENT_KEY_BITS)];
+
+	if (UNLIKELY(!recent->group_plus_one ||
+		     memcmp(recent->words, words, count * sizeof(*words)))) {
+		memcpy(recent->words, words, sizeof(words));
+		recent->group_plus_one = group_by_packing(chunk, record) + 1;
+	}
+	return recent->group_plus_one - 1;
 }
 
 static ALWAYS_INLINE uint32_t group_of_record(struct chunk_groups *chunk,
 					      const struct record *record)
 {
-	const struct grouping *grouping = chunk->grouping;
-	struct value_identity values[MAX_RECENT_FIELDS];
-	size_t count = grouping->key_count;
-	uint64_t hash = 0;
+	size_t count = chunk->grouping->key_count;
 
-	if (count > MAX_RECENT_FIELDS)
-		return group_by_packing(chunk, record);
-	for (size_t i = 0; i < count; i++) {
-		if (!identify(grouping->query->keys->pdata[i], record, &chunk->field_text,
-			      &values[i]))
-			return group_by_packing(chunk, record);
-		hash = (hash + values[i].word + (uintptr_t)values[i].owner) * 0x9e3779b97f4a7c15;
-	}
-
-	struct recent_key *recent = &chunk->recent[(hash >> 48) % RECENT_KEY_COUNT];
-	bool is_known = recent->group_plus_one;
-
-	for (size_t i = 0; i < count; i++)
-		is_known &= recent->values[i].word == values[i].word &&
-			    recent->values[i].owner == values[i].owner;
-	if (UNLIKELY(!is_known)) {
-		memcpy(recent->values, values, count * sizeof(*values));
-		recent->group_plus_one = group_by_packing(chunk, record) + 1;
-	}
-	return recent->group_plus_one - 1;
+	if (count == 1)
+		return group_by_words(chunk, record, 1);
+	if (count == 2)
+		return group_by_words(chunk, record, 2);
+	return count <= MAX_RECENT_FIELDS ? group_by_words(chunk, record, count)
+					  : group_by_packing(chunk, record);
 }
 
 static void count_record(void *context, const struct record *record)
@@ -196,36 +200,59 @@ static void count_record(void *context, const struct record *record)
 	}
 }
 
+/* Returns false if the record has no number.  */
+static NEVER_INLINE bool read_any_number(struct chunk_groups *chunk, const struct record *record,
+					 uint128 *key, struct number_sum *sum)
+{
+	const struct group_query *query = chunk->grouping->query;
+	struct value value = record_field_read(query->value, record, &chunk->field_text);
+
+	if (!statistics_key_of_value(&value, key) ||
+	    (value.kind == VALUE_FLOAT && query->skips_infinities && isinf(value.real)))
+		return false;
+	*sum = number_sum_of(&value);
+	return true;
+}
+
 static void measure_record(void *context, const struct record *record)
 {
 	struct chunk_groups *chunk = context;
 	const struct group_query *query = chunk->grouping->query;
-	struct value value = record_field_read(query->value, record, &chunk->field_text);
-	bool is_lossy = record_source_is_lossy(query->source, record);
+	bool is_lossy =
+		chunk->grouping->may_be_lossy && record_source_is_lossy(query->source, record);
+	int64_t integer = query->value->is_integer
+				  ? query->value->number(&query->value->bound, record)
+				  : NO_VALUE;
+	struct number_sum other;
 	uint128 key;
 
-	if (!statistics_key_of_value(&value, &key) || UNLIKELY(chunk->error) ||
-	    (is_lossy && !query->counts_lossy) ||
-	    (value.kind == VALUE_FLOAT && query->skips_infinities && isinf(value.real)))
+	if (integer != NO_VALUE)
+		key = statistics_key_of_integer(integer);
+	else if (!read_any_number(chunk, record, &key, &other))
+		return;
+	if (UNLIKELY(chunk->error) || (is_lossy && !query->counts_lossy))
 		return;
 
 	uint32_t group = group_of_record(chunk, record);
 	struct group_sums *sums = sums_of(&chunk->own, group);
 
-	sums->lossy += is_lossy;
-	if (is_lossy)
+	if (is_lossy) {
+		sums->lossy++;
 		return;
+	}
 	++*count_of(&chunk->own, group);
-	number_sum_add(&sums->numbers, &value);
+	if (integer != NO_VALUE)
+		sums->numbers.integers += integer;
+	else
+		number_sum_join(&sums->numbers, &other);
 	key |= (uint128)group << NUMBER_KEY_BITS;
 	buffer_append(chunk->numbers, &key, sizeof(key));
 	if (query->times && record_time(&query->source->scan, record) != NANOS_MAX)
 		time_range_add(&chunk->own.times, record_time(&query->source->scan, record));
-	if (query->summed) {
-		struct value summed = record_field_read(query->summed, record, &chunk->field_text);
-
-		sums->has_summed |= summed.kind == VALUE_INTEGER;
-		sums->summed += summed.kind == VALUE_INTEGER ? summed.integer : 0;
+	if (query->summed &&
+	    (integer = query->summed->number(&query->summed->bound, record)) != NO_VALUE) {
+		sums->has_summed = true;
+		sums->summed += integer;
 	}
 }
 
@@ -468,17 +495,21 @@ struct result_table *groups_compute(const struct group_query *query, GError **er
 	static const struct chunk_work work = {sizeof(struct group_task), group_chunk, merge_chunk};
 	const struct table *input = query->source->scan.table;
 	g_autoptr(scoped_result_table) table = result_table_new(input->index);
-	struct grouping grouping = {query, query->keys ? query->keys->len : 0,
-				    .all.times = TIME_RANGE_EMPTY};
+	struct grouping grouping = {
+		query, query->keys ? (struct record_field *const *)query->keys->pdata : NULL,
+		query->keys ? query->keys->len : 0, .all.times = TIME_RANGE_EMPTY};
 
 	add_keys(&grouping, table);
 	if (query->value)
 		grouping.numbers = external_sort_new(input->budget, MIN_RUN_KEYS);
 	query->source->scan.needs |= RECORD_IN_ANY_ORDER;
 
-	bool is_done = record_source_run(query->source, &work, &grouping, error) &&
-		       (query->value ? add_statistics(&grouping, table, error)
-				     : add_counts(&grouping, table));
+	bool is_done = record_source_prepare(query->source, error);
+
+	grouping.may_be_lossy = input->lossy_column && input->type->may_be_lossy(input);
+	is_done = is_done && record_source_run(query->source, &work, &grouping, error) &&
+		  (query->value ? add_statistics(&grouping, table, error)
+				: add_counts(&grouping, table));
 
 	if (query->times)
 		*query->times = grouping.all.times;

@@ -37,7 +37,7 @@ struct group_query {
 	bool counts_lossy;		   /* `lossy`: the records that were left out */
 	const struct result_table *joined; /* counts by the same keys; its groups become rows too */
 	const char *joined_heading;
-	struct record_field *summed; /* the sum of this duration, where any record has it */
+	struct record_field *summed; /* the sum of this duration, which has `number` */
 	const char *summed_heading;
 
 	struct time_range *times; /* unless NULL, it gets the range of the records that counted */

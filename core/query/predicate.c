@@ -31,9 +31,16 @@ struct predicate {
 static bool test_value(const struct predicate *predicate, const struct term *term,
 		       const struct record *record)
 {
+	struct record_field *field = predicate->fields->pdata[term->index];
+
+	if (field->is_integer) {
+		int64_t number = field->number(&field->bound, record);
+
+		return number != NO_VALUE && comparison_holds_for_integer(term, number);
+	}
+
 	struct buffer scratch = {0};
-	struct value value =
-		record_field_read(predicate->fields->pdata[term->index], record, &scratch);
+	struct value value = record_field_read(field, record, &scratch);
 	bool holds = comparison_holds(term, &value);
 
 	if (UNLIKELY(scratch.data))

@@ -19,6 +19,9 @@ static struct record_field *field_new(const struct table *table, char *text, str
 					     name.column};
 	if (name.column && name.column->type.unit == UNIT_ELAPSED)
 		field->bound.origin = index_first_time(table->index);
+	if (name.column && name.source == FROM_RECORD && !name.step)
+		field->number = name.column->number;
+	field->is_integer = field->number && name.column->type.kind == VALUE_INTEGER;
 	return field;
 }
 

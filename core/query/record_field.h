@@ -14,6 +14,8 @@ struct record_field {
 	struct field_name name;
 	const struct table *table;
 	struct bound_column bound; /* if the name means a column */
+	number_reader *number; /* the column's, if the name means just that column of the record */
+	bool is_integer;       /* `number` gives the value itself */
 
 	size_t class_count;
 	_Atomic(struct field_path *) paths[]; /* by class; NULL until the class is first seen */

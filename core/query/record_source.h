@@ -77,7 +77,7 @@ bool record_source_has_event(const struct record_source *source, const struct re
 static inline bool record_source_is_lossy(const struct record_source *source,
 					  const struct record *record)
 {
-	return source->lossy && record_field_read(source->lossy, record, NULL).integer;
+	return source->lossy && source->lossy->number(&source->lossy->bound, record);
 }
 
 /* Returns whether a packet lies in the part of the trace that the source is narrowed to, if any. */

@@ -24,7 +24,7 @@ static const struct {
 	      {STATISTIC_P99, 99},
 	      {STATISTIC_MAX, 100}};
 
-static uint128 magnitude_of_integer(uint128 integer)
+static inline uint128 magnitude_of_integer(uint128 integer)
 {
 	if (!integer)
 		return 0;
@@ -33,6 +33,12 @@ static uint128 magnitude_of_integer(uint128 integer)
 
 	return (uint128)(EXPONENT_BIAS + exponent) << FRACTION_BITS |
 	       (integer << (FRACTION_BITS - exponent) & FRACTION_MASK);
+}
+
+uint128 statistics_key_of_integer(int64_t integer)
+{
+	return integer < 0 ? ZERO_KEY - magnitude_of_integer(-(uint64_t)integer)
+			   : ZERO_KEY + magnitude_of_integer((uint64_t)integer);
 }
 
 static uint128 magnitude_of_double(double real)
@@ -90,7 +96,8 @@ struct cell statistics_number_of_key(uint128 key)
 void number_sum_join(struct number_sum *sum, const struct number_sum *other)
 {
 	sum->integers = (int128)((uint128)sum->integers + (uint128)other->integers);
-	sum->reals += other->reals;
+	if (other->precision != ONLY_INTEGERS)
+		sum->reals += other->reals;
 	sum->precision = MAX(sum->precision, other->precision);
 }
 

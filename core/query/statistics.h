@@ -16,7 +16,8 @@
 /* No integer is greater than this, not even the difference of two times. */
 #define MAX_KEYED_INTEGER ((int128)1 << 96)
 
-/* These make the key of a number. They return false for a NaN, and for what is not a number. */
+uint128 statistics_key_of_integer(int64_t integer);
+/* These make the key of any number. They return false for a NaN, and for what is not a number. */
 bool statistics_key_of_value(const struct value *value, uint128 *key);
 bool statistics_key_of_cell(const struct cell *cell, uint128 *key);
 /* Returns the number of a key, as an integer if it is a whole number that an integer can hold. */
@@ -52,14 +53,12 @@ struct number_sum {
 	enum number_precision precision;
 };
 
-static inline void number_sum_add(struct number_sum *sum, const struct value *number)
+static inline struct number_sum number_sum_of(const struct value *number)
 {
-	if (number->kind != VALUE_FLOAT) {
-		sum->integers = (int128)((uint128)sum->integers + (uint128)number->integer);
-		return;
-	}
-	sum->reals += number->real;
-	sum->precision = MAX(sum->precision, value_is_single(number) ? HAS_SINGLES : HAS_DOUBLES);
+	if (number->kind != VALUE_FLOAT)
+		return (struct number_sum){number->integer};
+	return (struct number_sum){0, number->real,
+				   value_is_single(number) ? HAS_SINGLES : HAS_DOUBLES};
 }
 
 void number_sum_join(struct number_sum *sum, const struct number_sum *other);

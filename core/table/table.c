@@ -42,3 +42,8 @@ const struct column *table_find_column(const struct table *table, const char *na
 		       ? table_find_column(table, name + 1, length - 1)
 		       : NULL;
 }
+
+COLUMN_READER(column_read_number)
+{
+	return value_of_slot(bound->column->number(bound, record), bound->column->type.unit);
+}

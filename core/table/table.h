@@ -53,7 +53,16 @@ struct bound_column {
 typedef struct value column_reader(const struct bound_column *bound, const struct record *record,
 				   struct buffer *scratch);
 
-/* Starts the definition of a column_reader. */
+/*
+ * In a column of integers, it returns the value, or NO_VALUE if that is absent. In any other, it
+ * returns a number that decides the value, such as the number of a string.
+ */
+typedef int64_t number_reader(const struct bound_column *bound, const struct record *record);
+
+/* These start the definitions of a number_reader and of a column_reader. */
+#define NUMBER_READER(function) \
+	int64_t function(G_GNUC_UNUSED const struct bound_column *bound, \
+			 const struct record *record)
 #define COLUMN_READER(function) \
 	struct value function(G_GNUC_UNUSED const struct bound_column *bound, \
 			      const struct record *record, G_GNUC_UNUSED struct buffer *scratch)
@@ -75,6 +84,7 @@ struct column {
 	unsigned slot; /* for `read` to use as it likes */
 	const char *help;
 	unsigned needs;
+	number_reader *number; /* if it is set, filters and groups use it, which is much quicker */
 
 	bool is_key;	/* `ctffs diff` joins rows by these columns */
 	bool adds_up;	/* its value over several rows is the sum, and over none is 0 */
@@ -153,9 +163,19 @@ struct table {
 	bool is_snapshot;
 	/* Its records tell of damage, so a file of them is whole however damaged the trace is. */
 	bool shows_damage;
-	/* Where this column is 1, a loss may have made the record false. It may be NULL. */
+	/* Where this column, which has `number`, is 1, a loss may have made the record false. It
+	 * may be NULL. */
 	const char *lossy_column;
 };
+
+/* The `read` of a column of integers that has `number`. */
+column_reader column_read_number;
+
+#define NUMBER_COLUMN(field, heading, unit, reader, slot, ...) \
+	{ \
+		field, heading, INTEGER_TYPE(unit), column_read_number, slot, __VA_ARGS__, \
+			.number = reader \
+	}
 
 /* Returns a zeroed table of `size` bytes, with no columns and with one reference. */
 void *table_new(size_t size, const struct table_type *type, const char *noun,

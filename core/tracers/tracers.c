@@ -271,6 +271,8 @@ const struct class_context *tracers_bind_context(struct tracers *tracers, struct
 	if (schema->procname)
 		context->environment_comm =
 			string_table_add(tracers->strings, NULL, bytes_of(schema->procname));
+	context->has_cpu_of_packet = context->fields[CONTEXT_CPU] &&
+				     context->fields[CONTEXT_CPU]->scope == SCOPE_PACKET_CONTEXT;
 	context->names_thread = context->environment_pid != NO_VALUE || context->environment_comm;
 	for (enum context_field field = CONTEXT_TID; field <= CONTEXT_COMM; field++)
 		context->names_thread |= context->fields[field] != NULL;

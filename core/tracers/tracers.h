@@ -17,7 +17,8 @@ struct class_context {
 	 */
 	int64_t environment_pid;
 	uint32_t environment_comm;
-	bool names_thread; /* its events have an id or a name of their own thread or process */
+	bool has_cpu_of_packet; /* so every class of its packet has the same */
+	bool names_thread;	/* its events have an id or a name of their own thread or process */
 };
 
 struct tracers {
