@@ -119,8 +119,7 @@ static struct event_file *new_file(struct setup *setup, uint32_t chunks_per_bloc
 {
 	return event_file_new(setup->session,
 			      &(struct event_file_spec){.format = &listing_format,
-							.selection = selections_everything(
-								setup->session->selections),
+							.selection = setup->session->all_events,
 							.name = NO_INDEX,
 							.item = chunks_per_block,
 							.context = setup});

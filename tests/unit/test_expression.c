@@ -4,6 +4,7 @@
 #include "core/query/expression.h"
 #include "core/query/suggestion.h"
 #include "core/query/time_expression.h"
+#include "core/util/buffer.h"
 #include "core/util/number_format.h"
 #include "tests/unit/unit.h"
 
@@ -48,6 +49,7 @@ TEST(expressions_parse_into_the_right_terms)
 		{"@duration>0.5ns", "@duration>0+"},
 		{"delay>-1.5ns", "delay>-2+"},
 		{"@duration>2m", "@duration>120000000000"},
+		{"cpu_ns>2m", "cpu_ns>120000000000"},
 		{"size>2m", "size>'2m'"},
 		{"end.@loglevel<=WARNING", "end.@loglevel<=4"},
 		{"level=WARNING", "level='WARNING'"},
@@ -89,11 +91,12 @@ static void check_window(const char *text, nanos first, nanos last)
 	assert_true(time_window_range(&window).last == last);
 }
 
-TEST(a_window_has_three_forms)
+TEST(a_window_has_four_forms)
 {
 	check_window("5us..7us", 5000, 6999);
 	check_window("5us,2us", 5000, 6999);
 	check_window("6us~1us", 5000, 6999);
+	check_window("6us", 6000, 6000);
 	check_window("1970-01-01T00:00:01Z,1.5ns", 1000000000, 1000000001);
 	assert_false(time_window_parse(&(struct time_window){0}, "5us,2", (struct time_notation){0},
 				       NULL));
@@ -124,5 +127,5 @@ TEST(only_a_near_name_is_suggested)
 
 RUN_TESTS(cmocka_unit_test(expressions_parse_into_the_right_terms),
 	  cmocka_unit_test(a_wrong_expression_says_what_was_expected),
-	  cmocka_unit_test(a_window_has_three_forms),
+	  cmocka_unit_test(a_window_has_four_forms),
 	  cmocka_unit_test(only_a_near_name_is_suggested))

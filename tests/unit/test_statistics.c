@@ -58,10 +58,10 @@ TEST(percentiles_are_by_nearest_rank_and_a_mean_rounds_down)
 	static const int wanted[STATISTICS_IN_ALL] = {200, -20100, -200, -101, -101, -21, -3, -1};
 	struct statistics statistics;
 
-	statistics_begin(&statistics, 200, ONLY_INTEGERS);
-	for (int number = -200; number < 0; number++)
-		statistics_add(&statistics, key_of(cell_of_integer(number)), 1);
-	statistics_end(&statistics);
+	statistics_begin(&statistics, 200, &(struct number_sum){.integers = -20100});
+	while (statistics_take(&statistics,
+			       key_of(cell_of_integer((int)statistics.next_rank - 200))))
+		continue;
 	for (size_t i = 0; i < STATISTICS_IN_ALL; i++)
 		assert_int_equal(statistics.cells[i].integer, wanted[i]);
 }
