@@ -139,7 +139,9 @@ static uint64_t bind_class(struct tracers *tracers, struct event_class *class)
 			named |= FACT_BIT(rule->kind);
 			if (!binding)
 				continue;
-			bound |= FACT_BIT(rule->kind);
+			/* `sys_exit_group` begins a call, though it fits `sys_exit_*` too. */
+			bound |= FACT_BIT(rule->kind) |
+				 (rule->kind == FACT_CALL_ENTRY ? FACT_BIT(FACT_CALL_EXIT) : 0);
 			*bindings = *bindings ? *bindings
 					      : g_ptr_array_new_with_free_func(fact_binding_free);
 			g_ptr_array_add(*bindings, binding);

@@ -138,7 +138,7 @@ class Tables(TraceTest):
         self.assertIn(b"more than 48 MiB", result.stderr)
 
     def test_values_that_outgrow_memory_go_to_a_temporary_file(self):
-        stream = random.Random(2).randbytes(8 * 1500000)
+        stream = random.Random(2).randbytes(8 * 2300000)
         trace = self.write(bare("u64 v;"), s=stream)
         path, spool = "events/stats/v/summary", self.scratch / "spool"
         spool.mkdir()
@@ -235,7 +235,7 @@ class Spans(TraceTest):
             window,
         ]
         row = self.events(trace, "spans/syscall/all.jsonl")[0]
-        self.assertEqual(list(row.values()), [*values, {"fd": 3}, {"ret": 1500}])
+        self.assertEqual(list(row.values()), [*values, {"fd": 3}, {"ret": 1500}, None])
         self.assertEqual(
             json.loads(self.table(trace, "spans/syscall/all.tsv")[0]["end"]), row["end"]
         )
@@ -261,7 +261,7 @@ class Spans(TraceTest):
     def test_the_kinds_that_a_trace_has_and_lacks(self):
         trace = self.record()
         self.assertCountEqual(
-            self.ls(trace, "spans"), ["README", "between", "running", "syscall", "wakeup"]
+            self.ls(trace, "spans"), ["README", "between", "running", "state", "syscall", "wakeup"]
         )
         self.assertRegex(
             self.cat(trace, "spans/README"), r"(?s)syscall .* lacks.*-finstrument-functions"

@@ -21,7 +21,7 @@ class Parquet(TraceTest):
     def test_a_value_that_does_not_fit_its_column_is_refused(self):
         trace = self.write(CLOCK_WITHOUT_PACKETS, stream=struct.pack("<QBQB", 1, 1, 2**63, 2))
         result = self.ctffs("cat", trace, "events/all.parquet", status=1, most_mib=128)
-        self.assertIn(b"stream:0: a value of time_ns in this packet needs more", result.stderr)
+        self.assertIn(b"stream:0: in this packet, a value of time_ns needs more", result.stderr)
         self.assertEqual(self.ctffs("cat", trace, "events/columns/n.parquet").stdout[-4:], b"PAR1")
 
     def test_many_columns_take_little_memory(self):

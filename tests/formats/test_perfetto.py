@@ -97,8 +97,9 @@ class Perfetto(TraceTest):
         self.assertEqual(tracks["irq"], {("Interrupts", f"CPU {n}") for n in (0, 1)})
         self.assertEqual(tracks["softirq"], tracks["irq"])
         self.assertEqual(tracks["block"], {("block", "block")})
-        self.assertIn(("Idle threads", "CPU 1"), tracks["event"])
-        self.assertIn(("Unknown threads", "cpu_0"), tracks["event"])
+        self.assertEqual(
+            tracks["event"], tracks["syscall"] | {("Idle threads", f"CPU {n}") for n in (0, 1)}
+        )
 
     def test_a_selection_has_its_events_and_the_spans_that_end_at_them(self):
         selection = "events/by-time/+5us..+20us/where/name=syscall_*,@cpu=1"

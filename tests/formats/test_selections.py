@@ -154,12 +154,12 @@ class Selections(TraceTest):
             "where/ret=abc": "number",
             "where/banana=1": "has a field `banana`\n",
             "where/@tdi=1": "nearest name is `@tid`",
-            "where/@duration>1ms": "field of spans",
+            "where/@duration>1ms": "events have no field `@duration`; they have .* @tid",
             "where/comm&1": "not an integer",
             "by-time/+1s,5": "length with a unit",
             "parts/0-of-2": "K from 1 to N",
             "parts/1-of-1000001": "at most 1000000",
-            "by-time/+1s": r"FROM\.\.TO",
+            "by-time/soon": r"FROM\.\.TO",
             "by-time/+1s..soon": r"\n     \^\n.*19:34",
         }.items():
             self.assertEqual(self.ls(trace, f"events/{path}"), ["error.txt"])

@@ -70,9 +70,7 @@ class SpanChunks(TraceTest):
         for _ in range(2):
             self.assertEqual(columns(self, trace, "spans/function", FIELDS), program.spans)
             self.assertEqual(names_total(self, trace, "function", "unfinished"), program.unfinished)
-            self.assertTrue(
-                list(Path(self.environment["XDG_CACHE_HOME"]).glob("*/*-analysis-function*"))
-            )
+            self.assertTrue(list(Path(self.environment["XDG_CACHE_HOME"]).glob("*/*-index*")))
         self.assertEqual(
             names_total(self, trace, "function/where/@tid>0", "unfinished"), program.unfinished
         )
@@ -92,11 +90,14 @@ class SpanChunks(TraceTest):
     def test_random_wakeups_and_system_calls(self):
         chance, kernel = random.Random(5), Recording(KERNEL)
         running, woken, calls, wanted = {}, {}, {}, defaultdict(list)
+        for cpu in range(4):
+            running[cpu] = 400 + cpu
+            kernel.switch(0, 0, running[cpu], cpu=cpu)
         for time in range(1, 50000):
             cpu, tid, dice = chance.randrange(4), chance.randrange(1, 400), chance.random()
-            current = running.get(cpu)
-            if dice < 0.1:
-                kernel.switch(time, current or 0, tid, cpu=cpu)
+            current = running[cpu]
+            if dice < 0.1 and tid not in running.values():
+                kernel.switch(time, current, tid, cpu=cpu)
                 running[cpu] = tid
                 if tid in woken:
                     wanted["wakeup"].append((woken[tid], time - woken.pop(tid), tid))
@@ -109,7 +110,7 @@ class SpanChunks(TraceTest):
                 calls[current] = time
             else:
                 kernel.add(time, "syscall_exit_read", 0, cpu=cpu)
-                if current and current in calls:
+                if current in calls:
                     wanted["syscall"].append((calls[current], time - calls.pop(current), current))
         trace = self.write(**kernel.take_files())
         for kind, spans in wanted.items():

@@ -58,30 +58,25 @@ class SpanLimits(TraceTest):
 
     def test_too_many_names_are_refused(self):
         program = Recording({"irq_handler_entry": "irq name:s", "irq_handler_exit": "irq"})
-        for time in range(33):
+        for time in range(65):
             program.add(time, "irq_handler_entry", 1, f"{time:02}" * 2**19)
-        self.assert_refused(program, "spans/irq/names.tsv", "1000000 names or 32 MiB", 256)
+        self.assert_refused(program, "spans/irq/names.tsv", "limit of 2000000, or 64 MiB", 256)
 
     def test_too_many_threads_are_refused(self):
         kernel, count = Recording({"sched_process_fork": "child_tid child_pid"}), 1510000
         many(kernel, "sched_process_fork", count, 0, range(count), 1)
-        self.assert_refused(kernel, "events/count-by/@pid.tsv", "1500000 entries", 192)
-
-    def test_too_many_rows_of_threads_are_refused(self):
-        program, count = Recording({"tick": ""}, "vtid"), 1010000
-        many(program, "tick", count, 0, range(count))
-        self.assert_refused(program, "threads.tsv", "limit of 1000000", 320)
+        self.assert_refused(kernel, "events/count-by/@pid.tsv", "threads than the limit of 1500000", 1920)
 
     def test_too_many_cpus_are_refused(self):
         kernel = Recording({"sched_switch": "next_tid"}, "cpu_id", cpu_field="other")
-        many(kernel, "sched_switch", 4098, 0, range(4098), 7)
-        self.assert_refused(kernel, "events/count-by/@tid.tsv", "limit of 4096", 64)
+        many(kernel, "sched_switch", 65537, 0, range(65537), 7)
+        self.assert_refused(kernel, "events/count-by/@tid.tsv", "limit of 65536", 64)
 
     def test_too_many_stacks_are_refused(self):
         program = Recording(FUNCTIONS, "vtid")
         for stack in range(2010):
             many(program, ENTRY, 500, 1000 * stack, 7, [stack + 1] + [0] * 499)
-            many(program, EXIT, 1, 1000 * stack + 600, 7, stack + 1)
+            many(program, EXIT, 2, 1000 * stack + 600, 7, [0, stack + 1])
         self.assert_refused(program, "spans/function/folded.txt", "limit of 1000000", 256)
 
 

@@ -16,7 +16,7 @@ class Spans(TraceTest):
 
     def test_a_system_call_follows_its_thread_to_another_cpu(self):
         kernel = Recording(KERNEL)
-        kernel.add(1, "syscall_entry_read", 1)
+        kernel.add(1, "syscall_entry_read", 1, cpu=2)
         kernel.switch(2, 0, 7)
         kernel.add(3, "syscall_entry_read", 4)
         kernel.switch(4, 7, 8)
@@ -89,7 +89,8 @@ class Spans(TraceTest):
         kernel.add(20, "sched_wakeup", "t7", 7)
         self.assertCountEqual(
             self.spans(kernel, "running", "name,@tid,@cpu,@time,@duration"),
-            [("t7", 7, 0, 1, 11), ("t8", 8, 1, 10, 10), ("t9", 9, 0, 12, 8)],
+            [("t0", 0, 0, 1, 0), ("t7", 7, 0, 1, 11), ("t9", 9, 0, 12, 8)]
+            + [("t0", 0, 1, 10, 0), ("t8", 8, 1, 10, 10)],
         )
         self.assertEqual(
             columns(self, self.trace, "spans/wakeup", "name,@tid,begin.@tid,@time,@duration"),
@@ -103,7 +104,9 @@ class Spans(TraceTest):
             recording.switch(1, 0, end)
             recording.add(end, "tick", 0, cpu=1)
         trace = self.write(**short.take_files("a/"), **long.take_files("b/"))
-        self.assertEqual(columns(self, trace, "spans/running", "@tid,@duration"), [(5, 4), (9, 8)])
+        self.assertEqual(
+            columns(self, trace, "spans/running/where/@tid>0", "@tid,@duration"), [(5, 4), (9, 8)]
+        )
 
     def test_block_requests(self):
         fields, sda1 = "dev sector nr_sector", 8 << 20 | 1

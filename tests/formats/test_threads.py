@@ -26,15 +26,17 @@ class Threads(TraceTest):
         kernel.add(4, "tick", 0)
         kernel.switch(5, 0, 9, cpu=1)
         kernel.add(6, "tick", 0, cpu=1)
+        kernel.add(7, "tick", 0, cpu=2)
         self.assertEqual(
             columns(self, self.write(**kernel.take_files()), "events", "@time,@cpu,@tid,@comm"),
             [
-                (1, 0, None, None),
+                (1, 0, 5, "t5"),
                 (2, 0, 5, "t5"),
-                (3, 1, None, None),
+                (3, 1, 0, "t0"),
                 (4, 0, 7, "t7"),
                 (5, 1, 0, "t0"),
                 (6, 1, 9, "t9"),
+                (7, 2, None, None),
             ],
         )
 
@@ -85,24 +87,26 @@ class Threads(TraceTest):
             self.ticks(zephyr.take_files(), "@tid,@comm,@cpu"), [(0x20000100, "main", None)]
         )
 
-    def test_the_thread_is_unknown_from_a_loss_to_the_next_switch(self):
+    def test_the_thread_is_known_from_a_switch_as_far_as_a_loss(self):
         for loss in ("discarded", "missing", "damaged"):
             kernel = Recording(KERNEL)
             kernel.switch(1, 0, 7)
             kernel.switch(1, 0, 8, cpu=1)
-            kernel.add(2, "tick", 0)
-            if loss == "damaged":
-                kernel.streams[0].events += b"\xff" * 10
-            kernel.end_packet(discarded=3 * (loss == "discarded"))
-            kernel.streams[0].sequence += loss == "missing"
-            kernel.add(3, "tick", 0)
-            kernel.add(4, "tick", 0, cpu=1)
-            kernel.switch(5, 6, 9)
-            kernel.add(6, "tick", 0)
+            kernel.end_packet()
+            for time in (2, 3):
+                kernel.add(time, "tick", 0)
+                if loss == "damaged":
+                    kernel.streams[0].events += b"\xff" * 10
+                kernel.end_packet(discarded=3 * (loss == "discarded" and time == 3))
+                kernel.streams[0].sequence += loss == "missing"
+            kernel.add(4, "tick", 0)
+            kernel.add(5, "tick", 0, cpu=1)
+            kernel.switch(6, 6, 9)
+            kernel.add(7, "tick", 0)
             trace = self.write(**kernel.take_files())
             self.assertEqual(
                 columns(self, trace, "events/where/name=tick", "@tid", status=None),
-                [(7,), (None,), (8,), (9,)],
+                [(7,), (None,), (6,), (8,), (9,)],
                 loss,
             )
 
@@ -191,11 +195,16 @@ class Threads(TraceTest):
         kernel.add(50, "tick", 0, cpu=1)
         rows = self.table(self.write(**kernel.take_files()), "threads.tsv")
         self.assertEqual(
+            " ".join(rows[0]),
+            "trace tid pid comm events cpu_ns first_ns last_ns"
+            " thread ppid process runnable_ns sleeping_ns unknown_ns",
+        )
+        self.assertEqual(
             [tuple(map(cell, row.values())) for row in rows],
             [
-                (".", 7, 6, "t7", 3, 35, 10, 50),
-                (".", 0, None, "t0", 1, 10, 10, 50),
-                (".", 0, None, "t0", 1, 0, 45, 45),
+                (".", 7, 6, "t7", 3, 35, 10, 50, 1, None, None, None, 0, 14),
+                (".", 0, None, "t0", 2, 19, 1, 50, 2, None, None, None, None, None),
+                (".", 0, None, "t0", 1, 0, 45, 45, 3, None, None, None, None, None),
             ],
         )
 
