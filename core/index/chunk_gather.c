@@ -177,7 +177,8 @@ static ALWAYS_INLINE void restore_event(struct stream_cursor *cursor,
 	decoder->has_known_time = true;
 	if (!fast_path || event->position % 8 ||
 	    fast_path->packed.body_slot >= decoder->event.slot_capacity ||
-	    !decoder_read_packed_event(decoder, fast_path))
+	    !(decoder_read_packed_event(decoder, fast_path) ||
+	      decoder_read_packed_strings(decoder, fast_path)))
 		decoder_read_event(decoder);
 }
 

@@ -11,14 +11,12 @@
 /* With more streams than this, a job serves several, so that each job is worth its overhead. */
 #define MAX_GROUPS 64
 /* The scouts of all streams share this many batches of 128 KiB. */
-#define SCOUT_BATCHES_IN_ALL 160
+#define SCOUT_BATCHES_IN_ALL 96
 
 /* The part of a stream's state that its group's job uses. */
 struct batch_request {
 	struct stream_scanner scanner;
 	struct event_batch *batch; /* The job fills this batch, unless it is NULL. */
-	/* The job never uses this. It is a spent batch, which the next request will use again. */
-	struct event_batch *spare;
 };
 
 struct scan_group {
@@ -37,6 +35,7 @@ struct scan_queues *scan_queues_new(struct event_index *index)
 	queues->index = index;
 	queues->unfinished = g_ptr_array_new();
 	idle_list_init(&queues->readers);
+	idle_list_init(&queues->batches);
 	return queues;
 }
 
@@ -50,9 +49,9 @@ void scan_queues_free(struct scan_queues *queues)
 		event_batches_free(queues->queues[i].head);
 		stream_scanner_clear(&queues->requests[i].scanner);
 		g_free(queues->requests[i].batch);
-		g_free(queues->requests[i].spare);
 	}
 	idle_list_clear(&queues->readers);
+	idle_list_clear(&queues->batches);
 	g_ptr_array_unref(queues->unfinished);
 	g_free(queues->queues);
 	g_free(queues->requests);
@@ -76,30 +75,23 @@ static void fill_batches(struct job *job)
 	idle_list_put(&queues->readers, reader, scan_reader_free);
 }
 
-static struct event_batch *allocate_batch(const struct scan_queues *queues,
-					  struct batch_request *request)
+static struct event_batch *allocate_batch(struct scan_queues *queues, const GPtrArray *packets)
 {
-	const GPtrArray *packets = request->scanner.packets;
-	uint32_t capacity = queues->batch_capacity;
-
-	if (request->spare)
-		return g_steal_pointer(&request->spare);
 	/* A single small packet needs no room for thousands of events. */
-	if (packets->len == 1)
-		capacity = CLAMP(((const struct packet *)packets->pdata[0])->size / 4,
-				 MIN_BATCH_EVENTS, capacity);
-	return event_batch_new(capacity);
+	uint64_t enough = packets->len == 1 ? ((const struct packet *)packets->pdata[0])->size / 4
+					    : UINT64_MAX;
+
+	if (enough < queues->batch_capacity)
+		return event_batch_new(NULL, MAX(enough, MIN_BATCH_EVENTS));
+	return event_batch_new(&queues->batches, queues->batch_capacity);
 }
 
-static void retire_batch(struct scan_queues *queues, const struct scan_queue *queue,
-			 struct event_batch *batch)
+static void retire_batch(struct scan_queues *queues, struct event_batch *batch)
 {
-	struct batch_request *request = &queues->requests[queue->stream];
-
-	if (queue->is_drained || request->spare)
-		g_free(batch);
+	if (batch->capacity == queues->batch_capacity)
+		idle_list_put(&queues->batches, batch, g_free);
 	else
-		request->spare = batch;
+		g_free(batch);
 }
 
 static void update_first_key(struct scan_queue *queue)
@@ -154,7 +146,8 @@ static void submit_group(struct scan_group *group, const struct scan_queue *need
 		if (queue->is_drained || (queue != needed && queue->length >= queues->low_length) ||
 		    use_scout(group, queue, queue == needed))
 			continue;
-		queues->requests[i].batch = allocate_batch(queues, &queues->requests[i]);
+		queues->requests[i].batch =
+			allocate_batch(queues, queues->requests[i].scanner.packets);
 		group->is_submitted = true;
 	}
 	group->is_low = false;
@@ -178,12 +171,10 @@ static void collect_group(struct scan_group *group)
 		if (!batch)
 			continue;
 		queues->queues[i].is_drained = request->scanner.is_drained;
-		if (request->scanner.is_drained)
-			g_clear_pointer(&request->spare, g_free);
 		if (batch->count)
 			append_batch(&queues->queues[i], batch);
 		else
-			retire_batch(queues, &queues->queues[i], batch);
+			retire_batch(queues, batch);
 	}
 }
 
@@ -216,7 +207,7 @@ static void drop_taken(struct scan_queues *queues, struct scan_queue *queue)
 		struct event_batch *spent = queue->head;
 
 		queue->head = spent->next;
-		retire_batch(queues, queue, spent);
+		retire_batch(queues, spent);
 	}
 	queue->length -= queue->taken;
 	queue->last_key = queue->cut_key;
@@ -292,6 +283,9 @@ static void form_groups(struct scan_queues *queues)
 	queues->group_count = (queues->count + queues->group_size - 1) / queues->group_size;
 	queues->batch_capacity =
 		CLAMP(BATCH_EVENTS_IN_ALL / queues->count, MIN_BATCH_EVENTS, MAX_BATCH_EVENTS);
+	/* Idle batches may have another capacity. */
+	idle_list_clear(&queues->batches);
+	idle_list_init(&queues->batches);
 	/* Few streams are decoded far ahead to keep the pool busy. Many must save memory. */
 	queues->low_length =
 		queues->group_size == 1 ? queues->batch_capacity + 1 : queues->batch_capacity / 2;
@@ -315,6 +309,7 @@ static void send_scouts(struct scan_queues *queues)
 	for (uint32_t i = 0; i < queues->count; i++) {
 		queues->groups[i].scouts = (struct scouts){queues->index,
 							   &queues->readers,
+							   &queues->batches,
 							   i,
 							   queues->batch_capacity,
 							   (width - 1) / queues->count + 1,

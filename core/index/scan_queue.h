@@ -7,7 +7,6 @@
  */
 #pragma once
 
-#include "core/index/idle_list.h"
 #include "core/index/scan_stream.h"
 #include "core/index/stream_cursor_internal.h"
 
@@ -48,7 +47,7 @@ struct scan_queues {
 	struct batch_request *requests;
 	struct scan_group *groups;
 	uint32_t batch_capacity, low_length;
-	struct idle_list readers;
+	struct idle_list readers, batches;
 };
 
 struct scan_queues *scan_queues_new(struct event_index *index);

@@ -22,7 +22,7 @@ static void run_scout(struct job *job)
 
 	for (size_t i = 0;
 	     i < scout->max_batches && scanner->position.packet < scanner->segment_end; i++) {
-		*end = event_batch_new(scouts->batch_capacity);
+		*end = event_batch_new(scouts->batches, scouts->batch_capacity);
 		stream_scanner_fill(scanner, scouts->index, reader, *end);
 		if ((*end)->count)
 			end = &(*end)->next;

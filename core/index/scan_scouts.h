@@ -7,12 +7,11 @@
  */
 #pragma once
 
-#include "core/index/idle_list.h"
 #include "core/index/scan_stream.h"
 
 struct scouts {
 	struct event_index *index;
-	struct idle_list *readers; /* of struct scan_reader */
+	struct idle_list *readers, *batches;
 	uint32_t stream, batch_capacity;
 	unsigned max_count;
 	size_t free_batches;  /* So many more batches may be promised to scouts. */

@@ -40,9 +40,10 @@ void stream_scanner_clear(struct stream_scanner *scanner)
 	buffer_clear(&scanner->saved_packet);
 }
 
-struct event_batch *event_batch_new(uint32_t capacity)
+struct event_batch *event_batch_new(struct idle_list *idle, uint32_t capacity)
 {
-	struct event_batch *batch = g_malloc(sizeof(*batch) + capacity * sizeof(*batch->events));
+	size_t size = sizeof(struct event_batch) + capacity * sizeof(struct event_summary);
+	struct event_batch *batch = idle ? idle_list_take(idle, size) : g_malloc(size);
 
 	*batch = (struct event_batch){.capacity = capacity};
 	return batch;

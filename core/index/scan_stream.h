@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "core/index/idle_list.h"
 #include "core/index/index_data.h"
 
 /* This sizes the first chunk, and the reads of a stream's first batch. */
@@ -67,7 +68,8 @@ void stream_scanner_clear(struct stream_scanner *scanner);
 /* Frees a struct scan_reader. */
 void scan_reader_free(void *data);
 
-struct event_batch *event_batch_new(uint32_t capacity);
+/* `idle` is NULL, or a list of batches of this capacity. */
+struct event_batch *event_batch_new(struct idle_list *idle, uint32_t capacity);
 /* Frees a batch, which may be NULL, and those that follow it. */
 void event_batches_free(struct event_batch *batch);
 

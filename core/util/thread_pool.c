@@ -266,7 +266,7 @@ static void submit_task(struct thread_pool *pool, struct task *task)
 static bool may_start(struct thread_pool *pool, size_t in_flight, const struct task *spare)
 {
 	return in_flight < MIN_TASKS ||
-	       (in_flight < 2 * (size_t)thread_pool_width(pool) &&
+	       (in_flight <= thread_pool_width(pool) * 3 / 2 &&
 		pool->task_bytes < TASK_BYTES_IN_ALL + (spare ? spare->bytes : 0));
 }
 

@@ -58,7 +58,7 @@ static size_t task_bytes(G_GNUC_UNUSED const void *task)
 
 TEST(threads_and_memory_limit_the_tasks_in_flight)
 {
-	static const size_t bytes_and_tasks[][2] = {{KIB, 64}, {8 * MIB, 6}, {GIB, 2}, {KIB, 64}};
+	static const size_t bytes_and_tasks[][2] = {{KIB, 49}, {8 * MIB, 6}, {GIB, 2}, {KIB, 49}};
 	struct thread_pool *pool = thread_pool_new(31);
 	struct pipeline weighed = pipeline;
 
