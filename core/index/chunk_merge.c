@@ -132,16 +132,25 @@ static ALWAYS_INLINE void merge_sorted(struct merger *merger, uint32_t first,
 	void *context = request->context;
 	uint64_t base = (uint64_t)tree.base;
 	struct record record = {0};
+	size_t last = SIZE_MAX;
 
 	for (uint64_t winner = first; winner < ~tree.input_mask;) {
 		size_t i = winner & tree.input_mask;
+		/* A busy stream wins many times in a row, and need not climb while it leads. */
+		uint64_t runner_up =
+			i == last ? loser_tree_runner_up(tree.entries, tree.input_count, i) : 0;
 
 		record.cursor = &inputs[i].cursor;
-		visit(context, &record);
-		winner = ~tree.input_mask | i;
-		if (LIKELY(chunk_input_next(&inputs[i], NULL, filter, request)))
+		do {
+			visit(context, &record);
+			if (UNLIKELY(!chunk_input_next(&inputs[i], NULL, filter, request))) {
+				winner = ~tree.input_mask | i;
+				break;
+			}
 			winner = (low_time(&inputs[i].cursor) - base) << tree.input_bits | i;
+		} while (winner < runner_up);
 		winner = loser_tree_climb(tree.entries, tree.input_count, i, winner);
+		last = i;
 	}
 }
 

@@ -375,7 +375,7 @@ void stream_scanner_fill(struct stream_scanner *scanner, struct event_index *ind
 		reader->sizer_state = g_malloc0(index->sizer->state_size);
 	}
 	start_cursor(&filling);
-	cursor->expected_bytes = (uint64_t)batch->capacity * scanner->event_bytes * 9 / 8;
+	cursor->expected_bytes = (uint64_t)batch->capacity * scanner->event_bytes;
 	/* If the batch needs more bytes than that, the read for them should be small too. */
 	cursor->read_bytes = MIN(2 * cursor->expected_bytes, INDEX_READ_BYTES);
 

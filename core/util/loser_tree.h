@@ -56,6 +56,17 @@ static ALWAYS_INLINE uint64_t loser_tree_climb(uint64_t *entries, size_t input_c
 	return winner;
 }
 
+/* Returns the least entry but that of the winner, `input`. */
+static ALWAYS_INLINE uint64_t loser_tree_runner_up(const uint64_t *entries, size_t input_count,
+						   size_t input)
+{
+	uint64_t least = UINT64_MAX;
+
+	for (size_t i = (input_count + input) / 2; i; i /= 2)
+		least = MIN(least, entries[i]);
+	return least;
+}
+
 /* Returns the next winner, after the key of the last winner, `input`, has changed. */
 static ALWAYS_INLINE uint32_t loser_tree_replay(struct loser_tree *tree, uint32_t input)
 {

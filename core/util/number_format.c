@@ -23,12 +23,15 @@ const uint64_t powers_of_ten[20] = {
 	10000000000000000000U,
 };
 
-uint32_t four_digits[10000];
+uint32_t four_digits[10000], bare_digits[10000];
 
 static __attribute__((constructor)) void fill_four_digits(void)
 {
-	for (uint32_t i = 0; i < G_N_ELEMENTS(four_digits); i++)
-		four_digits[i] = i / 1000 | i / 100 % 10 << 8 | i / 10 % 10 << 16 | i % 10 << 24;
+	for (uint32_t i = 0; i < G_N_ELEMENTS(four_digits); i++) {
+		four_digits[i] = i / 1000 | i / 100 % 10 << 8 | i / 10 % 10 << 16 | i % 10 << 24 |
+				 (uint32_t)EIGHT_ZEROS;
+		bare_digits[i] = four_digits[i] >> 8 * ((i < 10) + (i < 100) + (i < 1000));
+	}
 }
 
 struct digit_step decimal_digit_steps[64], hex_digit_steps[64];

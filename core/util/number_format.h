@@ -1,7 +1,7 @@
 /*
  * Writes numbers as text, without printf. Each put_ function takes the place to write, returns the
- * end of what it wrote, and may overwrite up to 16 bytes past that end. Digits are made eight at a
- * time within a register, so that the length of a number costs no branch. Nothing here has state.
+ * end of what it wrote, and may overwrite up to 16 bytes past that end. Digits come from tables,
+ * four at a time. Nothing here has state.
  */
 #pragma once
 
@@ -19,8 +19,9 @@
 #define TEN_TO_THE_8 100000000
 
 extern const uint64_t powers_of_ten[20];
-/* Each entry holds the four digits of its index, one in each byte, the first in the lowest. */
-extern uint32_t four_digits[10000];
+/* The text of each index, with its first byte lowest: with zeros before it, and with NULs after it.
+ */
+extern uint32_t four_digits[10000], bare_digits[10000];
 
 /*
  * The numbers that have the same highest bit take `digits` digits up to `last`, and one more above
@@ -63,16 +64,21 @@ static ALWAYS_INLINE size_t digit_count(const struct digit_step *steps, uint64_t
 	return step->digits + (value > step->last);
 }
 
-/* Returns the digits of a value below 10^8, one in each byte, the first in the lowest. */
-static ALWAYS_INLINE uint64_t eight_digits(uint32_t value)
+static ALWAYS_INLINE void store_le32(char *at, uint32_t word)
 {
-	return four_digits[value / 10000] | (uint64_t)four_digits[value % 10000] << 32;
+	word = GUINT32_TO_LE(word);
+	memcpy(at, &word, sizeof(word));
+}
+
+static ALWAYS_INLINE char *put_four_digits(char *at, uint64_t value)
+{
+	store_le32(at, four_digits[value]);
+	return at + 4;
 }
 
 static ALWAYS_INLINE char *put_eight_digits(char *at, uint32_t value)
 {
-	store_le64(at, eight_digits(value) | EIGHT_ZEROS);
-	return at + 8;
+	return put_four_digits(put_four_digits(at, value / 10000), value % 10000);
 }
 
 static ALWAYS_INLINE char *put_nine_digits(char *at, uint32_t value)
@@ -81,23 +87,22 @@ static ALWAYS_INLINE char *put_nine_digits(char *at, uint32_t value)
 	return put_eight_digits(at + 1, value % TEN_TO_THE_8);
 }
 
-static ALWAYS_INLINE char *put_short_decimal(char *at, uint32_t value)
-{
-	uint64_t digits = eight_digits(value);
-	unsigned zeros = __builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
-
-	store_le64(at, (digits | EIGHT_ZEROS) >> 8 * zeros);
-	return at + 8 - zeros;
-}
-
 /* Writes a value below 10000. */
 static ALWAYS_INLINE char *put_tiny_decimal(char *at, uint64_t value)
 {
-	uint32_t digits = four_digits[value];
-	size_t zeros = __builtin_ctz(digits | 1 << 24) / 8U;
+	uint32_t text = bare_digits[value];
 
-	store_le64(at, (digits | (uint32_t)EIGHT_ZEROS) >> 8 * zeros);
-	return at + 4 - zeros;
+	store_le32(at, text);
+	/* Every digit has the bit 0x10. */
+	return at + __builtin_ctzll(~(uint64_t)text & UINT64_C(0x1010101010)) / 8U;
+}
+
+/* Writes a value below 10^8. */
+static ALWAYS_INLINE char *put_short_decimal(char *at, uint32_t value)
+{
+	if (value < 10000)
+		return put_tiny_decimal(at, value);
+	return put_four_digits(put_tiny_decimal(at, value / 10000), value % 10000);
 }
 
 static ALWAYS_INLINE char *put_unsigned(char *at, uint64_t value)

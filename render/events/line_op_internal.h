@@ -97,6 +97,22 @@ static ALWAYS_INLINE uint64_t integer_magnitude(const struct line_op *op, uint64
 	return ((bits ^ negative) - negative) & op->mask;
 }
 
+static ALWAYS_INLINE char *put_constant_text(char *at, const struct line_op *op)
+{
+	memcpy(at, op->text, sizeof(op->text));
+	return at + op->text_length;
+}
+
+static ALWAYS_INLINE char *put_decimal(char *at, const struct line_op *op, struct field field)
+{
+	uint64_t bits = load_integer(op, field);
+
+	if (LIKELY(bits < op->tiny_end))
+		return put_tiny_decimal(at, bits);
+	*at = '-';
+	return put_unsigned(at + ((bits & op->sign_bit) != 0), integer_magnitude(op, bits));
+}
+
 /*
  * Returns the length of the string of a LINE_OP_PLAIN_STRING or a LINE_OP_CSV_STRING, up to its
  * first zero byte, or else NOT_PLAIN. Unless `copy` is NULL, it copies the string there.

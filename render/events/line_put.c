@@ -25,12 +25,6 @@ void line_call_writer(const struct line_context *context, const struct line_op *
 		memcpy(entry->text, out->data + start, entry->length);
 }
 
-static ALWAYS_INLINE char *put_constant_text(char *at, const struct line_op *op)
-{
-	memcpy(at, op->text, sizeof(op->text));
-	return at + op->text_length;
-}
-
 /* LINE_TEXT_BLOCK bytes must be readable after the text. */
 static ALWAYS_INLINE char *put_blocks(char *at, const char *text, size_t length)
 {
@@ -47,16 +41,6 @@ static ALWAYS_INLINE char *make_room(struct buffer *out, char *at, size_t room)
 		return at;
 	buffer_commit(out, at);
 	return buffer_reserve(out, room);
-}
-
-static ALWAYS_INLINE char *put_decimal(char *at, const struct line_op *op, struct field field)
-{
-	uint64_t bits = load_integer(op, field);
-
-	if (LIKELY(bits < op->tiny_end))
-		return put_tiny_decimal(at, bits);
-	*at = '-';
-	return put_unsigned(at + ((bits & op->sign_bit) != 0), integer_magnitude(op, bits));
 }
 
 static ALWAYS_INLINE char *put_hex(char *at, uint64_t bits)
@@ -235,35 +219,10 @@ static void put_inner(const struct line_context *context, const struct line_temp
 	put_ops(context, line, line->ops, field, out, buffer_reserve(out, line->room));
 }
 
-static NEVER_INLINE void put_rest(const struct line_context *context,
-				  const struct line_template *line, struct buffer *out, char *at,
-				  const struct line_op *op)
+void line_put_from(const struct line_context *context, const struct line_template *line,
+		   struct buffer *out, char *at, const struct line_op *op)
 {
 	put_ops(context, line, op, field_root(NULL, &context->cursor->decoder.event), out, at);
-}
-
-/* Most lines are a lead and decimal numbers, which need no call and few registers. */
-void line_put(const struct line_context *context, const struct line_template *line,
-	      struct buffer *out, char *at)
-{
-	const struct stream_cursor *cursor = context->cursor;
-	const struct line_op *op = line->after_lead;
-
-	if (UNLIKELY(!op || !cursor->has_packet_memo ||
-		     cursor->packet_memo.length > sizeof(size_t) + LINE_TEXT_BLOCK))
-		return put_rest(context, line, out, at, line->ops);
-
-	struct packet_text text = packet_text_in(&cursor->packet_memo);
-	const struct decoded_data event = cursor->decoder.event;
-
-	memcpy(at, line->lead, sizeof(line->lead));
-	at += line->lead_length;
-	memcpy(at, text.head + text.head_length, LINE_TEXT_BLOCK);
-	for (at += text.tail_length; op->kind == LINE_OP_DECIMAL; op++)
-		at = put_decimal(put_constant_text(at, op), op, field_root(NULL, &event));
-	if (op->kind != LINE_OP_END)
-		return put_rest(context, line, out, at, op);
-	buffer_commit(out, put_constant_text(at, op));
 }
 
 static void put_packet_part(const struct line_context *context, enum line_part part,

@@ -107,12 +107,20 @@ static inline bool line_node_is_byte_string(const struct node *node)
 	       node->class->unit_bytes == 1;
 }
 
+/* Writes the rest of a line, from one of its operations on. */
+void line_put_from(const struct line_context *context, const struct line_template *line,
+		   struct buffer *out, char *at, const struct line_op *op);
+
 /*
  * Writes the line of the cursor's event from `at` on, and commits it. The caller must have reserved
  * `line->room` there.
  */
-void line_put(const struct line_context *context, const struct line_template *line,
-	      struct buffer *out, char *at);
+static inline void line_put(const struct line_context *context, const struct line_template *line,
+			    struct buffer *out, char *at)
+{
+	line_put_from(context, line, out, at, line->ops);
+}
+
 /* Returns how many bytes line_put() would write. The content of `trial` is replaced. */
 size_t line_length(const struct line_context *context, const struct line_template *line,
 		   struct buffer *trial);

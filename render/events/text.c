@@ -44,7 +44,7 @@ struct recent_line {
 	const struct line_template *line;
 };
 
-#define RECENT_LINES 256
+#define RECENT_LINES 1024
 
 /* Each writer, and each thread of the scan, has one. The scan does not use the first three. */
 struct thread_state {
@@ -184,7 +184,45 @@ static NEVER_INLINE void put_any_line(struct format_writer *writer, struct strea
 	line_put(&thread->line, line, writer->out, buffer_reserve(writer->out, line->room));
 }
 
-/* The usual line needs no call but the last, so this function saves no registers. */
+/* This is line_put() with no call for what most lines are: a lead, decimals and strings. */
+static ALWAYS_INLINE void put_usual_line(const struct line_context *context,
+					 const struct stream_cursor *cursor,
+					 const struct line_template *line, struct buffer *out,
+					 char *at)
+{
+	const struct line_op *op = line->after_lead;
+
+	if (UNLIKELY(!op || !cursor->has_packet_memo ||
+		     cursor->packet_memo.length > sizeof(size_t) + LINE_TEXT_BLOCK))
+		return line_put(context, line, out, at);
+
+	struct packet_text text = packet_text_in(&cursor->packet_memo);
+	const struct decoded_data event = cursor->decoder.event;
+
+	memcpy(at, line->lead, sizeof(line->lead));
+	at += line->lead_length;
+	memcpy(at, text.head + text.head_length, LINE_TEXT_BLOCK);
+	for (at += text.tail_length;; op++) {
+		if (LIKELY(op->kind == LINE_OP_DECIMAL)) {
+			at = put_decimal(put_constant_text(at, op), op, field_root(NULL, &event));
+			continue;
+		}
+		if (op->kind != LINE_OP_C_STRING)
+			break;
+
+		struct bytes string = field_bytes(field_root(op->node, &event));
+
+		if (UNLIKELY(ESCAPE_BYTES * string.size + line->room >=
+			     (size_t)(out->data + out->capacity - at)))
+			break;
+		at = put_escaped(put_constant_text(at, op), string);
+	}
+	if (op->kind != LINE_OP_END)
+		return line_put_from(context, line, out, at, op);
+	buffer_commit(out, put_constant_text(at, op));
+}
+
+/* Most lines are of a recent class, and in the same tenth of a second as the line before. */
 static void put_record(void *context, const struct record *record)
 {
 	struct format_writer *writer = context;
@@ -220,7 +258,7 @@ static void put_record(void *context, const struct record *record)
 	/* In a style with no delta, the rest of the line overwrites its digits. */
 	put_eight_digits(at + cache->time_digits_at, cache->time_digits);
 	put_eight_digits(at + cache->delta_digits_at, delta);
-	line_put(&thread->line, line, out, at + cache->length);
+	put_usual_line(&thread->line, cursor, line, out, at + cache->length);
 }
 
 /* Returns the length of a line without the digits of its delta. */

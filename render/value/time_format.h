@@ -71,9 +71,8 @@ static ALWAYS_INLINE char *put_cycles(char *at, uint64_t cycles)
 {
 	uint64_t high = cycles / TEN_TO_THE_8;
 
-	store_le64(at, four_digits[high / TEN_TO_THE_8] | EIGHT_ZEROS);
-	return put_eight_digits(put_eight_digits(at + 4, high % TEN_TO_THE_8),
-				cycles % TEN_TO_THE_8);
+	at = put_four_digits(at, high / TEN_TO_THE_8);
+	return put_eight_digits(put_eight_digits(at, high % TEN_TO_THE_8), cycles % TEN_TO_THE_8);
 }
 
 static inline uint64_t short_delta_limit(enum clock_style clock)
@@ -97,10 +96,9 @@ static ALWAYS_INLINE char *put_delta(char *at, enum clock_style clock, nanos pre
 	if (UNLIKELY((uint128)(stamp - previous) >= short_delta_limit(clock)))
 		return put_delta_slowly(at, clock, previous, stamp);
 	*at++ = '+';
-	if (clock == CLOCK_CYCLES) {
-		store_le64(at, four_digits[delta / TEN_TO_THE_8] | EIGHT_ZEROS);
-		return put_eight_digits(at + 4, delta % TEN_TO_THE_8);
-	}
+	if (clock == CLOCK_CYCLES)
+		return put_eight_digits(put_four_digits(at, delta / TEN_TO_THE_8),
+					delta % TEN_TO_THE_8);
 	if (LIKELY(delta < TEN_TO_THE_8))
 		return put_eight_digits(mempcpy(at, "0.0", 3), (uint32_t)delta);
 	*at++ = (char)('0' + delta / NANOS_PER_SECOND);
