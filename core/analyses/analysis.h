@@ -45,5 +45,7 @@ struct analysis_type {
 
 /* The states of threads, which every pass follows. */
 extern const struct analysis_type schedule_analysis;
+/* The file behind each descriptor. It must see a call before call_analysis does. */
+extern const struct analysis_type file_analysis;
 /* The system call that each thread is in. */
 extern const struct analysis_type call_analysis;

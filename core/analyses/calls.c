@@ -41,12 +41,15 @@ static void take_entry(struct span_writer *writer, struct thread_state *own,
 		span_abandon(writer, span, fact->time);
 	own->is_in_call = true;
 	own->call.name = traits & CALL_RETURNS_UNSEEN ? NO_STRING : fact->name;
+	if (traits & (CALL_IS_NUMBERED | CALL_ENDS_THREAD))
+		own->call.file = NO_STRING;
 	own->call_match = fact->call.match;
 	own->call_traits = traits;
 	own->call_since = fact->time;
 	if (!writer)
 		return;
 	span = span_begin(writer, fact, fact->name, fact->actor.thread);
+	span->own[0] = own->call.file;
 	span->need_not_end = traits & (CALL_ENDS_THREAD | CALL_RETURNS_UNSEEN);
 	own->call_span = open_span_position(&writer->open, span);
 }
@@ -110,6 +113,7 @@ const struct span_kind syscall_kind = {
 	.begin_facts = FACT_BIT(FACT_CALL_ENTRY),
 	.end_facts = FACT_BIT(FACT_CALL_EXIT),
 	.analysis = &call_analysis,
+	.needs = {&file_analysis},
 	.columns = columns,
 	.column_count = G_N_ELEMENTS(columns),
 	.slot_count = 1,

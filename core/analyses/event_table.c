@@ -19,6 +19,8 @@ struct event_table {
 
 struct thread_reading {
 	struct actor_finder *finder;
+	struct key_set places; /* of the chunk's events that have a file */
+	struct buffer files;   /* a uint32_t for each of those */
 	record_visitor *visit;
 	void *context;
 };
@@ -163,6 +165,22 @@ static COLUMN_READER(read_symbol)
 						       : symbol.source);
 }
 
+static COLUMN_READER(read_file)
+{
+	return value_of_bytes(system_string(system_of(bound->table), record->file));
+}
+
+static NUMBER_READER(read_file_name_number)
+{
+	return record->file;
+}
+
+static bool is_call(const struct table *table, struct event_class *class)
+{
+	return tracers_class_facts(system_of(table)->tracers, class) &
+	       (FACT_BIT(FACT_CALL_ENTRY) | FACT_BIT(FACT_CALL_EXIT));
+}
+
 static bool has_cpu(const struct table *table, struct event_class *class)
 {
 	return tracers_context(system_of(table)->tracers, class)->fields[CONTEXT_CPU];
@@ -248,6 +266,14 @@ static void explain_thread(const struct table *table, const struct column *colum
 			      column->name, advice[column->slot]);
 }
 
+static void explain_file(const struct table *table, G_GNUC_UNUSED const struct column *column,
+			 struct buffer *out)
+{
+	if (!span_kind_is_declared(&event_file_kind, system_of(table)->tracers))
+		buffer_printf(out, "No event of this trace has `@file`. %s\n",
+			      io_kind.events_to_record);
+}
+
 #define OF_THREAD RECORD_NEEDS_THREAD, .explain = explain_thread
 #define OF_SYMBOLS RECORD_NEEDS_SYMBOLS, .is_stable = true, .may_be_in = has_symbols
 
@@ -266,6 +292,9 @@ static const struct column columns[] = {
 	 .is_stable = true},
 	NUMBER_COLUMN("@thread", NULL, UNIT_NONE, read_thread, CONTEXT_TID,
 		      "the number of that thread in threads/", OF_THREAD),
+	{"@file", NULL, TEXT_TYPE, read_file, 0, "the file behind its system call's descriptor",
+	 RECORD_NEEDS_THREAD | RECORD_NEEDS_FILE, .number = read_file_name_number,
+	 .may_be_in = is_call, .explain = explain_file},
 	{"@host", NULL, TEXT_TYPE, read_of_class, 0, "the name of its host",
 	 .number = read_class_number, .of_class = class_host, .list_texts = list_hosts,
 	 .noun = "host"},
@@ -287,8 +316,56 @@ static const struct column columns[] = {
 
 static bool open_scan(struct table_scan *scan, GError **error)
 {
-	return !(scan->needs & RECORD_NEEDS_THREAD) ||
-	       thread_pass_update(system_of(scan->table), error);
+	struct analyses *analyses = CONTAINER_OF(scan->table, struct event_table, table)->analyses;
+
+	if (scan->needs & RECORD_NEEDS_FILE)
+		return (scan->state =
+				analyses_rows(analyses, &event_file_kind, NULL, false, error));
+	return !(scan->needs & RECORD_NEEDS_THREAD) || thread_pass_update(analyses->system, error);
+}
+
+static bool load_files(struct thread_reading *reading, struct row_store *store, int64_t chunk,
+		       GError **error)
+{
+	size_t number = 0, count = row_store_block_count(store);
+	struct row_block block = {0};
+	bool is_loaded = true;
+
+	for (size_t end = count; number < end;) {
+		size_t middle = (number + end) / 2;
+
+		if (row_store_bounds(store, middle).end < chunk)
+			number = middle + 1;
+		else
+			end = middle;
+	}
+	for (; is_loaded && number < count && row_store_bounds(store, number).begin <= chunk;
+	     number++) {
+		is_loaded = row_store_load(store, number, &block, error);
+		for (uint32_t row = 0; is_loaded && row < block.bounds.row_count; row++) {
+			uint64_t place[] = {
+				row_block_get(&block, row, SPAN_BEGIN_EVENT + EVENT_PACKET),
+				row_block_get(&block, row, SPAN_BEGIN_EVENT + EVENT_POSITION)};
+			uint32_t file = row_block_get(&block, row, SPAN_NAME);
+
+			if (row_block_get(&block, row, ROW_BEGIN) == chunk &&
+			    key_set_add(&reading->places, BYTES_OF(place)) ==
+				    reading->files.length / sizeof(file))
+				buffer_append(&reading->files, &file, sizeof(file));
+		}
+	}
+	row_block_clear(&block);
+	return is_loaded;
+}
+
+static uint32_t file_of(const struct thread_reading *reading, const struct stream_cursor *cursor)
+{
+	uint64_t place[] = {cursor->packet->number, cursor->event_position};
+	uint32_t number = reading->places.count ? key_set_find(&reading->places, BYTES_OF(place))
+						: KEY_NOT_FOUND;
+
+	return number == KEY_NOT_FOUND ? NO_STRING
+				       : ((const uint32_t *)(void *)reading->files.data)[number];
 }
 
 static void visit_with_thread(void *data, const struct record *event)
@@ -298,7 +375,8 @@ static void visit_with_thread(void *data, const struct record *event)
 	struct actor actor;
 	int64_t time = actor_finder_find(reading->finder, context, event->cursor, &actor);
 	reading->visit(reading->context,
-		       &(struct record){event->cursor, .thread = actor.thread, .time = time});
+		       &(struct record){event->cursor, .thread = actor.thread,
+					.file = file_of(reading, event->cursor), .time = time});
 }
 
 static bool read_chunk(const struct table_scan *scan, size_t number, record_visitor *visit,
@@ -319,10 +397,15 @@ static bool read_chunk(const struct table_scan *scan, size_t number, record_visi
 	if (system_round_of(system, number) == system->round_ends->len)
 		return error_set(error, ERROR_IO, "the trace has grown since it was analysed");
 
-	struct thread_reading reading = {actor_finder_new(system, number), visit, context};
+	struct thread_reading reading = {actor_finder_new(system, number), .visit = visit,
+					 .context = context};
+	const struct span_rows *files = scan->state;
 	bool is_read =
+		(!files || load_files(&reading, files->store, (int64_t)number, error)) &&
 		read_events(scan->index, chunk, scan->filter, visit_with_thread, &reading, error);
 
+	key_set_clear(&reading.places);
+	buffer_clear(&reading.files);
 	return actor_finder_finish(reading.finder, error) && is_read;
 }
 

@@ -163,6 +163,7 @@ static bool take_facts(void *context, size_t chunk, const struct buffer *facts,
 		end_round(pass);
 	if (!pass->is_in_round)
 		begin_round(pass);
+	pass->states.chunk = chunk;
 	FOR_EACH_FACT (fact, facts) {
 		const GPtrArray *takers = pass->takers[fact->kind];
 

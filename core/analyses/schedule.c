@@ -427,7 +427,7 @@ const struct analysis_type schedule_analysis = {
 	.shows_own_columns = true
 
 const struct span_kind state_kind = {STATES_OF_THREADS, .output = STATES,
-				     .needs = {&call_analysis}};
+				     .needs = {&file_analysis, &call_analysis}};
 const struct span_kind bare_state_kind = {STATES_OF_THREADS, .output = BARE_STATES};
 
 const struct span_kind running_kind = {

@@ -2,8 +2,9 @@
 
 /* A kind's place here is a part of the ids in perfetto.json, so a new one goes at the end. */
 const struct span_kind *const span_kinds[] = {
-	&syscall_kind,	&irq_kind,	&softirq_kind, &running_kind, &wakeup_kind, &block_kind,
-	&function_kind, &callback_kind, &paired_kind,  &between_kind, &state_kind,  NULL,
+	&syscall_kind, &irq_kind,      &softirq_kind,  &running_kind, &wakeup_kind,
+	&block_kind,   &function_kind, &callback_kind, &paired_kind,  &between_kind,
+	&state_kind,   &io_kind,       NULL,
 };
 
 const struct span_kind *span_kind_find(const char *name)

@@ -6,10 +6,15 @@
 #include "core/analyses/span_kind.h"
 #include "core/tracers/tracers.h"
 
-extern const struct span_kind between_kind, block_kind, callback_kind, function_kind, irq_kind,
-	paired_kind, running_kind, softirq_kind, state_kind, syscall_kind, wakeup_kind;
+extern const struct span_kind between_kind, block_kind, callback_kind, function_kind, io_kind,
+	irq_kind, paired_kind, running_kind, softirq_kind, state_kind, syscall_kind, wakeup_kind;
 /* The states without their system calls, which take far less to find. `spans/` does not list it. */
 extern const struct span_kind bare_state_kind;
+/*
+ * Not spans, but a row for each event that has a file. Both its times are the number of its chunk,
+ * and its name is the file. Of its begin event it has only the packet's number and the position.
+ */
+extern const struct span_kind event_file_kind;
 
 /* NULL ends the list. */
 extern const struct span_kind *const span_kinds[];

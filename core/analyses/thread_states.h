@@ -61,7 +61,8 @@ struct thread_state {
 
 struct thread_states {
 	const struct system *system;
-	GArray *all; /* by thread; the pass makes room for each */
+	GArray *all;  /* by thread; the pass makes room for each */
+	size_t chunk; /* whose facts are being taken */
 };
 
 struct state_piece {

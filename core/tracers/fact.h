@@ -41,6 +41,13 @@ enum fact_kind {
 	FACT_CHOSEN_BEGIN, /* two classes that the user has named */
 	FACT_CHOSEN_END,
 
+	/*
+	 * A state dump tells of a table of descriptors. These have `call`, whose `match` is the
+	 * table's address and whose `other` is a tid that uses it. Either may be unknown.
+	 */
+	FACT_DUMPED_TABLE,
+	FACT_DUMPED_FILE, /* the descriptor `fd` is the file `name` */
+
 	/* These have `call`. `name` is the name of the system call. */
 	FACT_CALL_ENTRY,
 	FACT_CALL_EXIT,
@@ -79,8 +86,41 @@ enum call_trait {
 	CALL_IS_NUMBERED =
 		1 << 0, /* one class serves all calls, and may be recorded beside the others */
 	CALL_ENDS_THREAD = 1 << 1,
-	CALL_RETURNS_UNSEEN = 1 << 2, /* it returns from a signal handler, with no event */
+	CALL_RETURNS_UNSEEN = 1 << 2,  /* it returns from a signal handler, with no event */
+	CALL_COUNTS_MESSAGES = 1 << 3, /* and not bytes */
+	CALL_OUTLIVES_EXEC = 1 << 4,   /* its descriptor is known not to close on exec */
+	/* The caller, or the child of a clone, gets its own copy of these. */
+	CALL_OWNS_DESCRIPTORS = 1 << 5,
+	CALL_OWNS_DIRECTORY = 1 << 6,
+	CALL_TELLS_SHARING = 1 << 7, /* the flags of a clone are known */
 };
+
+/* What a system call does with files. `other_name` and the numbers are of its entry. */
+enum call_effect {
+	CALL_USES, /* changes nothing, and may have no descriptor */
+	CALL_READS,
+	CALL_WRITES,
+	CALL_SYNCS,
+	CALL_COPIES, /* from `fd` to `other` */
+	CALL_CLOSES,
+	CALL_OPENS,	   /* the path `other_name`, from the directory `fd` */
+	CALL_CREATES,	   /* `other_name` is its name, or only its kind and a colon */
+	CALL_CREATES_PAIR, /* likewise; the exit has the two ends in `other` and `argument` */
+	CALL_ACCEPTS,	   /* the exit may have a name, as for CALL_CREATES */
+	CALL_CLONES,
+	CALL_UNSHARES,
+	CALL_MARKS, /* sets whether `fd` closes on exec */
+	CALL_MARKS_RANGE,
+	/* From here on, a call can give what is open another meaning. */
+	CALL_DUPLICATES,	/* to `other`, if the caller chooses */
+	CALL_CONNECTS,		/* to the address `other_name` */
+	CALL_CLOSES_RANGE,	/* from `fd` to `other` */
+	CALL_CHANGES_DIRECTORY, /* as for CALL_OPENS */
+	CALL_EXECUTES,
+};
+
+#define NO_DESCRIPTOR (-1)
+#define CURRENT_DIRECTORY (-100)
 
 /* In each of these four, a number that the event does not tell is NO_VALUE. */
 struct thread_fact {
@@ -97,7 +137,14 @@ struct pair_fact {
 };
 
 struct call_fact {
-	int64_t match, traits;
+	int64_t match;
+	uint32_t traits, effect;
+	union {
+		int64_t fd;	/* of an entry; only its low 32 bits count */
+		int64_t result; /* of an exit; negative if it failed */
+	};
+	/* The fact of a call that only uses its descriptor may end here. */
+	int64_t other, argument, flags;
 };
 
 struct block_fact {

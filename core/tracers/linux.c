@@ -96,34 +96,6 @@ static bool finish_block(struct fact *fact, struct fact_input *input)
 	return true;
 }
 
-/* A call that LTTng does not know has only its number. Each of these is a sigreturn somewhere. */
-static bool finish_unknown_call(struct fact *fact, struct fact_input *input)
-{
-	int64_t id = fact->call.match;
-
-	fact->name = fact_input_decimal(input, id);
-	fact->call.match = input->binding->initial.call.match;
-	if (id == 15 || id == 119 || id == 139 || id == 173)
-		fact->call.traits |= CALL_RETURNS_UNSEEN;
-	return true;
-}
-
-bool linux_bind_call(struct fact_binding *binding, struct event_class *class)
-{
-
-	static const struct fact_field id = NEED(call.match, "id");
-
-	binding->initial.call.match = binding->initial.name;
-	if (g_str_equal(binding->stem, "exit") || g_str_equal(binding->stem, "exit_group"))
-		binding->initial.call.traits = CALL_ENDS_THREAD;
-	else
-		binding->initial.call.traits =
-			g_str_has_suffix(binding->stem, "sigreturn") ? CALL_RETURNS_UNSEEN : 0;
-	if (g_str_equal(binding->stem, "unknown") && fact_binding_add_field(binding, class, &id))
-		binding->finish = finish_unknown_call;
-	return true;
-}
-
 /* The kernel calls a thread `pid`, and LTTng has called it `tid` since 2.0 or soon after. */
 #define THREAD NEED(thread.tid, "tid|pid"), NAME(name, "comm")
 #define WAKE {THREAD, MAY_HAVE(thread.is_by_interrupt, "common_flags")}, finish_wake

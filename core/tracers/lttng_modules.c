@@ -44,6 +44,15 @@ static const struct fact_rule facts[] = {
 	 FACT_DESCRIPTION,
 	 {NEED(thread.tid, "tid"), NEED(thread.vtid, "vtid"),
 	  MAY_HAVE(thread.pid_namespace, "ns_inum")}},
+	/* Older releases list descriptors by their process, and the oldest have no `flags`. */
+	{"lttng_statedump_process_state",
+	 FACT_DUMPED_TABLE,
+	 {NEED(call.other, "tid"), MAY_HAVE(call.match, "file_table_address")}},
+	{"lttng_statedump_file_descriptor",
+	 FACT_DUMPED_FILE,
+	 {NEED(call.fd, "fd"), NAME(name, "filename"), MAY_HAVE(call.flags, "flags"),
+	  MAY_HAVE(call.other, "pid"), MAY_HAVE(call.match, "file_table_address")},
+	 linux_finish_descriptor},
 
 	{"syscall_entry_*", FACT_CALL_ENTRY, .bind = linux_bind_call},
 	{"syscall_exit_*", FACT_CALL_EXIT, .bind = linux_bind_call},
@@ -52,7 +61,7 @@ static const struct fact_rule facts[] = {
 	/* Before 2.6, one class ended every call, and `sys_exit` began the call exit(). */
 	{"sys_*", FACT_CALL_ENTRY, .bind = linux_bind_call, .companion = "exit_syscall"},
 	{"compat_sys_*", FACT_CALL_ENTRY, .bind = linux_bind_call, .companion = "exit_syscall"},
-	{"exit_syscall", FACT_CALL_EXIT},
+	{"exit_syscall", FACT_CALL_EXIT, .bind = linux_bind_call},
 	{0},
 };
 

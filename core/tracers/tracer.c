@@ -36,12 +36,15 @@ struct fact_binding *fact_binding_new(enum fact_kind kind, const struct event_cl
 	struct fact_binding *binding = g_new0(struct fact_binding, 1);
 	struct fact *initial = &binding->initial;
 
+	binding->strings = strings;
 	initial->kind = kind;
 	initial->size = fact_size(kind);
 	initial->class_name = string_table_add(strings, NULL, bytes_of(event_class_label(class)));
 	for (size_t at = offsetof(struct fact, thread); at < sizeof(*initial);
 	     at += sizeof(int64_t))
 		memcpy((char *)initial + at, &(int64_t){NO_VALUE}, sizeof(int64_t));
+	if (kind >= FACT_DUMPED_TABLE && kind <= FACT_CALL_EXIT)
+		initial->call.traits = initial->call.effect = 0;
 	return binding;
 }
 

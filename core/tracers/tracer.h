@@ -68,6 +68,7 @@ struct bound_field {
 struct fact_binding {
 	struct fact initial; /* each fact starts as a copy */
 	const char *stem;
+	struct string_table *strings;
 	struct bound_field fields[MAX_FACT_FIELDS];
 	size_t field_count;
 	fact_finisher *finish;
