@@ -4,7 +4,7 @@
 const struct span_kind *const span_kinds[] = {
 	&syscall_kind, &irq_kind,      &softirq_kind,  &running_kind, &wakeup_kind,
 	&block_kind,   &function_kind, &callback_kind, &paired_kind,  &between_kind,
-	&state_kind,   &io_kind,       NULL,
+	&state_kind,   &io_kind,       &heap_kind,     &message_kind, NULL,
 };
 
 const struct span_kind *span_kind_find(const char *name)

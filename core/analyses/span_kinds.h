@@ -6,8 +6,9 @@
 #include "core/analyses/span_kind.h"
 #include "core/tracers/tracers.h"
 
-extern const struct span_kind between_kind, block_kind, callback_kind, function_kind, io_kind,
-	irq_kind, paired_kind, running_kind, softirq_kind, state_kind, syscall_kind, wakeup_kind;
+extern const struct span_kind between_kind, block_kind, callback_kind, function_kind, heap_kind,
+	io_kind, irq_kind, message_kind, paired_kind, running_kind, softirq_kind, state_kind,
+	syscall_kind, wakeup_kind;
 /* The states without their system calls, which take far less to find. `spans/` does not list it. */
 extern const struct span_kind bare_state_kind;
 /*

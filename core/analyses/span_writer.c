@@ -168,6 +168,7 @@ static void add_unfinished(struct span_writer *writer, struct row_store *store,
 	row[SPAN_FRAME] = 0;
 	row[SPAN_INSIDE] = time == MAX_SYSTEM_TIME ? 0 : MAX(time - span->begin, 0);
 	row[SPAN_FLAGS] = SPAN_IS_UNFINISHED | (time == MAX_SYSTEM_TIME ? 0 : SPAN_WAS_GIVEN_UP);
+	row[SPAN_FLAGS] |= span->flags & SPAN_IS_LOSSY;
 	if (packet && interval_list_overlaps(
 			      loss_map_trace(&writer->states->system->losses, packet->file->trace),
 			      (struct interval){span->begin, time}))

@@ -33,9 +33,6 @@ enum fact_kind {
 	FACT_TIMER_EXIT,
 	FACT_FUNCTION_ENTRY,
 	FACT_FUNCTION_EXIT,
-	FACT_CALLBACK_START,
-	FACT_CALLBACK_END,
-	FACT_CALLBACK_NAME,
 	FACT_PAIR_BEGIN, /* two classes whose names say that they belong together */
 	FACT_PAIR_END,
 	FACT_CHOSEN_BEGIN, /* two classes that the user has named */
@@ -47,6 +44,21 @@ enum fact_kind {
 	 */
 	FACT_DUMPED_TABLE,
 	FACT_DUMPED_FILE, /* the descriptor `fd` is the file `name` */
+
+	/* These have `object`. A handle is an address in a process. */
+	FACT_NODE,	    /* `name` is its whole name */
+	FACT_HANDLE,	    /* it belongs to `owner`; `name` is its topic, and `id` its period */
+	FACT_OWNER,	    /* a known handle gains its `owner` */
+	FACT_CALLBACK_NAME, /* `name` is its symbol */
+	FACT_CALLBACK_START,
+	FACT_CALLBACK_END,
+	FACT_PUBLISH, /* the message at `id` passes a layer, in the publisher `handle` */
+	FACT_SEND,    /* it gets a timestamp as its `id`, or the place `id` in the queue `owner` */
+	FACT_RECEIVE, /* a subscription takes the message with that `id` and `owner`, or none */
+
+	/* These have `heap`. `name` is the name of the function. */
+	FACT_ALLOCATE,
+	FACT_RELEASE,
 
 	/* These have `call`. `name` is the name of the system call. */
 	FACT_CALL_ENTRY,
@@ -122,7 +134,7 @@ enum call_effect {
 #define NO_DESCRIPTOR (-1)
 #define CURRENT_DIRECTORY (-100)
 
-/* In each of these four, a number that the event does not tell is NO_VALUE. */
+/* In each of these, a number that the event does not tell is NO_VALUE. */
 struct thread_fact {
 	int64_t tid, pid, ppid, other_tid;
 	int64_t vtid, vpid, pid_namespace; /* as the thread's own namespace sees it */
@@ -134,6 +146,27 @@ struct pair_fact {
 	int64_t match; /* equal in a begin and its end */
 	int64_t key;   /* more of the match, where that is a hash */
 	int64_t process;
+};
+
+/* The layers that a published message passes, in order, unless it stays in its process. */
+enum message_layer {
+	LAYER_LANGUAGE,
+	LAYER_CLIENT,
+	LAYER_MIDDLEWARE,
+	LAYER_IN_PROCESS,
+};
+
+struct object_fact {
+	int64_t process, handle, owner, id;
+	union {
+		int64_t alias; /* of FACT_HANDLE: the same object in another layer */
+		int64_t layer; /* of FACT_PUBLISH */
+	};
+};
+
+struct heap_fact {
+	int64_t process, address, bytes;
+	int64_t old_address; /* of the block that this one replaces */
 };
 
 struct call_fact {
@@ -174,6 +207,8 @@ struct fact {
 	union {
 		struct thread_fact thread;
 		struct pair_fact pair;
+		struct object_fact object;
+		struct heap_fact heap;
 		struct call_fact call;
 		struct block_fact block;
 	};
@@ -183,6 +218,8 @@ static inline size_t fact_size(enum fact_kind kind)
 {
 	size_t own = kind <= FACT_CONTEXT      ? sizeof(struct thread_fact)
 		     : kind <= FACT_CHOSEN_END ? sizeof(struct pair_fact)
+		     : kind <= FACT_RECEIVE    ? sizeof(struct object_fact)
+		     : kind <= FACT_RELEASE    ? sizeof(struct heap_fact)
 		     : kind <= FACT_CALL_EXIT  ? sizeof(struct call_fact)
 					       : sizeof(struct block_fact);
 

@@ -161,6 +161,8 @@ static bool put_field_report(const struct tree_node *node, struct record_source 
 	g_autofree char *title = title_of(node);
 	struct plot_query query = {field, title, index_first_time(session->index)};
 
+	if (report == FIELD_IN_USE)
+		return plot_put_in_use(out, node->selection, query, error);
 	return report == FIELD_HISTOGRAM ? plot_put_histogram(out, source, query, error)
 					 : plot_put_heat_map(out, source, query, error);
 }

@@ -36,6 +36,7 @@ enum field_report {
 	FIELD_TOP_RECORDS,
 	FIELD_HISTOGRAM,
 	FIELD_HEAT_MAP,
+	FIELD_IN_USE,
 };
 
 /* These two append a whole file to a buffer that is empty. */

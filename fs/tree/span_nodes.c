@@ -47,6 +47,16 @@ static bool fill_histogram(const struct tree_node *node, struct buffer *out, GEr
 	return answers_put_field_report(node, DURATION_FIELD, FIELD_HISTOGRAM, out, error);
 }
 
+static bool match_heap(struct tree_node *node)
+{
+	return span_table_of(node->selection->table)->kind == &heap_kind;
+}
+
+static bool fill_in_use(const struct tree_node *node, struct buffer *out, GError **error)
+{
+	return answers_put_field_report(node, "@bytes", FIELD_IN_USE, out, error);
+}
+
 static bool fill_passed_over(const struct tree_node *node, struct buffer *out, GError **error)
 {
 	g_autoptr(scoped_record_source) source = selection_source(node->selection);
@@ -133,6 +143,7 @@ const struct node_type span_nodes[] = {
 	{"folded.txt", WITH_DURATIONS, .open_events = answers_open_folded_stacks,
 	 .is_snapshot = true},
 	{"histogram.svg", WITH_DURATIONS, .fill = fill_histogram, .is_snapshot = true},
+	{"in-use.svg", IN_SPANS, .match = match_heap, .fill = fill_in_use, .is_snapshot = true},
 	{"names", WITH_DURATIONS, .suffix = answers_table_suffix, .open_events = open_names,
 	 .is_snapshot = true},
 	{"passed-over.txt", IN_SPANS, .fill = fill_passed_over, .is_snapshot = true},

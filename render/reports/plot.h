@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "core/query/record_source.h"
+#include "core/query/selection.h"
 
 struct plot_query {
 	struct record_field *field; /* `field` is bound to the source, which is not prepared yet. */
@@ -18,3 +18,6 @@ bool plot_put_histogram(struct buffer *out, struct record_source *source, struct
 			GError **error);
 bool plot_put_heat_map(struct buffer *out, struct record_source *source, struct plot_query query,
 		       GError **error);
+/* Draws the sum of the field, in bytes, over the spans that are open at each time. */
+bool plot_put_in_use(struct buffer *out, struct selection *selection, struct plot_query query,
+		     GError **error);

@@ -8,7 +8,6 @@
 #include "render/reports/svg.h"
 #include "render/value/time_format.h"
 
-#define HEAT_MAP_RIGHT 890
 #define HEAT_MAP_ROWS 50
 #define HEAT_MAP_COLUMNS 125
 #define TIME_TICKS 8
@@ -49,7 +48,7 @@ static void put_heat_cell(const struct plot *plot, size_t column, size_t row, ui
 
 static void put_legend(const struct plot *plot, uint64_t greatest)
 {
-	int x = HEAT_MAP_RIGHT + 14, y = PLOT_TOP;
+	int x = PLOT_RIGHT + 14, y = PLOT_TOP;
 
 	buffer_printf(plot->out, "<text class=\"b\" x=\"%d\" y=\"%d\">%ss</text>\n", x,
 		      PLOT_TOP - PLOT_LINE_HEIGHT, plot->noun);
@@ -70,7 +69,7 @@ static void put_legend(const struct plot *plot, uint64_t greatest)
 	}
 }
 
-static void put_time_axis(const struct plot *plot, int left, double column_width)
+void plot_put_time_axis(const struct plot *plot, int left, double column_width)
 {
 	const struct distribution *distribution = &plot->distribution;
 	nanos first = distribution->time_start - plot->query.origin;
@@ -90,7 +89,7 @@ static void put_time_axis(const struct plot *plot, int left, double column_width
 		buffer_puts(plot->out, "</text>\n");
 	}
 	buffer_printf(plot->out, "<text class=\"m\" x=\"%d\" y=\"%d\">Time since ",
-		      (left + HEAT_MAP_RIGHT) / 2, PICTURE_HEIGHT - 10);
+		      (left + PLOT_RIGHT) / 2, PICTURE_HEIGHT - 10);
 	buffer_put_time(plot->out, CLOCK_ISO_8601, plot->query.origin);
 	buffer_puts(plot->out, ". A column is ");
 	svg_put_duration(plot->out, distribution->time_width, distribution->time_width);
@@ -105,11 +104,10 @@ static void put_heat_map(const struct plot *plot)
 	double row_height = PLOT_HEIGHT / (double)MAX(bins->count, 10);
 	bool has_label[MAX_VALUE_BINS + 1] = {0};
 	int left = 20 + PLOT_CHARACTER_WIDTH * (int)plot_longest_edge(plot);
-	double column_width =
-		(HEAT_MAP_RIGHT - left) / (double)MAX(distribution->time_bin_count, 10);
+	double column_width = (PLOT_RIGHT - left) / (double)MAX(distribution->time_bin_count, 10);
 
 	plot_put_opening(plot);
-	put_time_axis(plot, left, column_width);
+	plot_put_time_axis(plot, left, column_width);
 	plot_choose_labels(bins, 2 * PLOT_LINE_HEIGHT / row_height, has_label);
 	for (size_t i = 0; i <= bins->count; i++) {
 		double y = PLOT_BOTTOM - row_height * (double)i;
@@ -117,7 +115,7 @@ static void put_heat_map(const struct plot *plot)
 		if (!has_label[i])
 			continue;
 		buffer_printf(plot->out, "<path class=\"g\" d=\"M%d %.1fH%d\"/>", left - 4, y,
-			      HEAT_MAP_RIGHT);
+			      PLOT_RIGHT);
 		buffer_printf(plot->out, "<text class=\"e\" x=\"%d\" y=\"%.1f\">", left - 7, y + 4);
 		plot_put_edge(plot->out, plot, &bins->edges[i].number);
 		buffer_puts(plot->out, "</text>\n");

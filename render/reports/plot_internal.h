@@ -1,5 +1,5 @@
 /*
- * What plot_histogram.c and plot_heat_map.c share. A plot lives for one call, on one thread.
+ * What the plot_*.c files share. A plot lives for one call, on one thread.
  */
 #pragma once
 
@@ -8,6 +8,7 @@
 
 #define PICTURE_WIDTH 1000
 #define PICTURE_HEIGHT 430
+#define PLOT_RIGHT 890 /* of a plot against time */
 #define PLOT_TOP 76
 #define PLOT_BOTTOM 386
 #define PLOT_HEIGHT (PLOT_BOTTOM - PLOT_TOP)
@@ -35,6 +36,8 @@ bool plot_put(struct buffer *out, struct record_source *source, struct plot_quer
 void plot_put_opening(const struct plot *plot);
 /* Writes the field's name as a text element with these CSS classes. */
 void plot_put_value_axis_name(const struct plot *plot, int x, int y, const char *class);
+/* Writes the axis of the distribution's bins of time. */
+void plot_put_time_axis(const struct plot *plot, int left, double column_width);
 /* Writes the exact edge of a bin, as briefly as it can be written. */
 void plot_put_edge(struct buffer *out, const struct plot *plot, const struct cell *edge);
 /* Returns the most characters that plot_put_edge() writes for any edge. */
