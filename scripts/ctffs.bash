@@ -10,7 +10,7 @@ _ctffs_option() {
 		# The shell replaces only what follows the last `=`.
 		word=${word##*=}
 		compgen -P "${word%"$last"}" -W 'clock= no_delta fields= names= debug_info threads= cache=
-			nocache metadata= keyfile= add= offset= intersect sysroot= debug_dir= symbols= full_paths
+			nocache metadata= keyfile= add= offset= sync intersect sysroot= debug_dir= symbols= full_paths
 			debuginfod spool= max_members= max_unpacked= lazy follow nonempty allow_other' -- "$last"
 		;;
 	esac
@@ -36,8 +36,11 @@ _ctffs() {
 
 	if [[ ${words[-2]} == -o ]]; then
 		mapfile -t COMPREPLY < <(_ctffs_option "$word")
+	elif [[ ${words[-2]} == --fail-if ]]; then
+		mapfile -t COMPREPLY < <(compgen -W 'count sum min mean p50 p90 p99 max cpu_ns' -- "$word")
+		compopt -o nospace
 	elif [[ $word == -* ]]; then
-		mapfile -t COMPREPLY < <(compgen -W '-f -o --help --version' -- "$word")
+		mapfile -t COMPREPLY < <(compgen -W '-f -o --fail-if --help --version' -- "$word")
 	elif ((${#words[@]} == 2)); then
 		mapfile -t COMPREPLY < <(compgen -W 'cat ls check cp diff convert' -- "$word"; compgen -d -S / -- "$word")
 	elif ((${#words[@]} > 3)) && [[ ${words[1]} == cat || ${words[1]} == ls || ${words[1]}${#words[@]} == cp4 ]]; then

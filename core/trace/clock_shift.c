@@ -1,6 +1,7 @@
 #include "core/trace/clock_shift.h"
 
 #include <fnmatch.h>
+#include <math.h>
 
 bool clock_shift_matches(const struct clock_shift *shift, const char *name,
 			 const char *absolute_path)
@@ -30,5 +31,19 @@ void clock_shift_apply(struct schema *schema, nanos duration, bool in_whole_cycl
 					 fraction * clock->frequency / NANOS_PER_SECOND);
 		if (!in_whole_cycles)
 			clock->offset = exact;
+	}
+}
+
+void clock_drift_apply(struct schema *schema, struct clock_drift drift)
+{
+	FOR_EACH (struct clock_class, clock, schema->clocks) {
+		long double before = clock->frequency;
+		long double after = CLAMP(roundl(before / (1.0L + drift.rate)), 1, UINT64_MAX);
+		nanos offset =
+			drift.pivot - (nanos)((drift.pivot - clock->offset) * before / after);
+
+		clock->frequency = (uint64_t)after;
+		clock_set_offset(clock, offset / NANOS_PER_SECOND,
+				 offset % NANOS_PER_SECOND * clock->frequency / NANOS_PER_SECOND);
 	}
 }

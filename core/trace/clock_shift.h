@@ -5,10 +5,18 @@
 
 #include "core/schema/schema.h"
 
+/* Each nanosecond after the pivot, which is a time of the shifted clock, gains `rate`. */
+struct clock_drift {
+	nanos pivot;
+	double rate;
+};
+
 struct clock_shift {
 	/* The shift applies to the traces that match this pattern, or to all if it is NULL. */
 	const char *glob;
 	nanos duration;
+	const char *trace; /* If this is set, it applies only to the trace of exactly this name. */
+	struct clock_drift drift;
 };
 
 /*
@@ -22,3 +30,5 @@ bool clock_shift_matches(const struct clock_shift *shift, const char *name,
  * duration below a second is rounded down to cycles of each clock, as babeltrace2 does.
  */
 void clock_shift_apply(struct schema *schema, nanos duration, bool in_whole_cycles);
+/* Changes the frequency of every clock of such a schema, to the nearest hertz. */
+void clock_drift_apply(struct schema *schema, struct clock_drift drift);

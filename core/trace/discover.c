@@ -140,6 +140,9 @@ static void add_file(struct search *search, struct trace *trace, const char *pat
 
 bool discover_is_shifted(const struct trace *trace, const struct clock_shift *shift)
 {
+	if (shift->trace)
+		return g_str_equal(shift->trace, trace->name);
+
 	const char *location = trace->input->source->location;
 	g_autofree char *absolute_path = g_build_filename(location, trace->path, NULL);
 	/* A trace that is the only input has no name, so it goes by that of its directory. */
@@ -164,9 +167,12 @@ static struct trace *find_or_add_trace(const struct search *search, const char *
 	trace->path = arena_strdup(&trace_set->arena, path);
 	trace->name = arena_strdup(&trace_set->arena, name);
 	trace->metadata_name = arena_strdup(&trace_set->arena, metadata_name);
-	for (size_t i = 0; i < trace_set->options.shift_count; i++)
-		if (discover_is_shifted(trace, &trace_set->options.shifts[i]))
+	for (size_t i = 0; i < trace_set->options.shift_count; i++) {
+		if (discover_is_shifted(trace, &trace_set->options.shifts[i])) {
 			trace->clock_shift += trace_set->options.shifts[i].duration;
+			trace->clock_drift = trace_set->options.shifts[i].drift;
+		}
+	}
 	g_ptr_array_add(trace_set->traces, trace);
 	g_hash_table_insert(trace_set->traces_by_name, trace->name, trace);
 	return trace;

@@ -30,9 +30,13 @@ void trace_set_describe_inputs(const struct trace_set *trace_set, struct buffer 
 	buffer_printf(out, "intersect=%d whole_cycles=%d ", trace_set->options.intersect,
 		      trace_set->options.shifts_whole_cycles);
 	for (size_t i = 0; i < trace_set->options.shift_count; i++) {
-		put_string(out, trace_set->options.shifts[i].glob);
-		buffer_put_seconds(out, trace_set->options.shifts[i].duration);
-		buffer_putc(out, ' ');
+		const struct clock_shift *shift = &trace_set->options.shifts[i];
+
+		put_string(out, shift->glob);
+		buffer_put_seconds(out, shift->duration);
+		buffer_printf(out, " %d %a ", shift->trace != NULL, shift->drift.rate);
+		put_string(out, shift->trace);
+		buffer_put_seconds(out, shift->drift.pivot);
 	}
 }
 

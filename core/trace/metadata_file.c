@@ -8,6 +8,7 @@
 struct shared_metadata {
 	struct metadata metadata;
 	nanos clock_shift;
+	struct clock_drift drift;
 };
 
 /* Metadata can be long, and two different files nearly always differ in size or near the start. */
@@ -25,7 +26,8 @@ static gboolean metadata_equal(const void *first, const void *second)
 {
 	const struct shared_metadata *a = first, *b = second;
 
-	return a->clock_shift == b->clock_shift &&
+	return a->clock_shift == b->clock_shift && a->drift.pivot == b->drift.pivot &&
+	       a->drift.rate == b->drift.rate &&
 	       g_bytes_equal(a->metadata.stored, b->metadata.stored);
 }
 
@@ -97,10 +99,11 @@ static bool unpack_packet(const void *key, struct metadata_schemes stated, const
 }
 
 /* Returns a new reference to the metadata with these bytes, and takes over `stored`. */
-static struct metadata *parse(struct trace_set *trace_set, GBytes *stored, nanos clock_shift,
-			      const struct reporter *reporter)
+static struct metadata *parse(struct trace_set *trace_set, GBytes *stored,
+			      const struct trace *trace, const struct reporter *reporter)
 {
-	struct shared_metadata key = {{.references = 1, .stored = stored}, clock_shift};
+	struct shared_metadata key = {
+		{.references = 1, .stored = stored}, trace->clock_shift, trace->clock_drift};
 	struct metadata *metadata = g_hash_table_lookup(trace_set->shared_metadata, &key);
 	struct metadata_request request = {.unpack = unpack_packet,
 					   .key = &trace_set->options.key,
@@ -120,9 +123,11 @@ static struct metadata *parse(struct trace_set *trace_set, GBytes *stored, nanos
 	trace_set->has_encryption |= metadata->is_encrypted;
 	if (metadata->schema) {
 		number_classes(trace_set, metadata->schema);
-		if (clock_shift)
-			clock_shift_apply(metadata->schema, clock_shift,
+		if (key.clock_shift)
+			clock_shift_apply(metadata->schema, key.clock_shift,
 					  trace_set->options.shifts_whole_cycles);
+		if (key.drift.rate != 0)
+			clock_drift_apply(metadata->schema, key.drift);
 		g_hash_table_add(trace_set->shared_metadata, metadata);
 	}
 	return metadata;
@@ -172,8 +177,7 @@ bool metadata_file_update(struct trace_set *trace_set, struct trace *trace, stru
 	}
 	trace->metadata_state = state;
 
-	struct metadata *metadata =
-		parse(trace_set, buffer_steal(&stored), trace->clock_shift, &reporter);
+	struct metadata *metadata = parse(trace_set, buffer_steal(&stored), trace, &reporter);
 	bool is_new = supersedes(metadata, trace->metadata, &reporter);
 
 	metadata_file_unref(trace_set, is_new ? trace->metadata : metadata);

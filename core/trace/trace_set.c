@@ -134,7 +134,7 @@ static bool check_shift(const struct trace_set *trace_set, const struct clock_sh
 	const struct trace *first = trace_set->traces->pdata[0];
 
 	return error_invalid(error, "the offset for `%s` matches no trace; one is named `%s`",
-			     shift->glob,
+			     shift->trace ? shift->trace : shift->glob,
 			     *first->name ? first->name : first->input->source->location);
 }
 

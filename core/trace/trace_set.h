@@ -42,7 +42,8 @@ struct trace {
 	char *full_name;
 	char *metadata_name; /* Problems in the metadata are reported under this name. */
 	struct stat metadata_state;
-	nanos clock_shift;	   /* The clocks of its schema have been moved by so much. */
+	nanos clock_shift; /* The clocks of its schema have been moved by so much. */
+	struct clock_drift clock_drift;
 	struct metadata *metadata; /* `metadata` is NULL if the file cannot be read. */
 };
 
@@ -100,7 +101,7 @@ struct trace_set_options {
 	const char *metadata_path;     /* If this is not NULL, the metadata is kept in this file. */
 	struct scheme_key key;
 	bool follow;
-	/* All the shifts that match a trace add up. */
+	/* All the shifts that match a trace add up. Only the last of them may have a drift. */
 	const struct clock_shift *shifts;
 	size_t shift_count;
 	bool shifts_whole_cycles; /* Shifts are rounded as babeltrace2's --clock-offset-ns is. */

@@ -64,6 +64,10 @@ enum fact_kind {
 	FACT_CALL_ENTRY,
 	FACT_CALL_EXIT,
 
+	/* These have `segment`, which is one of TCP. */
+	FACT_SEGMENT_OUT,
+	FACT_SEGMENT_IN,
+
 	/* These have `block`. `name` is the name of the device. */
 	FACT_BLOCK_ISSUE,
 	FACT_BLOCK_REQUEUE,
@@ -180,6 +184,10 @@ struct call_fact {
 	int64_t other, argument, flags;
 };
 
+struct segment_fact {
+	int64_t sequence, acknowledged, flags;
+};
+
 struct block_fact {
 	int64_t device, sector, sectors;
 };
@@ -210,6 +218,7 @@ struct fact {
 		struct object_fact object;
 		struct heap_fact heap;
 		struct call_fact call;
+		struct segment_fact segment;
 		struct block_fact block;
 	};
 };
@@ -221,6 +230,7 @@ static inline size_t fact_size(enum fact_kind kind)
 		     : kind <= FACT_RECEIVE    ? sizeof(struct object_fact)
 		     : kind <= FACT_RELEASE    ? sizeof(struct heap_fact)
 		     : kind <= FACT_CALL_EXIT  ? sizeof(struct call_fact)
+		     : kind <= FACT_SEGMENT_IN ? sizeof(struct segment_fact)
 					       : sizeof(struct block_fact);
 
 	return offsetof(struct fact, thread) + own;

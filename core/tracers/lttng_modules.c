@@ -27,6 +27,27 @@ static bool bind_fork(struct fact_binding *binding, struct event_class *class)
 	return true;
 }
 
+/* Before 2.9 these classes had no headers. Since then, most options of their variants are no TCP.
+ */
+static bool has_fields(struct fact_binding *binding, G_GNUC_UNUSED struct event_class *class)
+{
+	return binding->field_count;
+}
+
+static bool is_tcp(struct fact *fact, G_GNUC_UNUSED struct fact_input *input)
+{
+	return fact->segment.sequence != NO_VALUE;
+}
+
+/* clang-format off */
+#define TCP_FIELDS(in) \
+	MAY_HAVE(segment.sequence, in "seq"), MAY_HAVE(segment.acknowledged, in "ack_seq"), \
+	MAY_HAVE(segment.flags, in "flags")
+#define PACKET_FIELDS \
+	{TCP_FIELDS("network_header.ipv4.transport_header.tcp."), \
+	 TCP_FIELDS("network_header.ipv6.transport_header.tcp.")}
+/* clang-format on */
+
 static const struct fact_rule facts[] = {
 	{"sched_process_fork",
 	 FACT_FORK,
@@ -53,6 +74,12 @@ static const struct fact_rule facts[] = {
 	 {NEED(call.fd, "fd"), NAME(name, "filename"), MAY_HAVE(call.flags, "flags"),
 	  MAY_HAVE(call.other, "pid"), MAY_HAVE(call.match, "file_table_address")},
 	 linux_finish_descriptor},
+
+	{"net_dev_queue", FACT_SEGMENT_OUT, PACKET_FIELDS, is_tcp, has_fields},
+	{"net_if_receive_skb", FACT_SEGMENT_IN, PACKET_FIELDS, is_tcp, has_fields},
+	/* These two are from the add-on modules for Trace Compass. */
+	{"inet_sock_local_out", FACT_SEGMENT_OUT, {TCP_FIELDS("")}, is_tcp, has_fields},
+	{"inet_sock_local_in", FACT_SEGMENT_IN, {TCP_FIELDS("")}, is_tcp, has_fields},
 
 	{"syscall_entry_*", FACT_CALL_ENTRY, .bind = linux_bind_call},
 	{"syscall_exit_*", FACT_CALL_EXIT, .bind = linux_bind_call},

@@ -31,8 +31,9 @@ static const struct command_row commands[] = {
 	[COMMAND_COPY] = {"cp", "cp TRACE PATH DEST",
 			  "copy a file or directory, such as events/ctf", 2, 2,
 			  "cp needs a PATH in the tree and a DEST", copy_run},
-	[COMMAND_DIFF] = {"diff", "diff A B [PATH]", "compare the tables of two traces", 1, 2,
-			  "diff needs two traces", diff_run},
+	[COMMAND_DIFF] = {"diff", "diff A B [PATH [--fail-if TEST]]",
+			  "compare the tables of two traces", 1, 2, "diff needs two traces",
+			  diff_run},
 	/* main() hands this command its arguments, since they are babeltrace2's. */
 	[COMMAND_CONVERT] = {NULL, "convert [FLAG...] INPUT...",
 			     "act as babeltrace2; see convert --help"},
@@ -56,8 +57,10 @@ static enum exit_status print_help(G_GNUC_UNUSED const struct options *options)
 	      stdout);
 	option_table_print_help();
 	fputs("\n"
-	      "The exit status is 0 for success, 1 if the trace or a path is at fault, and 2 for\n"
-	      "wrong usage. `ctffs cat TRACE README` shows what to try; see also ctffs(1).\n",
+	      "The exit status is 0 for success, 1 if the trace or a path is at fault, 2 for "
+	      "wrong\n"
+	      "usage, and 3 if a TEST holds, such as 'p99>+20%' (a change) or 'p99>50ms' (in B).\n"
+	      "`ctffs cat TRACE overview.txt` is the place to start; see also ctffs(1).\n",
 	      stdout);
 	return fflush(stdout) ? STATUS_FAULT : STATUS_DONE;
 }

@@ -2,7 +2,9 @@
 
 #include "core/query/key_sums.h"
 #include "core/query/result_diff.h"
+#include "fs/cli/gate.h"
 #include "fs/cli/output.h"
+#include "fs/tree/answers.h"
 #include "render/events/record_table_format.h"
 #include "render/events/table_writer.h"
 
@@ -110,18 +112,46 @@ static char *path_of_table(const char *path)
 		       : g_strdup(path);
 }
 
-static bool compare_path(const struct side sides[2], const char *path)
+/* Not every table counts the lossy spans of each row, so those of the selection count too. */
+static bool tolerates_losses(const struct side *side, const char *path)
 {
+	g_autoptr(scoped_tree_node) node = tree_resolve(side->tree, path, NULL);
+	const char *column = node ? node->selection->table->lossy_column : NULL;
+	g_autoptr(scoped_result_table) counts =
+		column ? answers_group(node->selection, (struct table_question){column}, NULL)
+		       : NULL;
+	int128 lossy = 0, all = 0;
+
+	for (size_t row = 0; counts && row < counts->rows->len; row++) {
+		struct cell cells[2];
+
+		result_table_read_row(counts, row, cells);
+		lossy += cell_is_integer(cells) && cells[0].integer ? cells[1].integer : 0;
+		all += cells[1].integer;
+	}
+	return gate_tolerates_losses(side->options.trace, lossy, all) && (counts || !column);
+}
+
+static enum exit_status compare_path(const struct side sides[2], const char *path)
+{
+	const GPtrArray *tests = sides[0].options.gates;
 	g_autoptr(GError) error = NULL;
 	g_autofree char *table_path = path_of_table(path);
 	enum table_style style = TABLE_TSV;
 	g_autoptr(scoped_result_table) a = open_table(&sides[0], table_path, &style, &error);
+
+	if (a && !gate_check(tests, a))
+		return STATUS_USAGE;
+
 	g_autoptr(scoped_result_table) b =
 		a ? open_table(&sides[1], table_path, &style, &error) : NULL;
 
 	if (!b || !print_comparison(sides[0].session, a, b, style, &error))
-		output_path_error(path, error);
-	return !error;
+		return output_path_error(path, error);
+	if (!tests->len || (gate_passes(tests, a, b) && tolerates_losses(&sides[0], table_path) &&
+			    tolerates_losses(&sides[1], table_path)))
+		return STATUS_DONE;
+	return STATUS_GATE_FAILED;
 }
 
 static bool print_line(const char *before, const char *text)
@@ -145,14 +175,14 @@ static bool compare_kind(const struct side sides[2], const struct span_kind *kin
 	if (!print_line("\n", path))
 		return false;
 	if (in_a && in_b)
-		return compare_path(sides, path);
+		return compare_path(sides, path) == STATUS_DONE;
 	return print_line(in_a ? "Only A" : "Only B", " has the events for these spans.");
 }
 
 static bool compare_all(const struct side sides[2])
 {
 	static const char classes[] = "events/count-by/name.txt";
-	bool is_done = print_line("", classes) && compare_path(sides, classes);
+	bool is_done = print_line("", classes) && compare_path(sides, classes) == STATUS_DONE;
 
 	for (size_t i = 0; is_done && span_kinds[i]; i++)
 		is_done = compare_kind(sides, span_kinds[i]);
@@ -178,15 +208,22 @@ enum exit_status diff_run(const struct options *options)
 {
 	struct side sides[2] = {0};
 	const char *path = options->operands[1];
-	bool is_done = open_side(&sides[0], options, options->trace) &&
-		       open_side(&sides[1], options, options->operands[0]) &&
-		       (path ? compare_path(sides, path) : compare_all(sides));
+	enum exit_status status = STATUS_FAULT;
 
-	if (is_done) {
-		is_done = report_problems(&sides[0]);
-		is_done &= report_problems(&sides[1]);
+	if (!gate_check(options->gates, NULL))
+		return STATUS_USAGE;
+	if (open_side(&sides[0], options, options->trace) &&
+	    open_side(&sides[1], options, options->operands[0]))
+		status = path		      ? compare_path(sides, path)
+			 : compare_all(sides) ? STATUS_DONE
+					      : STATUS_FAULT;
+
+	bool is_compared = status == STATUS_DONE || status == STATUS_GATE_FAILED;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(sides); i++) {
+		if (is_compared && !report_problems(&sides[i]) && status == STATUS_DONE)
+			status = STATUS_FAULT;
+		close_side(&sides[i]);
 	}
-	close_side(&sides[0]);
-	close_side(&sides[1]);
-	return is_done ? STATUS_DONE : STATUS_FAULT;
+	return status;
 }

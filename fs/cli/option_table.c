@@ -144,6 +144,7 @@ static const struct option_row rows[] = {
 {"keyfile", "FILE", "decrypt packets with the key that FILE holds in hex", set_path, MEMBER(key_path)},
 {"add", "PATH", "merge another input into the tree", add_input},
 {"offset", "GLOB:DURATION", "shift the clocks of the traces whose names match", add_clock_shift},
+{"sync", NULL, "shift the hosts' clocks so that no TCP segment arrives early", set_flag, MEMBER(syncs)},
 {"intersect", NULL, "keep the time that all streams of a trace cover", set_flag, MEMBER(inputs.intersect)},
 {"sysroot", "DIR", "look for the traced machine's binaries under DIR", set_path, MEMBER(symbols.sysroot)},
 {"debug_dir", "DIR", "look for debug files in DIR (default: /usr/lib/debug)", set_path, MEMBER(symbols.debug_dir)},

@@ -35,6 +35,7 @@ void options_init(struct options *options)
 	*options =
 		(struct options){.threads = usable_processors(),
 				 .fuse_options = g_ptr_array_new(),
+				 .gates = g_ptr_array_new(),
 				 .more_paths = g_array_new(true, false, sizeof(char *)),
 				 .shifts = g_array_new(false, false, sizeof(struct clock_shift))};
 	options->cache_directory =
@@ -44,6 +45,7 @@ void options_init(struct options *options)
 void options_clear(struct options *options)
 {
 	g_ptr_array_unref(options->fuse_options);
+	g_ptr_array_unref(options->gates);
 	g_array_unref(options->more_paths);
 	g_array_unref(options->shifts);
 	arena_clear(&options->arena);
@@ -72,6 +74,8 @@ static bool take_operands(struct options *options, char **operands, GError **err
 		return error_invalid(
 			error,
 			"-o intersect needs the whole trace, so it does not go with -o follow");
+	if (options->gates->len && (options->command != COMMAND_DIFF || !operands[1]))
+		return error_invalid(error, "--fail-if goes only with `diff A B PATH`");
 	if (options->command == COMMAND_MOUNT)
 		return true;
 	if (options->follows)
@@ -83,8 +87,10 @@ static bool take_operands(struct options *options, char **operands, GError **err
 
 bool options_parse(struct options *options, int argc, char **argv, GError **error)
 {
-	static const struct option long_options[] = {
-		{"help", no_argument, NULL, 'h'}, {"version", no_argument, NULL, 'V'}, {0}};
+	static const struct option long_options[] = {{"help", no_argument, NULL, 'h'},
+						     {"version", no_argument, NULL, 'V'},
+						     {"fail-if", required_argument, NULL, 'F'},
+						     {0}};
 
 	optind = 0;
 	/* mount(8) may hand its helpers -n, -s and -v, which mean nothing here. */
@@ -94,7 +100,10 @@ bool options_parse(struct options *options, int argc, char **argv, GError **erro
 			return true;
 		}
 		if (flag == ':')
-			return error_invalid(error, "-o needs a list of options");
+			return error_invalid(error, optopt == 'F' ? "--fail-if needs a TEST"
+								  : "-o needs a list of options");
+		if (flag == 'F')
+			g_ptr_array_add(options->gates, optarg);
 		if (flag == '?')
 			return optopt ? error_invalid(error, "unknown option -%c", optopt)
 				      : error_invalid(error, "unknown option %s", argv[optind - 1]);

@@ -8,7 +8,8 @@
 enum exit_status {
 	STATUS_DONE,
 	STATUS_FAULT,
-	STATUS_USAGE
+	STATUS_USAGE,
+	STATUS_GATE_FAILED
 };
 
 /* Writes one line to standard error, with control bytes escaped, and returns STATUS_FAULT. */

@@ -33,7 +33,8 @@ struct options {
 	unsigned threads;
 	/* These paths are absolute. Each is NULL if there is no such file or directory. */
 	char *cache_directory, *metadata_path, *key_path;
-	bool is_foreground, is_lazy, follows, allows_nonempty;
+	bool is_foreground, is_lazy, follows, allows_nonempty, syncs;
+	GPtrArray *gates; /* the TEST of each --fail-if */
 	GPtrArray *fuse_options;
 
 	/* These hold what `inputs.more_paths` and `inputs.shifts` point to. */

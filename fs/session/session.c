@@ -67,6 +67,8 @@ void session_free(struct session *session)
 	symbols_free(session->symbols);
 	disk_cache_free(session->cache);
 	trace_set_free(session->trace_set);
+	shared_unref(session->synced);
+	g_clear_pointer(&session->shifts, g_array_unref);
 	session_lock_clear(&session->lock);
 	g_free(session->path);
 	g_free(session);
@@ -155,7 +157,7 @@ static bool raise_time_limit(struct session *session)
 	return session->time_limit > before;
 }
 
-bool session_load(struct session *session, GError **error)
+static bool load(struct session *session, GError **error)
 {
 	const struct options *options = session->options;
 
@@ -182,6 +184,45 @@ bool session_load(struct session *session, GError **error)
 	if (options->cache_directory && options->command != COMMAND_CHECK)
 		use_cache(session);
 	return true;
+}
+
+static bool reads_standard_input(const struct trace_set_options *inputs)
+{
+	return g_str_equal(inputs->path, "-") ||
+	       (inputs->more_paths && g_strv_contains(inputs->more_paths, "-"));
+}
+
+/* A clock must be shifted before its packets are indexed, so a session of its own measures it. */
+static bool sync_clocks(struct session *session, GError **error)
+{
+	struct trace_set_options *inputs = &session->trace_set->options;
+
+	if (inputs->follow || reads_standard_input(inputs))
+		return error_invalid(error,
+				     "-o sync reads the whole trace twice, so it does not go "
+				     "with -o follow, a live session or standard input");
+
+	g_autoptr(scoped_session) probe = session_new(session->options);
+
+	probe->trace_set->options.source.excluded_path = inputs->source.excluded_path;
+	if (!load(probe, error) || !(session->synced = clock_offsets_find(probe->analyses, error)))
+		return false;
+	session->synced->table->table.index = session->index;
+	session->shifts = g_array_copy(session->synced->shifts);
+	g_array_prepend_vals(session->shifts, inputs->shifts, inputs->shift_count);
+	inputs->shifts = (const void *)session->shifts->data;
+	inputs->shift_count = session->shifts->len;
+
+	g_auto(GStrv) doubts = g_strsplit(buffer_string(&session->synced->doubts), "\n", 0);
+
+	for (char **line = doubts; *line && **line; line++)
+		message_fail("warning: sync: %s", *line);
+	return true;
+}
+
+bool session_load(struct session *session, GError **error)
+{
+	return (!session->options->syncs || sync_clocks(session, error)) && load(session, error);
 }
 
 uint64_t session_count_errors(const struct session *session, bool strict)

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "core/analyses/analyses.h"
+#include "core/analyses/clock_offsets.h"
 #include "core/index/disk_cache.h"
 #include "core/query/selection.h"
 #include "fs/session/file_names.h"
@@ -29,6 +29,9 @@ struct session {
 	struct file_names *names;
 	struct symbols *symbols;
 	struct analyses *analyses;
+	/* With `-o sync`: what was measured before the clocks were shifted, and all the shifts. */
+	struct clock_offsets *synced;
+	GArray *shifts;
 	struct selection *all_events;
 	struct read_errors *read_errors;
 	struct tree *tree; /* tree_new() sets this. */

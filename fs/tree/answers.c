@@ -113,8 +113,14 @@ static struct result_table *group(const struct tree_node *node, struct selection
 	    (question.value && !(value = bind_value(source, question.value, error))))
 		return NULL;
 
-	struct result_table *table = node ? load_table(node, source) : NULL;
 	struct group_query query = {source, keys, cell_format_of_value, value};
+	const GPtrArray *gates = node ? node->session->options->gates : NULL;
+
+	/* A gate must know what each row left out. The cache has no such table. */
+	query.counts_lossy = gates && gates->len && value && selection->table->lossy_column;
+	node = query.counts_lossy ? NULL : node;
+
+	struct result_table *table = node ? load_table(node, source) : NULL;
 
 	if (table)
 		return table;

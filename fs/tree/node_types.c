@@ -2,6 +2,7 @@
 
 /* Each feature defines one of these arrays, in the file of the same name. */
 extern const struct node_type answer_nodes[];
+extern const struct node_type clock_nodes[];
 extern const struct node_type ctf_nodes[];
 extern const struct node_type packet_nodes[];
 extern const struct node_type report_nodes[];
@@ -14,6 +15,7 @@ extern const struct node_type why_nodes[];
 /* clang-format off */
 static const struct node_type *const features[] = {
 	answer_nodes,
+	clock_nodes,
 	ctf_nodes,
 	packet_nodes,
 	report_nodes,
