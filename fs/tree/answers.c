@@ -11,6 +11,7 @@
 #include "render/reports/flame_graph.h"
 #include "render/reports/folded_stacks.h"
 #include "render/reports/plot.h"
+#include "render/reports/prose.h"
 #include "render/reports/top_records.h"
 
 static struct result_table *load_table(const struct tree_node *node,
@@ -143,13 +144,13 @@ struct event_file *answers_open_table(const struct tree_node *node, struct table
 	return answers_open_result(node, group(node, node->selection, question, error));
 }
 
-/* A picture's title is its path. */
-static char *title_of(const struct tree_node *node)
+char *answers_title(const struct tree_node *node)
 {
-	g_auto(scoped_buffer) path = {0};
+	g_auto(scoped_buffer) title = {0};
 
-	tree_node_put_path(node, &path);
-	return g_strdup(buffer_string(&path));
+	tree_node_put_path(node, &title);
+	prose_put_hosts(&title, node->session->trace_set);
+	return g_strdup(buffer_string(&title));
 }
 
 static bool put_field_report(const struct tree_node *node, struct record_source *source,
@@ -164,7 +165,7 @@ static bool put_field_report(const struct tree_node *node, struct record_source 
 			(struct top_query){field, session->options->style, session->symbols},
 			error);
 
-	g_autofree char *title = title_of(node);
+	g_autofree char *title = answers_title(node);
 	struct plot_query query = {field, title, index_first_time(session->index)};
 
 	if (report == FIELD_IN_USE)
@@ -194,7 +195,7 @@ bool answers_put_field_report(const struct tree_node *node, const char *field,
 bool answers_put_flame_graph(const struct tree_node *node, struct buffer *out, GError **error)
 {
 	g_autoptr(scoped_record_source) source = selection_source(node->selection);
-	g_autofree char *title = title_of(node);
+	g_autofree char *title = answers_title(node);
 	struct call_tree tree = {0};
 
 	if (answer_cache_load(node, source, out))
@@ -203,7 +204,7 @@ bool answers_put_flame_graph(const struct tree_node *node, struct buffer *out, G
 	bool is_computed = call_tree_compute(&tree, node->selection, error);
 
 	if (is_computed) {
-		flame_graph_put(out, &tree, title);
+		flame_graph_put(out, &tree, node->place == IN_PIECES, title);
 		answer_cache_store(node, source, out);
 	}
 	call_tree_clear(&tree);

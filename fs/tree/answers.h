@@ -32,6 +32,9 @@ struct event_file *answers_open_table(const struct tree_node *node, struct table
 struct result_table *answers_group(struct selection *selection, struct table_question question,
 				   GError **error);
 
+/* Returns a picture's title: its path and its host. The caller frees it. */
+char *answers_title(const struct tree_node *node);
+
 enum field_report {
 	FIELD_TOP_RECORDS,
 	FIELD_HISTOGRAM,

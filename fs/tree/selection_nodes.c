@@ -85,8 +85,9 @@ static struct event_file *open_class_table(const struct tree_node *node, GError 
 static bool fill_timeline(const struct tree_node *node, struct buffer *out, GError **error)
 {
 	g_autoptr(scoped_record_source) source = selection_source(node->selection);
+	g_autofree char *title = answers_title(node);
 
-	return timeline_put(out, source, error);
+	return timeline_put(out, source, title, error);
 }
 
 static bool narrow(struct tree_node *node, enum selector selector)

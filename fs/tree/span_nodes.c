@@ -8,6 +8,7 @@
 #include "render/events/perfetto/timeline_table.h"
 #include "render/events/span_text.h"
 #include "render/reports/span_readme.h"
+#include "render/reports/span_timeline.h"
 
 #define DURATION_FIELD "@duration"
 
@@ -55,6 +56,14 @@ static bool match_heap(struct tree_node *node)
 static bool fill_in_use(const struct tree_node *node, struct buffer *out, GError **error)
 {
 	return answers_put_field_report(node, "@bytes", FIELD_IN_USE, out, error);
+}
+
+static bool fill_timeline(const struct tree_node *node, struct buffer *out, GError **error)
+{
+	g_autoptr(scoped_record_source) source = selection_source(node->selection);
+	g_autofree char *title = answers_title(node);
+
+	return span_timeline_put(out, source, title, error);
 }
 
 static bool fill_passed_over(const struct tree_node *node, struct buffer *out, GError **error)
@@ -150,6 +159,7 @@ const struct node_type span_nodes[] = {
 	{"perfetto.json", IN_EVENTS | WITH_DURATIONS | IN_UNFINISHED, .is_unlisted = true,
 	 .open_events = open_perfetto, .is_snapshot = true},
 	{"slowest.txt", WITH_DURATIONS, .fill = fill_slowest, .is_snapshot = true},
+	{"timeline.svg", WITH_DURATIONS, .fill = fill_timeline, .is_snapshot = true},
 	{"unfinished", IN_SPANS, .match = match_unfinished, SELECTION_DIRECTORY(IN_UNFINISHED)},
 	{"unfinished.txt", IN_SPANS, .match = match_unfinished, .open_events = open_lines,
 	 .is_snapshot = true},

@@ -5,6 +5,7 @@
 #include "core/analyses/path_table.h"
 #include "fs/tree/answers.h"
 #include "fs/tree/event_nodes.h"
+#include "render/reports/why_text.h"
 
 static bool match_pieces(struct tree_node *node)
 {
@@ -24,9 +25,25 @@ static struct event_file *open_chains(const struct tree_node *node, GError **err
 	return answers_open_result(node, path_summary_table(&summary));
 }
 
+static bool fill_text(const struct tree_node *node, struct buffer *out, GError **error)
+{
+	g_auto(scoped_buffer) path = {0};
+
+	tree_node_put_path(node->parent, &path);
+	return why_text_put(out, node->session->analyses, node->selection, buffer_string(&path),
+			    error);
+}
+
+/* why.txt is not the aligned form of the table. */
+static bool is_table(struct tree_node *node)
+{
+	return !g_str_has_suffix(node->name, ".txt");
+}
+
 const struct node_type why_nodes[] = {
 	{"why", IN_SPANS | IN_THREADS, .match = match_pieces, SELECTION_DIRECTORY(IN_PIECES)},
-	{"why", IN_SPANS | IN_THREADS, .suffix = answers_table_suffix, .open_events = open_chains,
-	 .is_snapshot = true},
+	{"why", IN_SPANS | IN_THREADS, .suffix = answers_table_suffix, .match = is_table,
+	 .open_events = open_chains, .is_snapshot = true},
+	{"why.txt", IN_SPANS | IN_THREADS, .fill = fill_text, .is_snapshot = true},
 	{0},
 };

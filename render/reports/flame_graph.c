@@ -1,6 +1,7 @@
 #include "render/reports/flame_graph.h"
 
 #include "core/util/key_set.h"
+#include "render/reports/prose.h"
 #include "render/reports/svg.h"
 #include "render/value/cell_format.h"
 #include "render/value/json_value.h"
@@ -41,6 +42,7 @@ struct ranked_name {
 struct flame_graph {
 	struct buffer *out;
 	const struct call_tree *tree;
+	bool is_of_chains;
 	double pixels_per_nanosecond, min_width;
 	uint32_t depth; /* This is the depth of the deepest frame that is drawn. */
 };
@@ -73,37 +75,29 @@ static void put_duration(struct buffer *out, nanos duration)
 	buffer_commit(out, cell_format_put_duration(buffer_reserve(out, NUMBER_ROOM), duration));
 }
 
-/* Writes a name, or if it has more than `max` bytes its start and two dots. */
-static void put_name(struct buffer *out, struct bytes name, size_t max)
+static const char *end_colour(const char *name)
 {
-	size_t size = name.size > max ? max - strlen("..") : name.size;
+	static const char *const ends[][2] = {{"[running]", SVG_RUNNING},
+					      {"[runnable]", SVG_RUNNABLE},
+					      {"[unknown]", SVG_UNKNOWN},
+					      {"[sleeping]", SVG_UNKNOWN},
+					      {"[disk]", "#ec8273"}};
 
-	/* The cut falls between two characters. */
-	while (size && size < name.size && (name.data[size] & 0xC0) == 0x80)
-		size--;
-	svg_put_text(out, (const char *)name.data, size);
-	buffer_puts(out, size < name.size ? ".." : "");
+	for (size_t i = 0; i < G_N_ELEMENTS(ends); i++)
+		if (g_str_equal(name, ends[i][0]))
+			return ends[i][1];
+	return "#e8d577";
 }
 
-/*
- * Threads are blue. A span's name always gives the same warm colour, so pictures can be compared.
- */
-static void put_fill(struct buffer *out, const struct call_node *node)
+/* In a chain of waits, every frame is a thread but the last, which has a colour of its own. */
+static void put_fill(const struct flame_graph *graph, const struct call_node *node)
 {
-	uint32_t hash = 2166136261;
-
-	for (size_t i = 0; i < node->name.size; i++)
-		hash = (hash ^ node->name.data[i]) * 16777619;
-
-	unsigned shade = (hash >> 8) % 100, tint = (hash >> 20) % 40;
-
 	if (!node->depth)
-		buffer_puts(out, "#d8dce0");
-	else if (node->depth == 1)
-		buffer_printf(out, "#%02x%02x%02x", 140 + shade / 3, 180 + shade / 4,
-			      215 + tint / 2);
+		buffer_puts(graph->out, "#d8dce0");
+	else if (!graph->is_of_chains || !node->count)
+		svg_put_colour(graph->out, node->name, graph->is_of_chains || node->depth == 1);
 	else
-		buffer_printf(out, "#%02x%02x%02x", 235 + tint / 2, 125 + shade, 65 + tint);
+		buffer_puts(graph->out, end_colour((const char *)node->name.data));
 }
 
 static void put_frame(const struct flame_graph *graph, const struct call_node *node, double x)
@@ -117,9 +111,9 @@ static void put_frame(const struct flame_graph *graph, const struct call_node *n
 
 	buffer_printf(out, "<rect x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\"%s fill=\"", x, y,
 		      width, ROW_HEIGHT - 1, width < 2 ? " style=\"stroke:none\"" : "");
-	put_fill(out, node);
+	put_fill(graph, node);
 	buffer_puts(out, "\"><title>");
-	put_name(out, name, MAX_TOOLTIP_NAME_BYTES);
+	svg_put_name(out, name, MAX_TOOLTIP_NAME_BYTES);
 	buffer_puts(out, ": ");
 	put_duration(out, node->total);
 	buffer_printf(out, ", %.2f%%", percent);
@@ -127,13 +121,13 @@ static void put_frame(const struct flame_graph *graph, const struct call_node *n
 		buffer_puts(out, "; self ");
 		put_duration(out, node->self);
 		buffer_puts(out, " in ");
-		svg_put_count(out, node->count, "span");
+		prose_put_count(out, node->count, graph->is_of_chains ? "piece" : "span");
 	}
 	buffer_puts(out, "</title></rect>\n");
 	if (room < MIN(MIN_LABEL_CHARACTERS, name.size) || !name.size)
 		return;
 	buffer_printf(out, "<text x=\"%.1f\" y=\"%d\">", x + LABEL_INDENT, y + ROW_HEIGHT - 5);
-	put_name(out, name, room);
+	svg_put_name(out, name, room);
 	/* A printed picture has no tooltips, so a frame with room to spare shows its time. */
 	*cell_format_put_duration(time, node->total) = '\0';
 	if (name.size + 1 + strlen(time) <= room)
@@ -169,17 +163,22 @@ static void put_caption(const struct flame_graph *graph, size_t frame_count)
 	for (size_t i = 0; i < graph->tree->count; i++)
 		spans += graph->tree->nodes[i].count;
 	buffer_puts(graph->out, "<text x=\"10\" y=\"38\">");
-	svg_put_count(graph->out, spans, "span");
-	buffer_puts(graph->out, ". Width is the time in a span and in those above it. Threads are "
-				"blue, and names are in alphabetical order.");
+	prose_put_count(graph->out, spans, graph->is_of_chains ? "piece" : "span");
+	buffer_puts(
+		graph->out,
+		graph->is_of_chains
+			? ". Read upwards: each thread (blue) waits in a call for the one above "
+			  "it, and the top says what the last one did. Width is time."
+			: ". Width is the time in a span and in those above it. Threads are "
+			  "blue, and names are in alphabetical order.");
 	if (graph->tree->lossy) {
 		buffer_puts(graph->out, " Left out: ");
-		svg_put_count(graph->out, graph->tree->lossy, "lossy span");
+		prose_put_count(graph->out, graph->tree->lossy, "lossy span");
 		buffer_puts(graph->out, ", which the long are likeliest to be.");
 	}
 	if (frame_count < graph->tree->count) {
 		buffer_puts(graph->out, " Too thin to draw: ");
-		svg_put_count(graph->out, graph->tree->count - frame_count, "frame");
+		prose_put_count(graph->out, graph->tree->count - frame_count, "frame");
 		buffer_puts(graph->out, ", which folded.txt has.");
 	}
 	buffer_puts(graph->out, "</text>\n");
@@ -226,12 +225,13 @@ static void begin_ranking_cell(struct buffer *out, int column, int y)
 
 static void put_ranking(const struct flame_graph *graph, const GArray *ranking, int y)
 {
-	static const char *const headings[] = {"share", "self time", "spans"};
+	const char *const headings[] = {"share", graph->is_of_chains ? "time" : "self time",
+					graph->is_of_chains ? "pieces" : "spans"};
 	struct buffer *out = graph->out;
 	double longest = (double)g_array_index(ranking, struct ranked_name, 0).self;
 
-	buffer_printf(out, "<text class=\"b\" x=\"%d\" y=\"%d\">Most self time</text>\n", MARGIN,
-		      y);
+	buffer_printf(out, "<text class=\"b\" x=\"%d\" y=\"%d\">%s</text>\n", MARGIN, y,
+		      graph->is_of_chains ? "What the chains end in" : "Most self time");
 	for (int column = 0; column < (int)G_N_ELEMENTS(headings); column++) {
 		begin_ranking_cell(out, column, y);
 		buffer_printf(out, "%s</text>\n", headings[column]);
@@ -244,7 +244,7 @@ static void put_ranking(const struct flame_graph *graph, const GArray *ranking, 
 		buffer_printf(out, "<rect x=\"%d\" y=\"%d\" width=\"%.1f\" height=\"12\" fill=\"",
 			      MARGIN, y - 10,
 			      MAX(RANKING_BAR_WIDTH * (double)name->self / longest, 1));
-		put_fill(out, name->node);
+		put_fill(graph, name->node);
 		buffer_puts(out, "\"/>");
 		begin_ranking_cell(out, 0, y);
 		buffer_printf(out, "%.1f%%</text>", 100 * share);
@@ -252,22 +252,24 @@ static void put_ranking(const struct flame_graph *graph, const GArray *ranking, 
 		put_duration(out, name->self);
 		buffer_puts(out, "</text>");
 		begin_ranking_cell(out, 2, y);
-		svg_put_count(out, name->count, NULL);
+		prose_put_count(out, name->count, NULL);
 		buffer_printf(out, "</text><text x=\"%d\" y=\"%d\">",
 			      MARGIN + RANKING_BAR_WIDTH + 255, y);
-		put_name(out, name->node->name, RANKING_NAME_BYTES);
+		svg_put_name(out, name->node->name, RANKING_NAME_BYTES);
 		buffer_puts(out, "</text>\n");
 	}
 }
 
-void flame_graph_put(struct buffer *out, const struct call_tree *tree, const char *title)
+void flame_graph_put(struct buffer *out, const struct call_tree *tree, bool is_of_chains,
+		     const char *title)
 {
 	if (!tree->count || tree->nodes[0].total <= 0) {
 		svg_put_empty_picture(out, title, "There is no span that took any time.");
 		return;
 	}
 
-	struct flame_graph graph = {out, tree, PLOT_WIDTH / (double)tree->nodes[0].total};
+	struct flame_graph graph = {out, tree, is_of_chains,
+				    PLOT_WIDTH / (double)tree->nodes[0].total};
 	size_t frame_count = choose_frames(&graph);
 	g_autoptr(GArray) ranking = rank_names(tree);
 	int ranking_top = TOP + ROW_HEIGHT * (int)(graph.depth + 1) + RANKING_TOP_GAP;

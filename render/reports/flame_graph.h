@@ -6,4 +6,5 @@
 
 #include "core/analyses/call_tree.h"
 
-void flame_graph_put(struct buffer *out, const struct call_tree *tree, const char *title);
+void flame_graph_put(struct buffer *out, const struct call_tree *tree, bool is_of_chains,
+		     const char *title);

@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "render/reports/plot_internal.h"
+#include "render/reports/prose.h"
 #include "render/reports/svg.h"
 #include "render/value/cell_format.h"
 
@@ -101,11 +102,11 @@ void plot_put_opening(const struct plot *plot)
 
 	size_t start = plot->out->length;
 
-	svg_put_count(plot->out, plot->distribution.statistics[STATISTIC_COUNT].integer,
-		      plot->noun);
+	prose_put_count(plot->out, plot->distribution.statistics[STATISTIC_COUNT].integer,
+			plot->noun);
 	if (plot->distribution.lossy) {
 		buffer_puts(plot->out, ", without ");
-		svg_put_count(plot->out, plot->distribution.lossy, NULL);
+		prose_put_count(plot->out, plot->distribution.lossy, NULL);
 		buffer_puts(plot->out, " lossy ones (the long are likeliest to be lossy)");
 	}
 	for (enum statistic i = STATISTIC_MIN; i < STATISTICS_IN_ALL; i++) {

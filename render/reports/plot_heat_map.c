@@ -5,6 +5,7 @@
 
 #include "core/util/round_numbers.h"
 #include "render/reports/plot_internal.h"
+#include "render/reports/prose.h"
 #include "render/reports/svg.h"
 #include "render/value/time_format.h"
 
@@ -38,7 +39,7 @@ static void put_heat_cell(const struct plot *plot, size_t column, size_t row, ui
 	buffer_printf(plot->out,
 		      "<rect x=\"%zu\" y=\"%zu\" width=\"1\" height=\"1\" fill=\"%s\"><title>",
 		      column, row, heat_colors[color]);
-	svg_put_count(plot->out, count, plot->noun);
+	prose_put_count(plot->out, count, plot->noun);
 	buffer_puts(plot->out, ": ");
 	svg_put_window(plot->out, from, from + distribution->time_width);
 	buffer_putc(plot->out, '/');
@@ -63,7 +64,7 @@ static void put_legend(const struct plot *plot, uint64_t greatest)
 			      "<text x=\"%d\" y=\"%d\">%s",
 			      x, y, heat_colors[color], x + 17, y + 10,
 			      least < most ? "&#8804; " : "");
-		svg_put_count(plot->out, most, NULL);
+		prose_put_count(plot->out, most, NULL);
 		buffer_puts(plot->out, "</text>\n");
 		y += 17;
 	}

@@ -3,6 +3,7 @@
  */
 #include "core/util/round_numbers.h"
 #include "render/reports/plot_internal.h"
+#include "render/reports/prose.h"
 #include "render/reports/svg.h"
 #include "render/value/time_format.h"
 
@@ -27,7 +28,7 @@ static double put_count_axis(const struct plot *plot)
 			      count ? "g" : "a", HISTOGRAM_LEFT, y, HISTOGRAM_WIDTH);
 		buffer_printf(plot->out, "<text class=\"e\" x=\"%d\" y=\"%.1f\">",
 			      HISTOGRAM_LEFT - 6, y + 4);
-		svg_put_count(plot->out, count, NULL);
+		prose_put_count(plot->out, count, NULL);
 		buffer_puts(plot->out, "</text>\n");
 	}
 	buffer_printf(plot->out, "<text class=\"b\" x=\"10\" y=\"%d\">%ss</text>\n",
@@ -48,7 +49,7 @@ static void put_bars(const struct plot *plot, double bar_width, double scale)
 		buffer_printf(plot->out,
 			      "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\"><title>",
 			      x + 0.5, PLOT_BOTTOM - height, bar_width - 1, height);
-		svg_put_count(plot->out, count, plot->noun);
+		prose_put_count(plot->out, count, plot->noun);
 		buffer_puts(plot->out, ": ");
 		plot_put_bin_expression(plot, bin);
 		buffer_puts(plot->out, "</title></rect>\n");

@@ -1,40 +1,30 @@
 #include "render/reports/span_readme.h"
 
 #include "core/analyses/span_kinds.h"
+#include "render/reports/prose.h"
 
-#define LINE_WIDTH 96
 #define SENTENCE_INDENT 20
 
 static const char files[] =
 	"\nEach kind's directory has these files.\n\n"
+	"  why.txt           where their time went, and what makes the slow ones slow\n"
+	"  why/              the pieces of that time, as spans; why.tsv sums them up\n"
 	"  names.txt         statistics of the durations for each name; also .tsv, .csv and "
 	".jsonl\n"
 	"  slowest.txt       the 100 longest spans, each with its window in events/by-time/\n"
 	"  all.txt           every span, in the order of their ends; also .tsv, .csv and .jsonl\n"
-	"  unfinished.txt    the spans that began and never ended\n"
+	"  unfinished.txt    the spans that began and never ended; unfinished/ is a selection of "
+	"them\n"
 	"  passed-over.txt   how many events could not be paired, and why\n"
+	"  timeline.svg      a lane for each thread or CPU\n"
 	"  flame.svg         a flame graph; folded.txt has its data\n"
 	"  histogram.svg     the distribution of the durations\n"
 	"\nwhere/, by-time/, columns/, count-by/ and stats/ work on spans as they do on events.\n";
 
-/* Writes a kind's name, and beside it a sentence that is wrapped between its words. */
 static void put_entry(struct buffer *out, const struct span_kind *kind, const char *sentence)
 {
-	g_auto(GStrv) words = g_strsplit_set(sentence, " \n", 0);
-	size_t column = SENTENCE_INDENT - 1;
-
-	buffer_printf(out, "  %-*s", (int)column - 2, kind->name);
-	for (char **word = words; *word; word++) {
-		if (!**word)
-			continue;
-		if (word != words && column + 1 + strlen(*word) > LINE_WIDTH) {
-			column = SENTENCE_INDENT - 1;
-			buffer_printf(out, "\n%*s", (int)column, "");
-		}
-		buffer_printf(out, " %s", *word);
-		column += 1 + strlen(*word);
-	}
-	buffer_putc(out, '\n');
+	buffer_printf(out, "  %-*s", SENTENCE_INDENT - 2, kind->name);
+	prose_put_wrapped(out, sentence, SENTENCE_INDENT);
 }
 
 void span_readme_put(struct buffer *out, struct tracers *tracers)

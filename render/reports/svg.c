@@ -1,8 +1,12 @@
 #include "render/reports/svg.h"
 
 #include "core/util/number_format.h"
+#include "core/util/round_numbers.h"
 #include "render/value/json_value.h"
 
+#define MAX_TICKS 7
+/* A title of this many bytes fits any picture in a font of size 1. */
+#define TITLE_ROOM 1500
 #define EMPTY_WIDTH 1000
 #define EMPTY_HEIGHT 56
 
@@ -43,6 +47,33 @@ void svg_put_text(struct buffer *out, const char *text, size_t size)
 	}
 }
 
+void svg_put_name(struct buffer *out, struct bytes name, size_t max)
+{
+	size_t size = name.size > max ? max - strlen("..") : name.size;
+
+	/* The cut falls between two characters. */
+	while (size && size < name.size && (name.data[size] & 0xC0) == 0x80)
+		size--;
+	svg_put_text(out, (const char *)name.data, size);
+	buffer_puts(out, size < name.size ? ".." : "");
+}
+
+void svg_put_colour(struct buffer *out, struct bytes name, bool is_thread)
+{
+	uint32_t hash = 2166136261;
+
+	for (size_t i = 0; i < name.size; i++)
+		hash = (hash ^ name.data[i]) * 16777619;
+
+	unsigned shade = (hash >> 8) % 100, tint = (hash >> 20) % 40;
+
+	if (is_thread)
+		buffer_printf(out, "#%02x%02x%02x", 140 + shade / 3, 180 + shade / 4,
+			      215 + tint / 2);
+	else
+		buffer_printf(out, "#%02x%02x%02x", 235 + tint / 2, 125 + shade, 65 + tint);
+}
+
 void svg_put_duration(struct buffer *out, nanos duration, nanos scale)
 {
 	static const char *const units[] = {"ns", "us", "ms", "s"};
@@ -57,18 +88,23 @@ void svg_put_duration(struct buffer *out, nanos duration, nanos scale)
 	buffer_puts(out, units[unit]);
 }
 
-static void put_thousands(struct buffer *out, uint64_t count)
+void svg_put_time_axis(struct buffer *out, nanos first, nanos extent, struct svg_box box)
 {
-	if (count >= 1000)
-		put_thousands(out, count / 1000);
-	buffer_printf(out, count >= 1000 ? ",%03u" : "%u", (unsigned)(count % 1000));
-}
+	nanos step = round_step_up(extent / MAX_TICKS);
 
-void svg_put_count(struct buffer *out, uint64_t count, const char *noun)
-{
-	put_thousands(out, count);
-	if (noun)
-		buffer_printf(out, " %s%s", noun, plural(count));
+	for (nanos tick = round_down_to_step(first + step - 1, step); tick <= first + extent;
+	     tick += step) {
+		double x = box.left + box.width * (double)(tick - first) / (double)extent;
+
+		buffer_printf(out, "<path class=\"g\" d=\"M%.1f %dV%d\"/>", x, box.top + 4,
+			      box.bottom + 6);
+		for (int end = 0; end < 2; end++) {
+			buffer_printf(out, "<text class=\"m\" x=\"%.1f\" y=\"%d\">%s", x,
+				      end ? box.bottom + 18 : box.top, tick < 0 ? "" : "+");
+			svg_put_duration(out, tick, first + extent);
+			buffer_puts(out, "</text>\n");
+		}
+	}
 }
 
 void svg_put_window(struct buffer *out, nanos from, nanos to)
@@ -82,7 +118,8 @@ void svg_put_window(struct buffer *out, nanos from, nanos to)
 
 void svg_put_title(struct buffer *out, const char *title)
 {
-	buffer_puts(out, "<text x=\"10\" y=\"20\" class=\"b\" font-size=\"14\">");
+	buffer_printf(out, "<text x=\"10\" y=\"20\" class=\"b\" font-size=\"%zu\">",
+		      CLAMP(TITLE_ROOM / (strlen(title) + 1), 8, 14));
 	svg_put_text(out, title, strlen(title));
 	buffer_puts(out, "</text>\n");
 }

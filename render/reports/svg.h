@@ -7,7 +7,18 @@
 #pragma once
 
 #include "core/util/buffer.h"
+#include "core/util/bytes.h"
 #include "core/util/time_range.h"
+
+/* The colours of a thread's states. */
+#define SVG_RUNNING "#5cb874"
+#define SVG_RUNNABLE "#f2a33c"
+#define SVG_SLEEPING "#c9d7e8"
+#define SVG_UNKNOWN "#d9a6d4"
+
+struct svg_box {
+	int left, top, width, bottom;
+};
 
 /*
  * Opens the document and paints it white. `style` is CSS for the picture's own classes. These
@@ -19,15 +30,19 @@ void svg_end(struct buffer *out);
 
 /* Appends any bytes as XML text. What XML cannot hold becomes U+FFFD. */
 void svg_put_text(struct buffer *out, const char *text, size_t size);
+/* Appends a name, or if it has more than `max` bytes its start and two dots. */
+void svg_put_name(struct buffer *out, struct bytes name, size_t max);
+/* A name always has the same colour, so pictures can be compared. Threads are blue. */
+void svg_put_colour(struct buffer *out, struct bytes name, bool is_thread);
+/* Draws a grid line at each round time, and labels it above and below the box. */
+void svg_put_time_axis(struct buffer *out, nanos first, nanos extent, struct svg_box box);
 
 /* Appends an exact duration as `by-time/` reads it, in the largest unit that `scale` fills. */
 void svg_put_duration(struct buffer *out, nanos duration, nanos scale);
-/* Appends a count with commas between its thousands, and then `noun` or its plural, unless NULL. */
-void svg_put_count(struct buffer *out, uint64_t count, const char *noun);
 /* Appends the path below a selection of the times from `from` up to, but not including, `to`. */
 void svg_put_window(struct buffer *out, nanos from, nanos to);
 
-/* Writes a picture's title, which is usually its path. */
+/* Writes a picture's title, which names its path and its host. */
 void svg_put_title(struct buffer *out, const char *title);
 /* Writes a whole picture that holds only a title and a sentence that says why. */
 void svg_put_empty_picture(struct buffer *out, const char *title, const char *sentence);

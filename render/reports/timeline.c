@@ -15,7 +15,6 @@
 #define LABEL_BYTES 34
 #define CLASS_LANES 10
 #define MAX_BINS 170
-#define MAX_TICKS 7
 
 /* The classes are a class's bar, a stream's bar, a loss, and the tooltip of a whole column. */
 #define STYLE \
@@ -200,30 +199,18 @@ static void put_losses(const struct picture *picture)
 static void put_axis(const struct picture *picture, struct buffer *out)
 {
 	const struct histogram *histogram = &picture->histogram;
-	nanos extent = histogram->width * histogram->bins, step = round_step_up(extent / MAX_TICKS);
-	nanos first = histogram->start - picture->origin;
 
-	for (nanos tick = round_down_to_step(first + step - 1, step); tick <= first + extent;
-	     tick += step) {
-		double x = x_of(picture, picture->origin + tick);
-
-		buffer_printf(out, "<path class=\"g\" d=\"M%.1f %dV%d\"/>", x, TOP + 4,
-			      picture->y + 6);
-		for (int end = 0; end < 2; end++) {
-			buffer_printf(out, "<text class=\"m\" x=\"%.1f\" y=\"%d\">%s", x,
-				      end ? picture->y + 18 : TOP, tick < 0 ? "" : "+");
-			svg_put_duration(out, tick, first + extent);
-			buffer_puts(out, "</text>\n");
-		}
-	}
-	buffer_printf(out, "<text x=\"%d\" y=\"%d\" class=\"e\">events</text>\n", WIDTH - 10,
-		      TOP + HEADING_HEIGHT - 4);
-	buffer_puts(out, "<text x=\"10\" y=\"38\">Time since ");
+	buffer_puts(out, "Time since ");
 	buffer_put_time(out, CLOCK_ISO_8601, picture->origin);
 	buffer_puts(out, ". A bar is ");
 	svg_put_duration(out, histogram->width, histogram->width);
 	buffer_puts(out,
 		    " wide; each lane has its own scale. Red marks what the tracer lost.</text>\n");
+	svg_put_time_axis(out, histogram->start - picture->origin,
+			  histogram->width * histogram->bins,
+			  (struct svg_box){PLOT_LEFT, TOP, PLOT_WIDTH, picture->y});
+	buffer_printf(out, "<text x=\"%d\" y=\"%d\" class=\"e\">events</text>\n", WIDTH - 10,
+		      TOP + HEADING_HEIGHT - 4);
 }
 
 static void choose_bins(struct picture *picture, const struct event_counts *event_counts)
@@ -248,16 +235,16 @@ static void choose_bins(struct picture *picture, const struct event_counts *even
 	picture->lane_height = lanes > 50 ? 14 : 24;
 }
 
-static void put_opening(struct buffer *out, int height, uint64_t events)
+/* The caption is left open. */
+static void put_opening(struct buffer *out, int height, const char *title, uint64_t events)
 {
 	svg_begin(out, WIDTH, height, STYLE);
-	buffer_printf(out,
-		      "<text x=\"10\" y=\"20\" class=\"b\" font-size=\"14\">%" PRIu64
-		      " event%s</text>\n",
-		      events, plural(events));
+	svg_put_title(out, title);
+	buffer_printf(out, "<text x=\"10\" y=\"38\">%" PRIu64 " event%s. ", events, plural(events));
 }
 
-bool timeline_put(struct buffer *out, struct record_source *source, GError **error)
+bool timeline_put(struct buffer *out, struct record_source *source, const char *title,
+		  GError **error)
 {
 	struct event_index *index = source->scan.index;
 	g_auto(scoped_event_counts) event_counts = {0};
@@ -269,9 +256,8 @@ bool timeline_put(struct buffer *out, struct record_source *source, GError **err
 	if (!event_counts_from_source(&event_counts, source, error))
 		return false;
 	if (time_range_is_empty(event_counts.time_range)) {
-		put_opening(out, TOP, event_counts.events);
-		buffer_puts(out, "<text x=\"10\" y=\"38\">There is no event with a time to "
-				 "draw.</text>\n");
+		put_opening(out, TOP, title, event_counts.events);
+		buffer_puts(out, "There is no event with a time to draw.</text>\n");
 		svg_end(out);
 		return true;
 	}
@@ -283,7 +269,7 @@ bool timeline_put(struct buffer *out, struct record_source *source, GError **err
 	if (!picture.has_bar_tooltips)
 		put_column_tooltips(&picture);
 	put_losses(&picture);
-	put_opening(out, picture.y + 28, event_counts.events);
+	put_opening(out, picture.y + 28, title, event_counts.events);
 	put_axis(&picture, out);
 	buffer_append(out, lanes.data, lanes.length);
 	svg_end(out);

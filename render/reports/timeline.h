@@ -7,4 +7,5 @@
 #include "core/query/record_source.h"
 
 /* Prepares a source of events, and appends its picture to a buffer that the caller owns. */
-bool timeline_put(struct buffer *out, struct record_source *source, GError **error);
+bool timeline_put(struct buffer *out, struct record_source *source, const char *title,
+		  GError **error);

@@ -1,0 +1,478 @@
+#include "render/reports/span_timeline.h"
+
+#include <math.h>
+
+#include "core/analyses/path_table.h"
+#include "core/util/key_set.h"
+#include "render/reports/prose.h"
+#include "render/reports/svg.h"
+#include "render/value/time_format.h"
+
+#define WIDTH 1200
+#define PLOT_LEFT 190
+#define PLOT_WIDTH 980
+#define TOP 94
+#define ROW_HEIGHT 18
+#define LANE_GAP 6
+#define CHARACTER_WIDTH 6.7
+#define LABEL_BYTES 18
+
+#define MAX_LANES 40
+#define MAX_ROWS 6 /* of a lane whose spans nest or overlap */
+#define MAX_BARS 3000
+#define MAX_ARROWS 300
+#define BINS (PLOT_WIDTH / 2)
+#define MAX_TOOLTIP_BYTES 200
+
+#define STYLE ".n{font-family:monospace;pointer-events:none}.w{stroke:#222;fill:#222;opacity:.6}"
+
+static const char *const state_colours[STATE_COUNT] = {SVG_RUNNING, SVG_RUNNABLE, SVG_SLEEPING,
+						       SVG_UNKNOWN};
+static const char *const state_words[STATE_COUNT] = {"runs", "waits for a CPU", "sleeps",
+						     "unknown"};
+#define SHORT_SPANS_COLOUR "#c8743c"
+
+struct lane {
+	uint32_t version, host; /* the version is 0 in the lane of a CPU */
+	int64_t cpu, least_depth;
+	nanos weight;
+
+	/* These are set only in a lane that is drawn. */
+	double (*shares)[BINS][STATE_COUNT]; /* for each row: the time of spans that have no bar */
+	int64_t row_ends[MAX_ROWS];
+	int rows, top;
+};
+
+struct bar {
+	const struct lane *lane;
+	int row;
+	enum state state;
+	int64_t begin, end;
+	uint32_t name, call, cause;
+};
+
+struct arrow {
+	const struct lane *from, *to;
+	int64_t time;
+	bool is_wakeup; /* or else a path goes over to the thread that is waited for */
+};
+
+struct picture {
+	const struct record_source *source;
+	const struct span_kind *kind;
+	const struct system *system;
+	struct interval window, extent;
+	bool shows_states;
+	uint64_t count, lossy, binned, arrow_count;
+
+	struct key_set keys;
+	GArray *lanes, *bars;
+	GPtrArray *drawn; /* of the lanes, from the top down */
+	struct arrow arrows[MAX_ARROWS];
+	struct {
+		const struct lane *lane;
+		int64_t subject, depth, end;
+	} last_piece;
+};
+
+static struct interval shown_time(const struct picture *picture, const struct record *record)
+{
+	return (struct interval){MAX(record->row->begin, picture->window.from),
+				 MIN(record->row->end, picture->window.to)};
+}
+
+/* Any span but a state counts as running, unless it is an idle thread's run. */
+static enum state state_of(const struct picture *picture, const struct record *record)
+{
+	if (picture->shows_states)
+		return span_slot(record, SPAN_FLAGS) & SPAN_STATE_MASK;
+	return picture->kind == &running_kind && thread_of_version(&picture->system->threads,
+								   span_slot(record, SPAN_THREAD))
+							 ->is_idle
+		       ? STATE_SLEEPING
+		       : STATE_RUNNING;
+}
+
+/* Returns the key of a span's lane, and describes that lane. */
+static uint64_t identify(const struct picture *picture, const struct record *record,
+			 struct lane *lane)
+{
+	const struct trace *trace = span_trace(record);
+
+	lane->host = trace ? host_of_trace(&picture->system->hosts, trace) : 0;
+	if (picture->kind->track == TRACK_CPU) {
+		lane->cpu = span_slot(record, SPAN_CPU);
+		return (uint64_t)lane->host << 32 | (uint32_t)lane->cpu;
+	}
+	lane->version = span_slot(record, SPAN_THREAD);
+	return span_version(record, SPAN_THREAD)->thread;
+}
+
+static void measure(void *context, const struct record *record)
+{
+	struct picture *picture = context;
+	struct interval time = shown_time(picture, record);
+	struct lane found = {.least_depth = INT64_MAX};
+
+	if (record_source_is_lossy(picture->source, record)) {
+		picture->lossy++;
+		return;
+	}
+
+	uint64_t key = identify(picture, record, &found);
+	uint32_t number = key_set_add(&picture->keys, BYTES_OF(key));
+
+	if (number == picture->lanes->len)
+		g_array_append_val(picture->lanes, found);
+
+	struct lane *lane = &g_array_index(picture->lanes, struct lane, number);
+
+	lane->version = found.version;
+	lane->least_depth = MIN(lane->least_depth, span_slot(record, SPAN_DEPTH));
+	if (picture->kind == &piece_kind || state_of(picture, record) <= STATE_RUNNABLE)
+		lane->weight += time.to - time.from;
+	picture->extent.from = MIN(picture->extent.from, time.from);
+	picture->extent.to = MAX(picture->extent.to, time.to);
+	picture->count++;
+}
+
+static int by_weight(const void *a, const void *b)
+{
+	return COMPARE((*(struct lane *const *)b)->weight, (*(struct lane *const *)a)->weight);
+}
+
+/* On a path, a thread is below those that wait for it. */
+static int by_place(const void *first, const void *second, void *context)
+{
+	const struct picture *picture = context;
+	const struct lane *a = *(struct lane *const *)first, *b = *(struct lane *const *)second;
+	int order = COMPARE(a->host, b->host);
+
+	if (!order && picture->kind == &piece_kind)
+		order = COMPARE(a->least_depth, b->least_depth);
+	order = order ? order : COMPARE(a->cpu, b->cpu);
+	return order ? order
+		     : COMPARE(version_at(&picture->system->threads, a->version)->tid,
+			       version_at(&picture->system->threads, b->version)->tid);
+}
+
+static void choose_lanes(struct picture *picture)
+{
+	for (size_t i = 0; i < picture->lanes->len; i++)
+		g_ptr_array_add(picture->drawn, &g_array_index(picture->lanes, struct lane, i));
+	g_ptr_array_sort(picture->drawn, by_weight);
+
+	struct lane **lanes = (struct lane **)picture->drawn->pdata;
+	size_t count = MIN(picture->drawn->len, MAX_LANES);
+
+	/* Among many, the threads that only sleep would hide those that do something. */
+	while (count > MAX_LANES / 4 && !lanes[count - 1]->weight && lanes[0]->weight)
+		count--;
+	g_ptr_array_set_size(picture->drawn, (int)count);
+	g_ptr_array_sort_with_data(picture->drawn, by_place, picture);
+	FOR_EACH (struct lane, lane, picture->drawn)
+		lane->shares = g_malloc0(MAX_ROWS * sizeof(*lane->shares));
+}
+
+static struct lane *find_drawn_lane(const struct picture *picture, uint64_t key)
+{
+	uint32_t number = key_set_find(&picture->keys, BYTES_OF(key));
+	struct lane *lane = number == KEY_NOT_FOUND
+				    ? NULL
+				    : &g_array_index(picture->lanes, struct lane, number);
+
+	return lane && lane->shares ? lane : NULL;
+}
+
+/* Returns how far through the picture a time is, from 0 to 1. */
+static double place_of(const struct picture *picture, int64_t time)
+{
+	return (double)((nanos)time - picture->extent.from) /
+	       (double)MAX((nanos)picture->extent.to - picture->extent.from, 1);
+}
+
+static int choose_row(const struct picture *picture, struct lane *lane, const struct record *record)
+{
+	int row = 0;
+
+	if (picture->shows_states)
+		row = 0;
+	else if (picture->kind->track != TRACK_ASYNC)
+		row = (int)MIN(span_slot(record, SPAN_DEPTH) - lane->least_depth, MAX_ROWS - 1);
+	else
+		while (row < MIN(lane->rows, MAX_ROWS - 1) &&
+		       lane->row_ends[row] > record->row->begin)
+			row++;
+	lane->row_ends[row] = record->row->end;
+	lane->rows = MAX(lane->rows, row + 1);
+	return row;
+}
+
+static void add_arrow(struct picture *picture, struct arrow arrow)
+{
+	if (arrow.from && arrow.to && arrow.from != arrow.to && picture->arrow_count++ < MAX_ARROWS)
+		picture->arrows[picture->arrow_count - 1] = arrow;
+}
+
+static void find_arrow(struct picture *picture, const struct record *record,
+		       const struct lane *lane)
+{
+	if (picture->kind == &piece_kind) {
+		__typeof__(picture->last_piece) last = picture->last_piece,
+						own = {lane, span_slot(record, PIECE_SUBJECT),
+						       span_slot(record, SPAN_DEPTH),
+						       record->row->end};
+
+		if (last.subject == own.subject && last.end == record->row->begin)
+			add_arrow(picture, (struct arrow){last.lane, lane, last.end,
+							  own.depth < last.depth});
+		picture->last_piece = own;
+	} else if (picture->kind->names_wakers && span_slot(record, STATE_WAKER)) {
+		int64_t time = span_slot(record, picture->shows_states ? ROW_END : ROW_BEGIN);
+		const struct lane *waker =
+			find_drawn_lane(picture, span_version(record, STATE_WAKER)->thread);
+
+		if (picture->extent.from <= time && time <= picture->extent.to)
+			add_arrow(picture, (struct arrow){waker, lane, time, true});
+	}
+}
+
+static void place(void *context, const struct record *record)
+{
+	struct picture *picture = context;
+	struct lane *lane = find_drawn_lane(picture, identify(picture, record, &(struct lane){0}));
+
+	if (record_source_is_lossy(picture->source, record))
+		return;
+	find_arrow(picture, record, lane);
+	if (!lane)
+		return;
+
+	struct interval time = shown_time(picture, record);
+	struct bar bar = {
+		lane,	 choose_row(picture, lane, record), state_of(picture, record), time.from,
+		time.to, span_slot(record, SPAN_NAME)};
+	double from = BINS * place_of(picture, time.from), to = BINS * place_of(picture, time.to);
+
+	if (picture->shows_states) {
+		bar.call = span_slot(record, STATE_SYSCALL);
+		bar.cause = span_slot(record, STATE_CAUSE);
+	} else if (bar.state == STATE_SLEEPING) {
+		return;
+	}
+	if (picture->count <= MAX_BARS || (to - from >= 2 && picture->bars->len < MAX_BARS)) {
+		g_array_append_val(picture->bars, bar);
+		return;
+	}
+	picture->binned++;
+	for (int bin = MIN((int)from, BINS - 1); bin <= MIN((int)to, BINS - 1); bin++)
+		lane->shares[bar.row][bin][bar.state] +=
+			MAX(MIN(to, bin + 1) - MAX(from, bin), 1e-9);
+}
+
+static double x_of(const struct picture *picture, int64_t time)
+{
+	return PLOT_LEFT + PLOT_WIDTH * place_of(picture, time);
+}
+
+/* The states are stacked, so each is drawn as high as itself and those that then cover it. */
+static void put_shares(struct buffer *out, const struct picture *picture, const struct lane *lane,
+		       int row)
+{
+	int bottom = lane->top + ROW_HEIGHT * (row + 1) - 1;
+
+	for (int state = picture->shows_states ? STATE_COUNT : 1; state--;) {
+		int previous = 0;
+
+		buffer_printf(out, "<path fill=\"%s\" d=\"M%d %d",
+			      picture->shows_states ? state_colours[state] : SHORT_SPANS_COLOUR,
+			      PLOT_LEFT, bottom);
+		for (int bin = 0; bin <= BINS; bin++) {
+			double share = 0;
+
+			for (int below = 0; below <= state && bin < BINS; below++)
+				share += lane->shares[row][bin][below];
+
+			int height = (int)ceil(MIN(share, 1) * (ROW_HEIGHT - 1));
+
+			if (height != previous)
+				buffer_printf(out, "H%dV%d", PLOT_LEFT + 2 * bin, bottom - height);
+			previous = height;
+		}
+		buffer_puts(out, "\"/>\n");
+	}
+}
+
+static void put_lane(struct buffer *out, const struct picture *picture, const struct lane *lane)
+{
+	const struct thread_version *version = version_at(&picture->system->threads, lane->version);
+	const char *host = host_at(&picture->system->hosts, lane->host)->name;
+
+	buffer_printf(out, "<path class=\"g\" d=\"M10 %d.5H%d\"/>",
+		      lane->top + lane->rows * ROW_HEIGHT + LANE_GAP / 2 - 1,
+		      PLOT_LEFT + PLOT_WIDTH);
+	buffer_printf(out, "<text class=\"e\" x=\"%d\" y=\"%d\">", PLOT_LEFT - 8, lane->top + 13);
+	if (host && picture->system->hosts.all->len > 1) {
+		svg_put_name(out, bytes_of(host), LABEL_BYTES / 2);
+		buffer_puts(out, ": ");
+	}
+	svg_put_name(out, system_string(picture->system, version->comm), LABEL_BYTES);
+	if (lane->cpu)
+		buffer_printf(out, "CPU %" PRId64, lane->cpu - 1);
+	else if (version->tid != NO_VALUE)
+		buffer_printf(out, " %" PRId64, version->tid);
+	else if (!version->comm)
+		buffer_puts(out, "unknown");
+	buffer_puts(out, "</text>\n");
+	for (int row = 0; row < lane->rows && picture->binned; row++)
+		put_shares(out, picture, lane, row);
+}
+
+static void put_bar(struct buffer *out, const struct picture *picture, const struct bar *bar)
+{
+	struct bytes name = system_string(picture->system, bar->name);
+	double x = x_of(picture, bar->begin), width = x_of(picture, bar->end) - x;
+	int y = bar->lane->top + ROW_HEIGHT * bar->row;
+	size_t room = (size_t)(MAX(width - 6, 0) / CHARACTER_WIDTH);
+	g_auto(scoped_buffer) label = {0};
+
+	if (picture->shows_states)
+		buffer_puts(&label, state_words[bar->state]);
+	else
+		buffer_append(&label, name.data, MIN(name.size, MAX_TOOLTIP_BYTES));
+	if (bar->state == STATE_SLEEPING && bar->call)
+		buffer_printf(&label, " in %s", system_string(picture->system, bar->call).data);
+	if (bar->state == STATE_SLEEPING && bar->cause > CAUSE_THREAD)
+		buffer_printf(&label, " (%s)", cause_names[bar->cause]);
+
+	size_t words = label.length;
+
+	buffer_putc(&label, ' ');
+	prose_put_duration(&label, (nanos)bar->end - bar->begin);
+	buffer_printf(out, "<rect x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\" fill=\"", x, y,
+		      MAX(width - (width > 4 ? 0.5 : 0), 0.7), ROW_HEIGHT - 1);
+	if (picture->shows_states)
+		buffer_puts(out, state_colours[bar->state]);
+	else
+		svg_put_colour(out, name, false);
+	buffer_puts(out, "\"><title>");
+	svg_put_name(out, bytes_of_buffer(&label), MAX_TOOLTIP_BYTES);
+	buffer_puts(out, ": ");
+	svg_put_window(out, picture->system->origin + bar->begin,
+		       picture->system->origin + bar->end + 1);
+	buffer_puts(out, "</title></rect>\n");
+	if (label.length > room)
+		label.length = words;
+	if (room < MIN(label.length, 6) || !room)
+		return;
+	buffer_printf(out, "<text class=\"n\" x=\"%.1f\" y=\"%d\">", x + 3, y + 13);
+	svg_put_name(out, bytes_of_buffer(&label), room);
+	buffer_puts(out, "</text>\n");
+}
+
+static void put_arrow(struct buffer *out, const struct picture *picture, const struct arrow *arrow)
+{
+	bool rises = arrow->to->top < arrow->from->top;
+
+	buffer_printf(out, "<path class=\"w\" stroke-width=\".6\" d=\"M%.1f %dV%d",
+		      x_of(picture, arrow->time), arrow->from->top + (rises ? 0 : ROW_HEIGHT - 1),
+		      arrow->to->top + (rises ? ROW_HEIGHT - 1 : 0));
+	if (arrow->is_wakeup)
+		buffer_printf(out, "l-2 %dh4l-2 %d\"/>\n", rises ? 5 : -5, rises ? -5 : 5);
+	else
+		buffer_puts(out, "\" stroke-dasharray=\"2 2\"/>\n");
+}
+
+static void put_caption(struct buffer *out, const struct picture *picture)
+{
+	buffer_puts(out, "<text x=\"10\" y=\"38\">");
+	prose_put_count(out, picture->count, picture->source->scan.table->noun);
+	buffer_puts(out, picture->kind == &piece_kind
+				 ? " of the critical path, which follows each wait to the thread "
+				   "that ends it. Time since "
+				 : ". Time since ");
+	buffer_put_time(out, CLOCK_ISO_8601, picture->system->origin + picture->extent.from);
+	buffer_puts(out, ".");
+	if (picture->drawn->len < picture->lanes->len)
+		buffer_printf(out, " These are the busiest %u lanes of %u.", picture->drawn->len,
+			      picture->lanes->len);
+	if (picture->lossy)
+		buffer_printf(
+			out, " Left out as lossy, which the long are likeliest to be: %" PRIu64 ".",
+			picture->lossy);
+	buffer_puts(out, "</text>\n<text x=\"10\" y=\"56\">");
+	for (enum state state = 0; state < STATE_COUNT && picture->shows_states; state++)
+		buffer_printf(out, "<tspan fill=\"%s\" font-size=\"15\">&#9632;</tspan> %s&#8195;",
+			      state_colours[state], state_words[state]);
+	if (picture->binned)
+		buffer_puts(out, "Short spans are drawn together, as high as their share of the "
+				 "time. ");
+	if (picture->arrow_count)
+		buffer_puts(out, picture->arrow_count > MAX_ARROWS
+					 ? "A narrower by-time/ shows the wake-ups."
+					 : "An arrow is a wake-up.");
+	buffer_puts(out, "</text>\n");
+}
+
+static void draw(struct buffer *out, struct picture *picture, const char *title)
+{
+	int bottom = TOP;
+
+	FOR_EACH (struct lane, lane, picture->drawn) {
+		lane->top = bottom;
+		bottom += lane->rows * ROW_HEIGHT + LANE_GAP;
+	}
+	svg_begin(out, WIDTH, bottom + 28, STYLE);
+	svg_put_title(out, title);
+	put_caption(out, picture);
+	svg_put_time_axis(out, 0, MAX((nanos)picture->extent.to - picture->extent.from, 1),
+			  (struct svg_box){PLOT_LEFT, TOP - 12, PLOT_WIDTH, bottom});
+	FOR_EACH (struct lane, lane, picture->drawn)
+		put_lane(out, picture, lane);
+	for (size_t i = 0; i < picture->bars->len; i++)
+		put_bar(out, picture, &g_array_index(picture->bars, struct bar, i));
+	for (size_t i = 0; picture->arrow_count <= MAX_ARROWS && i < picture->arrow_count; i++)
+		put_arrow(out, picture, &picture->arrows[i]);
+	svg_end(out);
+}
+
+bool span_timeline_put(struct buffer *out, struct record_source *source, const char *title,
+		       GError **error)
+{
+	const struct span_table *table = span_table_of(source->scan.table);
+	const struct filter *filter = source->scan.filter;
+
+	if (!record_source_prepare(source, error))
+		return false;
+
+	g_autoptr(GArray) lanes = g_array_new(false, false, sizeof(struct lane));
+	g_autoptr(GArray) bars = g_array_new(false, false, sizeof(struct bar));
+	g_autoptr(GPtrArray) drawn = g_ptr_array_new();
+	struct picture picture = {
+		source,
+		table->kind,
+		table->analyses->system,
+		{time_from_origin(filter ? filter->time_range.first : NANOS_MIN,
+				  source->scan.origin, -MAX_SYSTEM_TIME),
+		 time_from_origin(filter ? filter->time_range.last + 1 : NANOS_MAX,
+				  source->scan.origin, MAX_SYSTEM_TIME)},
+		{INT64_MAX, INT64_MIN},
+		.shows_states = table->kind == &state_kind || table->kind == &piece_kind,
+		.lanes = lanes,
+		.bars = bars,
+		.drawn = drawn};
+	bool is_read = record_source_visit(source, measure, &picture, NULL, error);
+
+	choose_lanes(&picture);
+	is_read = is_read && record_source_visit(source, place, &picture, NULL, error);
+	if (is_read && picture.count)
+		draw(out, &picture, title);
+	else if (is_read)
+		svg_put_empty_picture(out, title,
+				      picture.lossy ? "Every span here is lossy."
+						    : "There is no span here.");
+	FOR_EACH (struct lane, lane, drawn)
+		g_free(lane->shares);
+	key_set_clear(&picture.keys);
+	return is_read;
+}
