@@ -21,14 +21,18 @@ struct example {
 static const char introduction[] =
 	"This is a Common Trace Format trace, which ctffs shows as files.\n"
 	"\n"
+	"  overview.txt          start here: what deserves a look, on one screen\n"
 	"  summary.txt           the tracer, clocks, time span, streams and losses\n"
 	"  problems.txt          damage, losses and failed reads; empty if all is well\n"
 	"  metadata.txt          the metadata, as text\n"
 	"  threads.tsv           each thread, with its events and its CPU time\n"
+	"  threads/              the same as a selection; threads/by-name/ has a link to each\n"
 	"  packets.tsv           one row for each packet\n"
 	"  packets/N/            header, events.txt, layout (every field and its bytes), raw\n"
 	"  streams/PATH/         events.txt, raw and packets/ of one stream file\n"
 	"  spans/KIND/           the times from a begin event to its end; see spans/README\n"
+	"    why.txt             where their time went, and what makes the slow ones slow\n"
+	"    timeline.svg        a lane for each thread or CPU\n"
 	"  events/\n"
 	"    all.txt             every event, merged by time\n"
 	"    by-class/NAME.txt   the events of one name\n"
@@ -53,6 +57,7 @@ static const char introduction[] =
 	"\n"
 	"These names open although no listing shows them:\n"
 	"\n"
+	"  report.html                 the overview with pictures, to send to a colleague\n"
 	"  .jsonl .csv .tsv .parquet   in place of .txt, for any file of events\n"
 	"  ctf/                        a selection of events as a trace; copy it with cp -r\n"
 	"  perfetto.json               a selection for ui.perfetto.dev\n"
@@ -238,6 +243,10 @@ static void put_thread_commands(struct buffer *out, const struct session *sessio
 		put_command(out, "head", "threads.txt");
 		put_command(out, "head", "events/count-by/@comm,name.txt");
 	}
+	if (has_spans(session, "state")) {
+		buffer_puts(out, "\n  What were the threads waiting for?\n");
+		put_command(out, "cat", "threads/why.txt");
+	}
 	if (has_spans(session, "wakeup")) {
 		buffer_puts(out, "\n  Who waited for a CPU?\n");
 		put_command(out, "head", "spans/wakeup/stats/@duration/by/@comm.txt");
@@ -253,6 +262,7 @@ static bool put_readme(struct buffer *out, const struct session *session,
 		return false;
 	buffer_puts(out, introduction);
 	buffer_puts(out, "\n  What is in the trace?\n");
+	put_command(out, "cat", "overview.txt");
 	put_command(out, "cat", "summary.txt");
 	put_command(out, "cut -f 1,2", "events/classes.tsv");
 	if (event_counts->events) {

@@ -2,6 +2,7 @@
  * The rows of the files at the root that describe the whole trace, and those of traces/.
  */
 #include "fs/tree/event_nodes.h"
+#include "fs/tree/overview.h"
 #include "fs/tree/readme.h"
 #include "render/reports/metadata_format.h"
 #include "render/reports/problem_list.h"
@@ -89,9 +90,12 @@ static const struct node_type trace_entries[] = {
 const struct node_type report_nodes[] = {
 	{"README", IN_ROOT, .fill = readme_fill, .is_snapshot = true},
 	{"metadata.txt", IN_ROOT, .open_events = open_all_metadata, .explains_failure = true},
-
+	{"overview.txt", IN_ROOT, .fill = overview_fill_text, .is_snapshot = true},
 	{"problems.txt", IN_ROOT, .fill = fill_problems, .explains_failure = true,
 	 .shows_read_errors = true},
+	/* `ls -l` would have to draw its pictures. */
+	{"report.html", IN_ROOT, .is_unlisted = true, .fill = overview_fill_html,
+	 .is_snapshot = true},
 	{"summary.txt", IN_ROOT, .fill = fill_summary, .is_snapshot = true},
 	{"traces", IN_ROOT, .match = match_traces, .entries = trace_entries},
 	{0},
