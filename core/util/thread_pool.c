@@ -17,7 +17,7 @@ struct thread_pool {
 	unsigned running[2], urgent_threads;
 	int64_t last_change; /* The monotonic time at which a job last started or ended. */
 	bool is_closing;
-	atomic_size_t task_bytes;
+	atomic_size_t task_bytes[2]; /* Urgent pipelines have a budget of their own. */
 	/* `unstarted` of the `max_threads` have not been tried yet. */
 	unsigned max_threads, unstarted, thread_count;
 	pthread_t threads[];
@@ -244,7 +244,7 @@ static void task_free(struct thread_pool *pool, struct task *task)
 	if (!task)
 		return;
 	thread_pool_cancel(pool, &task->job);
-	pool->task_bytes -= task->bytes;
+	pool->task_bytes[is_urgent_thread] -= task->bytes;
 	task->pipeline->clear(task->data);
 	g_free(task->data);
 	g_free(task);
@@ -256,7 +256,7 @@ static void submit_task(struct thread_pool *pool, struct task *task)
 						  : DEFAULT_TASK_BYTES;
 
 	if (bytes > task->bytes) {
-		pool->task_bytes += bytes - task->bytes;
+		pool->task_bytes[is_urgent_thread] += bytes - task->bytes;
 		task->bytes = bytes;
 	}
 	thread_pool_submit(pool, &task->job);
@@ -265,9 +265,9 @@ static void submit_task(struct thread_pool *pool, struct task *task)
 /* `spare` is the task that would be used again, or NULL. */
 static bool may_start(struct thread_pool *pool, size_t in_flight, const struct task *spare)
 {
-	return in_flight < MIN_TASKS ||
-	       (in_flight <= thread_pool_width(pool) * 3 / 2 &&
-		pool->task_bytes < TASK_BYTES_IN_ALL + (spare ? spare->bytes : 0));
+	return in_flight < MIN_TASKS || (in_flight <= thread_pool_width(pool) * 3 / 2 &&
+					 pool->task_bytes[is_urgent_thread] <
+						 TASK_BYTES_IN_ALL + (spare ? spare->bytes : 0));
 }
 
 bool thread_pool_run_pipeline(struct thread_pool *pool, const struct pipeline *pipeline,

@@ -8,6 +8,8 @@
 
 #define MAX_THREADS 32
 #define WATCH_MILLISECONDS 50
+/* `cat` asks for a size, opens, and asks again. A slow snapshot should serve all three. */
+#define SLOW_SNAPSHOT_LIFE G_TIME_SPAN_SECOND
 
 /* A task prepares one file. */
 struct task {
@@ -95,7 +97,8 @@ static bool try_task(struct deferred_replies *replies, struct task *task)
 
 	task->cancellation.parent = hold == HOLD_BRIEF ? &session->lock.yield : &session->closing;
 	session_lock_enter(&session->lock, hold);
-	prepare(task, hold == HOLD_SLOW || is_in_root(task->file), &error);
+	if (prepare(task, hold == HOLD_SLOW || is_in_root(task->file), &error) && hold == HOLD_SLOW)
+		task->file->kept_until = g_get_monotonic_time() + SLOW_SNAPSHOT_LIFE;
 
 	bool is_finished = finish(replies, task, error);
 

@@ -78,7 +78,8 @@ static uint64_t present_version(const struct tree_node *node)
 
 static bool is_current(const struct cached_file *file)
 {
-	return file->version == present_version(file->node);
+	return file->version == present_version(file->node) ||
+	       (file->is_snapshot && g_get_monotonic_time() < file->kept_until);
 }
 
 /* Whoever has a snapshot open goes on reading it as it was. */

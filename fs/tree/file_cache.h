@@ -18,6 +18,8 @@ struct cached_file {
 	struct tree_node *node;
 	/* The kernel's cache has been emptied behind a reader of this file once already. */
 	atomic_bool has_been_streamed;
+	/* Until this monotonic time, a snapshot counts as current even if the trace has grown. */
+	_Atomic int64_t kept_until;
 
 	/* The remaining members belong to the cache. */
 	struct file_cache *cache;

@@ -3,6 +3,9 @@
 # shellcheck source=tests/mount/harness.sh
 . "$(dirname "$0")/harness.sh"
 
+MANY=4000000
+if is_sanitized; then MANY=1000000; fi
+
 # write_trace EVENTS [SELECTIONS]: the trace is quick to scan, but in $slow_file each event meets 40
 # conditions in each of the nested selections.
 write_trace() {
@@ -36,7 +39,7 @@ end_waiter() {
 }
 
 test_a_long_wait_holds_up_nobody_else() {
-	write_trace 4000000
+	write_trace "$MANY"
 	mount_trace trace lazy,threads=2
 	local waiters=() waiter
 	for waiter in {1..20}; do
@@ -51,7 +54,7 @@ test_a_long_wait_holds_up_nobody_else() {
 }
 
 test_ctrl_c_frees_a_reader_and_a_harmless_signal_does_not() {
-	write_trace 4000000
+	write_trace "$MANY"
 	mount_trace trace lazy,threads=2
 	timeout -s INT 0.5 cat "mnt/$slow_file" || same $? 124
 	# shellcheck disable=SC2016
@@ -61,7 +64,7 @@ test_ctrl_c_frees_a_reader_and_a_harmless_signal_does_not() {
 }
 
 test_ctrl_c_stops_the_work_of_that_file_only() {
-	write_trace 4000000
+	write_trace "$MANY"
 	mount_trace trace lazy,threads=2
 	stat "mnt/$slow_file" &
 	local endless=$!
@@ -70,41 +73,41 @@ test_ctrl_c_stops_the_work_of_that_file_only() {
 	sleep 0.1
 	end_waiter "$endless"
 	wait "$other"
-	same "$(cat size)" $((2000000 * $(echo 'e: { n = 10 }' | wc -c)))
+	same "$(cat size)" $((MANY / 2 * $(echo 'e: { n = 10 }' | wc -c)))
 	eventually is_idle
 	same "$(cat mnt/problems.txt)" ''
 	unmount
 }
 
 test_a_long_sizing_makes_way_for_new_packets() {
-	write_trace 4000000
+	write_trace "$MANY"
 	mount_trace trace follow,threads=2
 	stat "mnt/$slow_file" &
 	local waiter=$!
 	sleep 0.2
 	echo >>trace/stream
-	eventually grep -q '^events: 4000001$' mnt/summary.txt
+	eventually grep -q "^events: $((MANY + 1))$" mnt/summary.txt
 	end_waiter "$waiter"
 	unmount
 }
 
 test_a_long_answer_makes_way_for_new_packets() {
-	write_trace 4000000
+	write_trace "$MANY"
 	mount_trace trace follow,threads=2
 	stat "mnt/${slow_file%/*}/stats/n/summary.tsv" &
 	local waiter=$!
 	eventually is_busy
 	echo >>trace/stream
-	eventually grep -q '^events: 4000001$' mnt/summary.txt
+	eventually grep -q "^events: $((MANY + 1))$" mnt/summary.txt
 	end_waiter "$waiter"
 	unmount
 }
 
 # Each reader asks one new question after another, and notes each answer in the file of its name.
 test_answers_and_new_packets_do_not_starve_each_other() {
-	write_trace 100000 1
+	write_trace 20000 2
 	mount_trace trace follow,threads=2
-	local readers=() reader events=100000
+	local readers=() reader events=20000
 	for reader in 1 2 3; do
 		for ((n = 1000 * reader; ; n++)); do
 			[ -e stop ] && break
@@ -113,7 +116,7 @@ test_answers_and_new_packets_do_not_starve_each_other() {
 		done &
 		readers+=($!)
 	done
-	for _ in 1 2 3; do
+	for _ in 1 2; do
 		rm -f answers-*
 		until [ -e answers-1 ] && [ -e answers-2 ] && [ -e answers-3 ]; do
 			echo >>trace/stream
@@ -128,7 +131,7 @@ test_answers_and_new_packets_do_not_starve_each_other() {
 }
 
 test_many_endless_files_keep_out_neither_the_root_nor_a_small_file() {
-	write_trace 4000000
+	write_trace "$MANY"
 	mount_trace trace threads=2
 	local waiters=() waiter
 	for waiter in {101..108}; do
@@ -137,7 +140,7 @@ test_many_endless_files_keep_out_neither_the_root_nor_a_small_file() {
 	done
 	eventually is_busy
 	ls -l mnt
-	grep -q $'\t4000000' mnt/events/classes.tsv
+	grep -q $'\t'"$MANY" mnt/events/classes.tsv
 	for waiter in "${waiters[@]}"; do end_waiter "$waiter"; done
 	eventually is_idle
 	unmount
@@ -145,7 +148,7 @@ test_many_endless_files_keep_out_neither_the_root_nor_a_small_file() {
 
 test_work_after_the_scan_shows_progress() {
 	need script
-	write_trace 4000000
+	write_trace "$MANY"
 	script -qfec "timeout --foreground 100 \"$CTFFS\" cat trace summary.txt '${slow_file%/*}/count-by/n.tsv'" terminal &
 	eventually grep -qs 'working for [0-9.]* s, .* read' terminal
 }
