@@ -89,8 +89,8 @@ static COLUMN_READER(read_caller)
 }
 
 static const struct column columns[] = {
-	{"@bytes", "bytes", INTEGER_TYPE(UNIT_NONE), span_read_number, SPAN_OWN_SLOTS + BYTES,
-	 "the size that was asked for"},
+	SPAN_NUMBER_COLUMN("@bytes", "bytes", UNIT_NONE, SPAN_OWN_SLOTS + BYTES,
+			   "the size that was asked for"),
 	{"@func", "func", TEXT_TYPE, read_caller, 0, "the function that allocated it",
 	 RECORD_NEEDS_SYMBOLS, .is_stable = true},
 };

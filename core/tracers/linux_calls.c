@@ -3,6 +3,7 @@
  * kernel's parameters, but perf has only the address of a path or an array.
  */
 #include <arpa/inet.h>
+#include <stdio.h>
 
 #include "core/tracers/linux.h"
 

@@ -7,6 +7,7 @@
 #include "core/analyses/span_table.h"
 #include "core/util/round_numbers.h"
 #include "render/reports/plot_internal.h"
+#include "render/reports/prose.h"
 #include "render/reports/svg.h"
 
 #define MAX_COLUMNS 500
@@ -99,7 +100,7 @@ static void add_up(struct usage *usage)
 
 static void put_bytes(struct buffer *out, int128 bytes, const char *noun)
 {
-	svg_put_count(out, (uint64_t)MIN(bytes, (int128)UINT64_MAX), noun);
+	prose_put_count(out, (uint64_t)MIN(bytes, (int128)UINT64_MAX), noun);
 }
 
 static void draw(const struct usage *usage)
@@ -113,10 +114,10 @@ static void draw(const struct usage *usage)
 	svg_begin(out, PICTURE_WIDTH, PICTURE_HEIGHT, "g rect:hover{fill:#000}");
 	svg_put_title(out, usage->plot.query.title);
 	buffer_puts(out, "<text x=\"10\" y=\"38\">");
-	svg_put_count(out, usage->blocks, "block");
+	prose_put_count(out, usage->blocks, "block");
 	if (usage->lossy) {
 		buffer_puts(out, ", without ");
-		svg_put_count(out, usage->lossy, "lossy one");
+		prose_put_count(out, usage->lossy, "lossy one");
 	}
 	buffer_puts(out, ": at least ");
 	put_bytes(out, usage->peak, "byte");
