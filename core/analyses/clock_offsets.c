@@ -330,8 +330,7 @@ static void add_shifts(struct clock_offsets *offsets, const struct system *syste
 	}
 }
 
-/* A host's offset is the middle of what its reference allows: the first host with ways to and fro.
- */
+/* A host's offset is the middle of what the first host with ways to it and back allows. */
 static void add_host(struct clock_offsets *offsets, const struct matching *matching,
 		     const struct system *system, size_t number, bool is_solved)
 {
@@ -392,6 +391,13 @@ static bool solve(struct clock_offsets *offsets, struct matching *matching)
 								&matching->hosts[b]));
 			pairs += route->pairs;
 		}
+	}
+	if (matching->host_count == 1) {
+		buffer_puts(
+			&offsets->doubts,
+			"There is one host, so there are no clocks to compare. Give the traces of "
+			"the others too, as with `-o add=TRACE`.\n");
+		return false;
 	}
 	if (!pairs) {
 		buffer_puts(&offsets->doubts,

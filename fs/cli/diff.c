@@ -5,6 +5,7 @@
 #include "fs/cli/gate.h"
 #include "fs/cli/output.h"
 #include "fs/tree/answers.h"
+#include "fs/tree/event_nodes.h"
 #include "render/events/record_table_format.h"
 #include "render/events/table_writer.h"
 
@@ -112,14 +113,35 @@ static char *path_of_table(const char *path)
 		       : g_strdup(path);
 }
 
+/* A loss makes counts and CPU times too small, and leaves no mark on their rows. */
+static bool trace_tolerates_losses(const struct side *side)
+{
+	const struct trace_set *trace_set = side->session->trace_set;
+	g_autoptr(scoped_tree_node) node = tree_resolve(side->tree, "events", NULL);
+	g_auto(scoped_event_counts) kept = {0};
+	const char *name = side->options.trace;
+	int128 events = 0, packets = 0;
+
+	for (size_t i = 0; i < trace_set->losses->len; i++) {
+		events += g_array_index(trace_set->losses, struct loss, i).events;
+		packets += g_array_index(trace_set->losses, struct loss, i).packets;
+	}
+	return (!events || (node && event_nodes_count(node, &kept, NULL))) &&
+	       gate_tolerates_losses(name, events, events + kept.events, "events") &&
+	       gate_tolerates_losses(name, packets, packets + trace_set->packets->len, "packets");
+}
+
 /* Not every table counts the lossy spans of each row, so those of the selection count too. */
 static bool tolerates_losses(const struct side *side, const char *path)
 {
 	g_autoptr(scoped_tree_node) node = tree_resolve(side->tree, path, NULL);
 	const char *column = node ? node->selection->table->lossy_column : NULL;
+
+	if (!column)
+		return trace_tolerates_losses(side);
+
 	g_autoptr(scoped_result_table) counts =
-		column ? answers_group(node->selection, (struct table_question){column}, NULL)
-		       : NULL;
+		answers_group(node->selection, (struct table_question){column}, NULL);
 	int128 lossy = 0, all = 0;
 
 	for (size_t row = 0; counts && row < counts->rows->len; row++) {
@@ -129,7 +151,7 @@ static bool tolerates_losses(const struct side *side, const char *path)
 		lossy += cell_is_integer(cells) && cells[0].integer ? cells[1].integer : 0;
 		all += cells[1].integer;
 	}
-	return gate_tolerates_losses(side->options.trace, lossy, all) && (counts || !column);
+	return counts && gate_tolerates_losses(side->options.trace, lossy, all, "spans");
 }
 
 static enum exit_status compare_path(const struct side sides[2], const char *path)

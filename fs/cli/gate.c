@@ -148,12 +148,13 @@ static bool passes_test(const char *source, const struct result_table *diff)
 	return judged && !failed;
 }
 
-bool gate_tolerates_losses(const char *what, int128 lossy, int128 all)
+bool gate_tolerates_losses(const char *what, int128 lossy, int128 all, const char *records)
 {
 	if (100 * lossy <= MAX_LOSSY_PERCENT * all)
 		return true;
-	message_fail("%s cannot be judged, since losses took %" PRIu64 " of its %" PRIu64 " spans",
-		     what, (uint64_t)lossy, (uint64_t)all);
+	message_fail("%s cannot be judged, since losses took %" PRIu64 " of its %" PRIu64 " %s",
+		     what, (uint64_t)MIN(lossy, UINT64_MAX), (uint64_t)MIN(all, UINT64_MAX),
+		     records);
 	return false;
 }
 
@@ -170,9 +171,9 @@ static bool is_sound(const struct result_table *table, const char *side)
 
 		has_rows |= count == NO_COLUMN || cells[count].integer;
 		if (count != NO_COLUMN && lossy != NO_COLUMN)
-			is_whole &=
-				gate_tolerates_losses(what, cells[lossy].integer,
-						      cells[count].integer + cells[lossy].integer);
+			is_whole &= gate_tolerates_losses(
+				what, cells[lossy].integer,
+				cells[count].integer + cells[lossy].integer, "spans");
 	}
 	if (!has_rows)
 		message_fail("nothing can be judged, since the table of %s is empty", side);

@@ -11,5 +11,5 @@ bool gate_check(const GPtrArray *tests, const struct result_table *table);
 /* The tests have been checked against one of the two tables. */
 bool gate_passes(const GPtrArray *tests, const struct result_table *a,
 		 const struct result_table *b);
-/* Judges the share of spans that losses made doubtful. `what` names them. */
-bool gate_tolerates_losses(const char *what, int128 lossy, int128 all);
+/* Judges the share that losses took of the `records`, such as "spans", of a row or a trace. */
+bool gate_tolerates_losses(const char *what, int128 lossy, int128 all, const char *records);

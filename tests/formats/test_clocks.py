@@ -124,6 +124,9 @@ class Clocks(harness.TraceTest):
             self.assertLessEqual(int(row["error_ns"]), 115_000)
 
     def test_too_little_or_a_contradiction_shifts_nothing(self):
+        network = Network(a=(0, 0))
+        network.send("a", "a", 0)
+        self.assert_not_shifted(network, "one host")
         network = Network(a=(0, 0), b=(-80 * MS, 0))
         network.send("a", "a", 0)
         network.send("b", "b", 0)

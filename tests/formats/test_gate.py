@@ -81,6 +81,12 @@ class Gate(harness.TraceTest):
         self.gate(whole, whole, counts, "count>999", status=0)
         self.assertIn("1 of its 99", self.gate(lossy, whole, counts, "count>999", status=3))
 
+    def test_losses_of_over_one_percent_of_the_events_fail_a_table_with_no_marks(self):
+        whole, lossy = self.calls(1, read=[9] * 98), self.calls(1, read=[9] * 97)
+        for path in ("events/classes.tsv", "threads/where/tid=5/count-by/tid.tsv"):
+            self.gate(whole, whole, path, "count>999", status=0)
+            self.assertIn("2 of its 199 events", self.gate(whole, lossy, path, "count>999", status=3))
+
     def test_a_mistake_is_wrong_usage(self):
         a = self.calls(read=[100])
         for test in ("", "p99", "p99>", ">5", "p99=>5", "p99>5x", "p99>5ms%", "p99>%", "count>1s"):
