@@ -25,6 +25,7 @@ static const char introduction[] =
 	"  summary.txt           the tracer, clocks, time span, streams and losses\n"
 	"  problems.txt          damage, losses and failed reads; empty if all is well\n"
 	"  metadata.txt          the metadata, as text\n"
+	"  clocks.tsv            how far the clocks of several hosts differ; -o sync corrects it\n"
 	"  threads.tsv           each thread, with its events and its CPU time\n"
 	"  threads/              the same as a selection; threads/by-name/ has a link to each\n"
 	"  packets.tsv           one row for each packet\n"
@@ -243,13 +244,25 @@ static void put_thread_commands(struct buffer *out, const struct session *sessio
 		put_command(out, "head", "threads.txt");
 		put_command(out, "head", "events/count-by/@comm,name.txt");
 	}
-	if (has_spans(session, "state")) {
-		buffer_puts(out, "\n  What were the threads waiting for?\n");
-		put_command(out, "cat", "threads/why.txt");
-	}
-	if (has_spans(session, "wakeup")) {
-		buffer_puts(out, "\n  Who waited for a CPU?\n");
-		put_command(out, "head", "spans/wakeup/stats/@duration/by/@comm.txt");
+}
+
+static void put_questions(struct buffer *out, const struct session *session)
+{
+	static const char *const questions[][3] = {
+		{"state", "What were the threads waiting for?",
+		 "spans/state/where/name=sleeping/stats/@duration/by/@comm,@cause.txt"},
+		{"wakeup", "Who waited for a CPU?", "spans/wakeup/stats/@duration/by/@comm.txt"},
+		{"io", "Which files were read and written most?",
+		 "spans/io/stats/@bytes/by/@file,name.txt"},
+		{"heap", "What leaked?", "spans/heap/unfinished/stats/@bytes/by/@func.txt"},
+		{"message", "How late do messages arrive?", "spans/message/names.txt"},
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(questions); i++) {
+		if (has_spans(session, questions[i][0])) {
+			buffer_printf(out, "\n  %s\n", questions[i][1]);
+			put_command(out, "head", "%s", questions[i][2]);
+		}
 	}
 }
 
@@ -277,6 +290,7 @@ static bool put_readme(struct buffer *out, const struct session *session,
 		put_span_commands(out, session);
 		put_symbol_advice(out, session);
 		put_thread_commands(out, session);
+		put_questions(out, session);
 	}
 	if (!time_range_is_empty(event_counts->time_range))
 		put_time_commands(out, event_counts->time_range);

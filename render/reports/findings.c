@@ -4,10 +4,10 @@
 #include "render/reports/svg.h"
 
 #define MAX_TEXT_ROWS 4
-#define FIGURE_WIDTH 10
+#define MIN_FIGURE_WIDTH 10
 
-static const char closing[] = "\nreport.html is this page with pictures. README explains the "
-			      "other files.\n";
+static const char closing[] = "\nreport.html, which opens but is not listed, adds pictures. README "
+			      "explains the other files.\n";
 
 /* clang-format off */
 static const char page_head[] =
@@ -27,8 +27,8 @@ static const char page_head[] =
 	"td:last-child,th:last-child{text-align:left;white-space:normal;min-width:9em}\n"
 	"tr:nth-child(even){background:#8882}\n"
 	"figure,pre{margin:1em 0;overflow-x:auto}\n"
-	"svg{display:block;max-width:100%;min-width:760px;height:auto}\n"
-	"@media(prefers-color-scheme:dark){svg{filter:invert(.9) hue-rotate(180deg)}}\n"
+	"figure>svg{display:block;max-width:100%;min-width:760px;height:auto}\n"
+	"@media(prefers-color-scheme:dark){figure>svg{filter:invert(.9) hue-rotate(180deg)}}\n"
 	"</style>\n";
 /* clang-format on */
 
@@ -37,11 +37,11 @@ static void free_finding(void *object)
 	struct finding *finding = object;
 
 	buffer_clear(&finding->sentence);
-	buffer_clear(&finding->commands);
+	buffer_clear(&finding->figures);
 	g_ptr_array_unref(finding->rows);
 	g_free(finding->path);
-	g_free(finding->picture);
-	g_bytes_unref(finding->svg);
+	for (size_t i = 0; i < MAX_FINDING_PICTURES; i++)
+		g_free(finding->pictures[i]);
 	g_free(finding);
 }
 
@@ -55,29 +55,55 @@ GPtrArray *findings_new(void)
 	return g_ptr_array_new_with_free_func(free_finding);
 }
 
-struct finding *findings_add(GPtrArray *findings)
+struct finding *findings_add(GPtrArray *findings, const char *sentence, const char *path)
 {
 	struct finding *finding = g_new0(struct finding, 1);
 
+	buffer_puts(&finding->sentence, sentence);
+	finding->path = g_strdup(path);
 	finding->rows = g_ptr_array_new_with_free_func(free_row);
 	g_ptr_array_add(findings, finding);
 	return finding;
 }
 
+void finding_add_row(struct finding *finding, const char *cells)
+{
+	if (finding->rows->len <= MAX_FINDING_ROWS)
+		g_ptr_array_add(finding->rows, g_strsplit(cells, "\t", 0));
+}
+
+void finding_add_figure(struct finding *finding, GBytes *svg)
+{
+	buffer_puts(&finding->figures, "<figure>");
+	buffer_append(&finding->figures, g_bytes_get_data(svg, NULL), g_bytes_get_size(svg));
+	buffer_puts(&finding->figures, "</figure>\n");
+}
+
 static void put_finding(struct buffer *out, struct finding *finding, size_t max_rows)
 {
+	size_t count = MIN(finding->rows->len, max_rows + 1);
+
 	buffer_puts(out, out->length ? "\n" : "");
 	prose_put_wrapped(out, buffer_string(&finding->sentence), 0);
-	for (size_t i = 0; i < MIN(finding->rows->len, max_rows + 1); i++) {
+	for (size_t i = 0; i < count; i++) {
 		char **cells = finding->rows->pdata[i];
 		size_t indent = strlen("    ");
 
-		for (; cells[1]; cells++, indent += FIGURE_WIDTH)
-			buffer_printf(out, " %*s", FIGURE_WIDTH - 1, *cells);
+		for (size_t column = 0; cells[1]; cells++, column++) {
+			int width = MIN_FIGURE_WIDTH;
+
+			for (size_t row = 0; row < count; row++)
+				width = MAX(
+					width,
+					2 + (int)strlen(
+						    ((char **)finding->rows->pdata[row])[column]));
+			buffer_printf(out, "%*s", width, *cells);
+			indent += width;
+		}
 		buffer_puts(out, "  ");
 		prose_put_wrapped(out, *cells, indent);
 	}
-	buffer_puts(out, buffer_string(&finding->commands));
+	buffer_puts(out, finding->commands ? finding->commands : "");
 	if (finding->path)
 		buffer_printf(out, "  See %s\n", finding->path);
 }
@@ -116,11 +142,9 @@ static void put_section(struct buffer *out, struct finding *finding, const char 
 			put_element(out, i ? "td" : "th", *cell);
 		buffer_puts(out, i + 1 < finding->rows->len ? "</tr>" : "</tr></table>\n");
 	}
-	if (finding->commands.length)
-		put_element(out, "pre", buffer_string(&finding->commands));
-	if (finding->svg)
-		buffer_printf(out, "<figure>%s</figure>\n",
-			      (const char *)g_bytes_get_data(finding->svg, NULL));
+	if (finding->commands)
+		put_element(out, "pre", finding->commands);
+	buffer_puts(out, buffer_string(&finding->figures));
 	if (finding->path) {
 		buffer_puts(out, "<p>See ");
 		put_element(out, "code", finding->path);

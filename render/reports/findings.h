@@ -8,19 +8,25 @@
 
 #define MAX_OVERVIEW_LINES 60
 
+#define MAX_FINDING_ROWS 10
+#define MAX_FINDING_PICTURES 2
+
 struct finding {
 	struct buffer sentence;
 	bool is_warning; /* the other figures may be wrong because of it */
 	GPtrArray *rows; /* of NULL-terminated cells: the headings, then figures before a name */
-	struct buffer commands; /* whole lines */
-	char *path;		/* that shows more; may be NULL */
-	char *picture;		/* the path of one, for the report; may be NULL */
-	GBytes *svg;		/* that picture */
+	const char *commands;		      /* whole lines, which it does not own; may be NULL */
+	char *path;			      /* that shows more; may be NULL */
+	char *pictures[MAX_FINDING_PICTURES]; /* the paths of those for the report, or NULL */
+	struct buffer figures;		      /* those pictures, as HTML */
 };
 
 /* Returns an empty list. Its first finding will say what was traced. */
 GPtrArray *findings_new(void);
-struct finding *findings_add(GPtrArray *findings);
+struct finding *findings_add(GPtrArray *findings, const char *sentence, const char *path);
+/* Adds the headings or a row, from cells with tabs between them. */
+void finding_add_row(struct finding *finding, const char *cells);
+void finding_add_figure(struct finding *finding, GBytes *svg);
 
 /* Shows fewer rows of each table, and at last fewer findings, until they fit on one screen. */
 void findings_put_text(struct buffer *out, const GPtrArray *findings);

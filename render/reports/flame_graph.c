@@ -30,8 +30,8 @@
 #define MAX_TOOLTIP_NAME_BYTES 200
 
 #define STYLE \
-	"g text{font-family:monospace;pointer-events:none}g rect{stroke:#fff;stroke-width:.4}" \
-	"g rect:hover{stroke:#000;stroke-width:1}"
+	".f text{font-family:monospace;pointer-events:none}.f rect{stroke:#fff;stroke-width:.4}" \
+	".f rect:hover{stroke:#000;stroke-width:1}"
 
 struct ranked_name {
 	const struct call_node *node; /* This is the first node with the name. */
@@ -131,7 +131,7 @@ static void put_frame(const struct flame_graph *graph, const struct call_node *n
 	/* A printed picture has no tooltips, so a frame with room to spare shows its time. */
 	*cell_format_put_duration(time, node->total) = '\0';
 	if (name.size + 1 + strlen(time) <= room)
-		buffer_printf(out, "<tspan fill=\"#444\" dx=\"%.1f\">%s</tspan>", CHARACTER_WIDTH,
+		buffer_printf(out, "<tspan fill=\"#222\" dx=\"%.1f\">%s</tspan>", CHARACTER_WIDTH,
 			      time);
 	buffer_puts(out, "</text>\n");
 }
@@ -142,7 +142,8 @@ static void put_frames(const struct flame_graph *graph)
 	g_autofree double *next_x = g_new0(double, graph->depth + 2);
 
 	next_x[0] = MARGIN;
-	buffer_puts(graph->out, "<g>\n");
+	/* It is no `g`, which the styles of the other pictures in report.html would reach. */
+	buffer_puts(graph->out, "<svg class=\"f\">\n");
 	for (size_t i = 0; i < graph->tree->count; i++) {
 		const struct call_node *node = &graph->tree->nodes[i];
 
@@ -153,7 +154,7 @@ static void put_frames(const struct flame_graph *graph)
 			put_frame(graph, node, next_x[node->depth]);
 		next_x[node->depth] += width_of(graph, node);
 	}
-	buffer_puts(graph->out, "</g>\n");
+	buffer_puts(graph->out, "</svg>\n");
 }
 
 static void put_caption(const struct flame_graph *graph, size_t frame_count)

@@ -3,6 +3,7 @@
 #include "core/analyses/span_table.h"
 #include "core/analyses/state_columns.h"
 #include "core/util/key_set.h"
+#include "core/util/number_format.h"
 #include "render/reports/prose.h"
 
 #define MAX_LINKS 5
@@ -27,10 +28,13 @@ struct vote {
 /* The place of a file is the depth of its call, and in a merged chain the name of that call. */
 struct votes {
 	struct vote file, behind;
+	bool is_idle; /* the last thread is the one that stands for an idle CPU */
 };
 
 struct observer {
 	const struct system *system;
+	struct path_causes *causes;
+	bool is_of_threads;
 	GArray *votes;	 /* by chain */
 	GArray *cursors; /* by CPU */
 	GError *error;
@@ -39,7 +43,8 @@ struct observer {
 /* A chain with fewer links. It has no padding, since its bytes are a key. */
 struct short_chain {
 	struct frame links[MAX_LINKS]; /* whose parent is 1 if threads are left out before it */
-	uint32_t count, end;
+	uint32_t count;
+	uint32_t end; /* NO_STRING if the CPU was idle */
 };
 
 struct merged_chain {
@@ -74,7 +79,19 @@ static void observe(void *context, const struct path_piece *piece)
 	uint32_t cpu = piece->state == STATE_RUNNABLE
 			       ? row_block_get(piece->block, piece->row, STATE_CPU)
 			       : 0;
+	const struct thread_list *threads = &observer->system->threads;
 
+	if (!piece->block) {
+		const struct thread *thread = thread_of_version(threads, piece->thread);
+
+		votes->is_idle = thread->is_idle;
+		observer->causes->lacks_kernel |=
+			!thread->is_idle && !thread_has_states(observer->system, thread);
+	}
+	if (observer->is_of_threads && !piece->depth)
+		observer->causes->has_earlier_names |=
+			version_at(threads, piece->thread)->comm !=
+			version_at(threads, piece->subject->thread)->comm;
 	for (uint32_t depth = piece->depth + 1; depth--;) {
 		if (prose_is_named_file(system_string(observer->system, piece->files[depth]))) {
 			cast(&votes->file, (struct vote){piece->files[depth], depth, time});
@@ -136,6 +153,10 @@ static GArray *merge(const struct path_causes *causes, GArray *all_votes, struct
 		const struct chain_sum *own = &g_array_index(summary->chains, struct chain_sum, i);
 		struct votes votes = g_array_index(all_votes, struct votes, own->chain);
 		struct short_chain chain = shorten(summary, own->chain, detail, &votes.file);
+
+		if (votes.is_idle)
+			chain = (struct short_chain){0};
+
 		struct merged_chain *merged = element_at(all, key_set_add(&keys, BYTES_OF(chain)));
 
 		merged->chain = chain;
@@ -189,7 +210,15 @@ static struct path_cause tell(const struct path_summary *summary, const struct m
 	const struct ending *ending = endings;
 	struct buffer out = {0};
 	size_t file_link = MAX_LINKS;
+	struct path_cause cause = {NULL,
+				   merged->sum.sum,
+				   {chain_mean(summary, &merged->sum, SPEED_TYPICAL),
+				    chain_mean(summary, &merged->sum, SPEED_SLOW)}};
 
+	if (!chain->end) {
+		cause.sentence = g_strdup("the CPU has no thread to run");
+		return cause;
+	}
 	while (ending->frame &&
 	       g_strcmp0(ending->frame, (const char *)system_string(system, chain->end).data))
 		ending++;
@@ -213,11 +242,9 @@ static struct path_cause tell(const struct path_summary *summary, const struct m
 	buffer_puts(&out, ending->object);
 	if (dominates(merged->votes.behind, merged))
 		put_name(&out, system, ", mostly taken by ", merged->votes.behind.candidate);
-	return (struct path_cause){(char *)buffer_string(&out),
-				   merged->sum.sum,
-				   {chain_mean(summary, &merged->sum, SPEED_TYPICAL),
-				    chain_mean(summary, &merged->sum, SPEED_SLOW)},
-				   ending->is_unknown};
+	cause.sentence = (char *)buffer_string(&out);
+	cause.is_unknown = ending->is_unknown;
+	return cause;
 }
 
 /* Tells the greatest chains, as far as they fit. Returns whether they hold enough of the time. */
@@ -269,7 +296,8 @@ bool path_causes_compute(struct path_causes *causes, struct analyses *analyses,
 	const struct path_summary *summary = &causes->summary;
 	g_autoptr(GArray) votes = g_array_new(false, true, sizeof(struct votes));
 	g_autoptr(GArray) cursors = g_array_new(false, true, sizeof(struct run_cursor));
-	struct observer observer = {analyses->system, votes, cursors};
+	struct observer observer = {analyses->system, causes, !span_table_of(selection->table),
+				    votes, cursors};
 
 	*causes = (struct path_causes){.all = g_array_new(false, false, sizeof(struct path_cause))};
 	g_array_set_clear_func(causes->all, clear_cause);
@@ -305,4 +333,19 @@ void path_causes_clear(struct path_causes *causes)
 {
 	path_summary_clear(&causes->summary);
 	g_clear_pointer(&causes->all, g_array_unref);
+}
+
+void path_causes_put_slowest(struct buffer *out, const struct path_causes *causes,
+			     const struct selection *selection)
+{
+	const struct path_summary *summary = &causes->summary;
+	const struct span_table *spans = span_table_of(selection->table);
+	int64_t tid = version_at(&summary->system->threads, summary->slowest.thread)->tid;
+
+	if (!spans || summary->count <= 1)
+		return;
+	buffer_puts(out, "/where/@time=");
+	buffer_put_integer(out, summary->system->origin + summary->slowest.begin);
+	if (spans->kind->has_subject && tid != NO_VALUE)
+		buffer_printf(out, ",@tid=%" PRId64, tid);
 }

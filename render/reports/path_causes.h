@@ -22,6 +22,8 @@ struct path_causes {
 	nanos sum, means[SPEED_COUNT];
 	bool contrasts;	    /* the selection is one of spans, and the slow are unlike the typical */
 	bool omits_waiters; /* a sentence has only the end of its chains */
+	bool lacks_kernel;  /* a piece is of a thread that no kernel's trace shows */
+	bool has_earlier_names; /* a selected thread is told of by a name that it later changed */
 	/* The greatest difference comes first if it contrasts, and otherwise the greatest sum. */
 	GArray *all;
 };
@@ -30,6 +32,10 @@ struct path_causes {
 bool path_causes_compute(struct path_causes *causes, struct analyses *analyses,
 			 struct selection *selection, GError **error);
 void path_causes_clear(struct path_causes *causes);
+
+/* Appends what narrows the selection's path to its slowest span, unless it has only one. */
+void path_causes_put_slowest(struct buffer *out, const struct path_causes *causes,
+			     const struct selection *selection);
 
 typedef struct path_causes scoped_path_causes;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(scoped_path_causes, path_causes_clear)

@@ -3,7 +3,6 @@
 #include "core/tracers/tracers.h"
 #include "core/util/control_characters.h"
 #include "core/util/number_format.h"
-#include "render/value/cell_format.h"
 
 #define MAX_NAME_BYTES 60
 #define MAX_HOSTS 3
@@ -15,14 +14,14 @@ const char prose_kernel_commands[] =
 
 void prose_put_duration(struct buffer *out, nanos duration)
 {
-	char text[NUMBER_ROOM];
+	static const char *const units[] = {"ns", "us", "ms", "s", "min", "h"};
+	double value = (double)duration;
+	size_t unit = 0;
 
-	*cell_format_put_duration(text, duration) = '\0';
-
-	size_t whole = strspn(text, G_CSET_DIGITS), number = strspn(text, G_CSET_DIGITS ".");
-
-	buffer_append(out, text, whole >= 3 ? whole : MIN(number, strlen("1.23")));
-	buffer_puts(out, text + number);
+	for (; value >= 999.5 && unit + 1 < G_N_ELEMENTS(units); unit++)
+		value /= unit < 3 ? 1000 : 60;
+	buffer_printf(out, "%.*f%s", unit ? (value < 99.95) + (value < 9.995) : 0, value,
+		      units[unit]);
 }
 
 void prose_put_share(struct buffer *out, double part, double whole)

@@ -14,7 +14,7 @@
 /* The commands that record what the states of threads, and so every why, are made of. */
 extern const char prose_kernel_commands[];
 
-/* Appends three digits at most, as in `39.9ms`, and rounds towards zero. */
+/* Rounds to three digits, as in `39.9ms`. */
 void prose_put_duration(struct buffer *out, nanos duration);
 /* Only the whole is `100%`, and only nothing is `0%`. */
 void prose_put_share(struct buffer *out, double part, double whole);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "core/analyses/critical_path.h"
 #include "core/analyses/path_table.h"
 #include "core/util/key_set.h"
 #include "render/reports/prose.h"
@@ -18,10 +19,13 @@
 #define LABEL_BYTES 18
 
 #define MAX_LANES 40
+/* If the lanes that fit hold less of the time than this, the threads of one name share a lane. */
+#define LEAST_DRAWN_SHARE 0.8
 #define MAX_ROWS 6 /* of a lane whose spans nest or overlap */
 #define MAX_BARS 3000
 #define MAX_ARROWS 300
 #define BINS (PLOT_WIDTH / 2)
+#define BIN_PARTS 1000000
 #define MAX_TOOLTIP_BYTES 200
 
 #define STYLE ".n{font-family:monospace;pointer-events:none}.w{stroke:#222;fill:#222;opacity:.6}"
@@ -31,14 +35,17 @@ static const char *const state_colours[STATE_COUNT] = {SVG_RUNNING, SVG_RUNNABLE
 static const char *const state_words[STATE_COUNT] = {"runs", "waits for a CPU", "sleeps",
 						     "unknown"};
 #define SHORT_SPANS_COLOUR "#c8743c"
+#define WAIT_PAINT "#fff\" stroke=\"#9db1c9"
 
 struct lane {
 	uint32_t version, host; /* the version is 0 in the lane of a CPU */
 	int64_t cpu, least_depth;
 	nanos weight;
+	uint32_t threads; /* that share it, if there is a lane for each name */
 
 	/* These are set only in a lane that is drawn. */
-	double (*shares)[BINS][STATE_COUNT]; /* for each row: the time of spans that have no bar */
+	/* For each row: the time of spans that have no bar, less that in the bin before. */
+	int64_t (*shares)[BINS + 2][STATE_COUNT];
 	int64_t row_ends[MAX_ROWS];
 	int rows, top;
 };
@@ -49,6 +56,7 @@ struct bar {
 	enum state state;
 	int64_t begin, end;
 	uint32_t name, call, cause;
+	bool is_wait; /* of a path, for the thread that `name` names */
 };
 
 struct arrow {
@@ -62,7 +70,7 @@ struct picture {
 	const struct span_kind *kind;
 	const struct system *system;
 	struct interval window, extent;
-	bool shows_states;
+	bool shows_states, joins_names;
 	uint64_t count, lossy, binned, arrow_count;
 
 	struct key_set keys;
@@ -72,7 +80,9 @@ struct picture {
 	struct {
 		const struct lane *lane;
 		int64_t subject, depth, end;
+		uint32_t chain;
 	} last_piece;
+	int64_t wait_begins[MAX_CHAIN_DEPTH + 1]; /* by depth: when the path went deeper */
 };
 
 static struct interval shown_time(const struct picture *picture, const struct record *record)
@@ -93,6 +103,16 @@ static enum state state_of(const struct picture *picture, const struct record *r
 		       : STATE_RUNNING;
 }
 
+static uint64_t key_of_thread(const struct picture *picture, uint32_t version)
+{
+	const struct thread_list *threads = &picture->system->threads;
+	uint32_t thread = version_at(threads, version)->thread;
+
+	return picture->joins_names ? (uint64_t)thread_at(threads, thread)->host << 32 |
+					      last_version_of(threads, thread)->comm
+				    : thread;
+}
+
 /* Returns the key of a span's lane, and describes that lane. */
 static uint64_t identify(const struct picture *picture, const struct record *record,
 			 struct lane *lane)
@@ -105,7 +125,7 @@ static uint64_t identify(const struct picture *picture, const struct record *rec
 		return (uint64_t)lane->host << 32 | (uint32_t)lane->cpu;
 	}
 	lane->version = span_slot(record, SPAN_THREAD);
-	return span_version(record, SPAN_THREAD)->thread;
+	return key_of_thread(picture, lane->version);
 }
 
 static void measure(void *context, const struct record *record)
@@ -156,11 +176,54 @@ static int by_place(const void *first, const void *second, void *context)
 			       version_at(&picture->system->threads, b->version)->tid);
 }
 
-static void choose_lanes(struct picture *picture)
+/* Gives each name one lane, in place of those of its threads. */
+static void join_names(struct picture *picture)
 {
+	const struct thread_list *threads = &picture->system->threads;
+	struct lane *lanes = (struct lane *)picture->lanes->data;
+
+	picture->joins_names = true;
+	key_set_clear(&picture->keys);
+
+	for (size_t i = 0; i < picture->lanes->len; i++) {
+		struct lane own = lanes[i];
+		uint64_t key = key_of_thread(picture, own.version);
+		uint32_t known = picture->keys.count,
+			 number = key_set_add(&picture->keys, BYTES_OF(key));
+
+		if (number == known)
+			lanes[number] = (struct lane){
+				thread_of_version(threads, own.version)->versions.last, own.host,
+				.least_depth = own.least_depth};
+		lanes[number].least_depth = MIN(lanes[number].least_depth, own.least_depth);
+		lanes[number].weight += own.weight;
+		lanes[number].threads++;
+	}
+	g_array_set_size(picture->lanes, picture->keys.count);
+}
+
+/* Puts the busiest lanes first, and returns whether those that fit hold enough of the time. */
+static bool rank_lanes(struct picture *picture)
+{
+	double all = 0, drawn = 0;
+
+	g_ptr_array_set_size(picture->drawn, 0);
 	for (size_t i = 0; i < picture->lanes->len; i++)
 		g_ptr_array_add(picture->drawn, &g_array_index(picture->lanes, struct lane, i));
 	g_ptr_array_sort(picture->drawn, by_weight);
+	for (size_t i = 0; i < picture->drawn->len; i++) {
+		all += (double)((struct lane *)picture->drawn->pdata[i])->weight;
+		drawn = i < MAX_LANES ? all : drawn;
+	}
+	return drawn >= LEAST_DRAWN_SHARE * all;
+}
+
+static void choose_lanes(struct picture *picture)
+{
+	if (!rank_lanes(picture) && picture->kind->track != TRACK_CPU) {
+		join_names(picture);
+		rank_lanes(picture);
+	}
 
 	struct lane **lanes = (struct lane **)picture->drawn->pdata;
 	size_t count = MIN(picture->drawn->len, MAX_LANES);
@@ -195,7 +258,7 @@ static int choose_row(const struct picture *picture, struct lane *lane, const st
 {
 	int row = 0;
 
-	if (picture->shows_states)
+	if (picture->shows_states || lane->threads > 1)
 		row = 0;
 	else if (picture->kind->track != TRACK_ASYNC)
 		row = (int)MIN(span_slot(record, SPAN_DEPTH) - lane->least_depth, MAX_ROWS - 1);
@@ -214,27 +277,65 @@ static void add_arrow(struct picture *picture, struct arrow arrow)
 		picture->arrows[picture->arrow_count - 1] = arrow;
 }
 
+/* The path has come back to a thread, so its wait is whole. The piece before tells what for. */
+static void add_wait(struct picture *picture, const struct record *record, const struct lane *lane)
+{
+	const struct string_table *frames = span_record_of(record)->rows->frames;
+	int64_t depth = span_slot(record, SPAN_DEPTH);
+	struct frame awaited = frame_at(frames, frame_at(frames, picture->last_piece.chain).parent);
+	struct bar bar = {
+		lane,		0, STATE_SLEEPING, picture->wait_begins[depth], record->row->begin,
+		.is_wait = true};
+
+	for (int64_t at = picture->last_piece.depth; at > depth + 1; at--)
+		awaited = frame_at(frames, awaited.parent);
+	bar.name = awaited.name;
+	bar.call = frame_at(frames, awaited.parent).detail;
+	if (lane && lane->threads <= 1 && 2 * picture->count <= MAX_BARS && bar.begin < bar.end)
+		g_array_append_val(picture->bars, bar);
+}
+
+static void follow_path(struct picture *picture, const struct record *record,
+			const struct lane *lane)
+{
+	__typeof__(picture->last_piece) last = picture->last_piece,
+					own = {lane, span_slot(record, PIECE_SUBJECT),
+					       span_slot(record, SPAN_DEPTH), record->row->end,
+					       span_slot(record, SPAN_FRAME)};
+	bool goes_on = last.chain && last.subject == own.subject && last.end == record->row->begin;
+
+	if (goes_on)
+		add_arrow(picture,
+			  (struct arrow){last.lane, lane, last.end, own.depth < last.depth});
+	if (goes_on && own.depth < last.depth)
+		add_wait(picture, record, lane);
+	for (int64_t depth = goes_on ? last.depth : 0; depth < own.depth; depth++)
+		picture->wait_begins[depth] = shown_time(picture, record).from;
+	picture->last_piece = own;
+}
+
 static void find_arrow(struct picture *picture, const struct record *record,
 		       const struct lane *lane)
 {
 	if (picture->kind == &piece_kind) {
-		__typeof__(picture->last_piece) last = picture->last_piece,
-						own = {lane, span_slot(record, PIECE_SUBJECT),
-						       span_slot(record, SPAN_DEPTH),
-						       record->row->end};
-
-		if (last.subject == own.subject && last.end == record->row->begin)
-			add_arrow(picture, (struct arrow){last.lane, lane, last.end,
-							  own.depth < last.depth});
-		picture->last_piece = own;
+		follow_path(picture, record, lane);
 	} else if (picture->kind->names_wakers && span_slot(record, STATE_WAKER)) {
 		int64_t time = span_slot(record, picture->shows_states ? ROW_END : ROW_BEGIN);
-		const struct lane *waker =
-			find_drawn_lane(picture, span_version(record, STATE_WAKER)->thread);
+		const struct lane *waker = find_drawn_lane(
+			picture, key_of_thread(picture, span_slot(record, STATE_WAKER)));
 
 		if (picture->extent.from <= time && time <= picture->extent.to)
 			add_arrow(picture, (struct arrow){waker, lane, time, true});
 	}
+}
+
+/* From a place on, counted in parts of bins, there is one span more or one fewer. */
+static void add_step(const struct bar *bar, int64_t place, int64_t sign)
+{
+	int64_t(*bins)[STATE_COUNT] = &bar->lane->shares[bar->row][place / BIN_PARTS];
+
+	bins[0][bar->state] += sign * (BIN_PARTS - place % BIN_PARTS);
+	bins[1][bar->state] += sign * (place % BIN_PARTS);
 }
 
 static void place(void *context, const struct record *record)
@@ -260,14 +361,21 @@ static void place(void *context, const struct record *record)
 	} else if (bar.state == STATE_SLEEPING) {
 		return;
 	}
-	if (picture->count <= MAX_BARS || (to - from >= 2 && picture->bars->len < MAX_BARS)) {
+
+	bool has_bar = lane->threads <= 1 && (picture->count <= MAX_BARS ||
+					      (to - from >= 2 && picture->bars->len < MAX_BARS));
+
+	if (has_bar)
 		g_array_append_val(picture->bars, bar);
+	picture->binned += !has_bar;
+	/* A state's bar covers only a part of the bins at its ends, and would leave a notch. */
+	if (has_bar && (!picture->shows_states || picture->count <= MAX_BARS))
 		return;
-	}
-	picture->binned++;
-	for (int bin = MIN((int)from, BINS - 1); bin <= MIN((int)to, BINS - 1); bin++)
-		lane->shares[bar.row][bin][bar.state] +=
-			MAX(MIN(to, bin + 1) - MAX(from, bin), 1e-9);
+
+	int64_t first = MIN((int64_t)(from * BIN_PARTS), BINS * BIN_PARTS - 1);
+
+	add_step(&bar, first, 1);
+	add_step(&bar, MAX((int64_t)(to * BIN_PARTS), first + 1), -1);
 }
 
 static double x_of(const struct picture *picture, int64_t time)
@@ -283,17 +391,18 @@ static void put_shares(struct buffer *out, const struct picture *picture, const 
 
 	for (int state = picture->shows_states ? STATE_COUNT : 1; state--;) {
 		int previous = 0;
+		int64_t share = 0;
 
 		buffer_printf(out, "<path fill=\"%s\" d=\"M%d %d",
 			      picture->shows_states ? state_colours[state] : SHORT_SPANS_COLOUR,
 			      PLOT_LEFT, bottom);
 		for (int bin = 0; bin <= BINS; bin++) {
-			double share = 0;
-
-			for (int below = 0; below <= state && bin < BINS; below++)
+			for (int below = 0; below <= state; below++)
 				share += lane->shares[row][bin][below];
 
-			int height = (int)ceil(MIN(share, 1) * (ROW_HEIGHT - 1));
+			int height = bin < BINS ? (int)ceil(MIN((double)share / BIN_PARTS, 1) *
+							    (ROW_HEIGHT - 1))
+						: 0;
 
 			if (height != previous)
 				buffer_printf(out, "H%dV%d", PLOT_LEFT + 2 * bin, bottom - height);
@@ -319,6 +428,8 @@ static void put_lane(struct buffer *out, const struct picture *picture, const st
 	svg_put_name(out, system_string(picture->system, version->comm), LABEL_BYTES);
 	if (lane->cpu)
 		buffer_printf(out, "CPU %" PRId64, lane->cpu - 1);
+	else if (lane->threads > 1)
+		buffer_printf(out, " (%u threads)", lane->threads);
 	else if (version->tid != NO_VALUE)
 		buffer_printf(out, " %" PRId64, version->tid);
 	else if (!version->comm)
@@ -337,11 +448,13 @@ static void put_bar(struct buffer *out, const struct picture *picture, const str
 	g_auto(scoped_buffer) label = {0};
 
 	if (picture->shows_states)
-		buffer_puts(&label, state_words[bar->state]);
+		buffer_puts(&label, bar->is_wait ? "waits" : state_words[bar->state]);
 	else
 		buffer_append(&label, name.data, MIN(name.size, MAX_TOOLTIP_BYTES));
 	if (bar->state == STATE_SLEEPING && bar->call)
 		buffer_printf(&label, " in %s", system_string(picture->system, bar->call).data);
+	if (bar->is_wait && name.data)
+		buffer_printf(&label, " for %s", name.data);
 	if (bar->state == STATE_SLEEPING && bar->cause > CAUSE_THREAD)
 		buffer_printf(&label, " (%s)", cause_names[bar->cause]);
 
@@ -350,9 +463,12 @@ static void put_bar(struct buffer *out, const struct picture *picture, const str
 	buffer_putc(&label, ' ');
 	prose_put_duration(&label, (nanos)bar->end - bar->begin);
 	buffer_printf(out, "<rect x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\" fill=\"", x, y,
-		      MAX(width - (width > 4 ? 0.5 : 0), 0.7), ROW_HEIGHT - 1);
+		      MAX(width - (width > 4 ? 0.5 : 0), picture->shows_states ? 0.7 : 1.2),
+		      ROW_HEIGHT - 1);
 	if (picture->shows_states)
-		buffer_puts(out, state_colours[bar->state]);
+		buffer_puts(out, bar->is_wait ? WAIT_PAINT : state_colours[bar->state]);
+	else if (width < 2)
+		buffer_puts(out, SHORT_SPANS_COLOUR);
 	else
 		svg_put_colour(out, name, false);
 	buffer_puts(out, "\"><title>");
@@ -405,8 +521,10 @@ static void put_caption(struct buffer *out, const struct picture *picture)
 		buffer_printf(out, "<tspan fill=\"%s\" font-size=\"15\">&#9632;</tspan> %s&#8195;",
 			      state_colours[state], state_words[state]);
 	if (picture->binned)
-		buffer_puts(out, "Short spans are drawn together, as high as their share of the "
-				 "time. ");
+		buffer_printf(
+			out,
+			"Short spans%s are drawn together, as high as their share of the time. ",
+			picture->joins_names ? ", and threads of one name," : "");
 	if (picture->arrow_count)
 		buffer_puts(out, picture->arrow_count > MAX_ARROWS
 					 ? "A narrower by-time/ shows the wake-ups."
@@ -429,8 +547,11 @@ static void draw(struct buffer *out, struct picture *picture, const char *title)
 			  (struct svg_box){PLOT_LEFT, TOP - 12, PLOT_WIDTH, bottom});
 	FOR_EACH (struct lane, lane, picture->drawn)
 		put_lane(out, picture, lane);
-	for (size_t i = 0; i < picture->bars->len; i++)
-		put_bar(out, picture, &g_array_index(picture->bars, struct bar, i));
+	/* The outlines of waits come first, so that they hide no thin bar. */
+	for (int is_wait = 2; is_wait--;)
+		for (size_t i = 0; i < picture->bars->len; i++)
+			if (g_array_index(picture->bars, struct bar, i).is_wait == is_wait)
+				put_bar(out, picture, &g_array_index(picture->bars, struct bar, i));
 	for (size_t i = 0; picture->arrow_count <= MAX_ARROWS && i < picture->arrow_count; i++)
 		put_arrow(out, picture, &picture->arrows[i]);
 	svg_end(out);
