@@ -2,6 +2,7 @@
  * Follows which system call each thread is in, and finds the spans of those calls.
  */
 #include "core/analyses/analysis.h"
+#include "core/analyses/event_table.h"
 #include "core/analyses/span_record.h"
 
 static void leave_call(struct thread_state *own)
@@ -22,23 +23,34 @@ static struct open_span *span_of(const struct span_writer *writer, const struct 
  */
 static bool is_twin(const struct thread_state *own, const struct fact *fact)
 {
-	return own->is_in_call && !own->has_twin_call &&
-	       (own->call_traits ^ fact->call.traits) & CALL_IS_NUMBERED;
+	return !own->has_twin_call && (own->call_traits ^ fact->call.traits) & CALL_IS_NUMBERED;
 }
 
-static void take_entry(struct span_writer *writer, struct thread_state *own,
-		       const struct fact *fact)
+/* Takes the entry of a thread that is in a call. Returns false if the new one is to be left out. */
+static NEVER_INLINE bool replace_call(struct span_writer *writer, struct thread_state *own,
+				      const struct fact *fact)
 {
 	struct open_span *span = span_of(writer, own);
-	int64_t traits = fact->call.traits;
 
 	own->has_twin_call = is_twin(own, fact);
-	if (own->has_twin_call && traits & CALL_IS_NUMBERED)
-		return;
+	if (own->has_twin_call && fact->call.traits & CALL_IS_NUMBERED)
+		return false;
 	if (span && own->has_twin_call)
 		span_drop(writer, span);
 	else if (span)
 		span_abandon(writer, span, fact->time);
+	return true;
+}
+
+static NEVER_INLINE void take_entry(struct span_writer *writer, struct thread_state *own,
+				    const struct fact *fact)
+{
+	uint32_t traits = fact->call.traits;
+
+	if (LIKELY(!own->is_in_call))
+		own->has_twin_call = false;
+	else if (!replace_call(writer, own, fact))
+		return;
 	own->is_in_call = true;
 	own->call.name = traits & CALL_RETURNS_UNSEEN ? NO_STRING : fact->name;
 	if (traits & (CALL_IS_NUMBERED | CALL_ENDS_THREAD))
@@ -48,7 +60,9 @@ static void take_entry(struct span_writer *writer, struct thread_state *own,
 	own->call_since = fact->time;
 	if (!writer)
 		return;
-	span = span_begin(writer, fact, fact->name, fact->actor.thread);
+
+	struct open_span *span = span_begin(writer, fact, fact->name, fact->actor.thread);
+
 	span->own[0] = own->call.file;
 	span->need_not_end = traits & (CALL_ENDS_THREAD | CALL_RETURNS_UNSEEN);
 	own->call_span = open_span_position(&writer->open, span);
@@ -57,41 +71,51 @@ static void take_entry(struct span_writer *writer, struct thread_state *own,
 static void take_exit(struct span_writer *writer, struct thread_state *own, const struct fact *fact)
 {
 	struct open_span *span = span_of(writer, own);
-	bool is_of_other_form = own->has_twin_call && fact->call.traits & CALL_IS_NUMBERED;
-	bool matches = fact->call.match == NO_VALUE || fact->call.match == own->call_match ||
-		       is_of_other_form;
+	bool has_twin = own->has_twin_call;
+	uint32_t file = own->call.file;
 
-	if (span && matches) {
-		span->own[0] = own->call.file;
-		span_end(writer, span, fact);
-	} else if (writer) {
-		if (span)
-			span_abandon(writer, span, fact->time);
-		writer->rows->passed_over[PASSED_NO_BEGIN] += !own->has_twin_call;
-	}
 	own->has_twin_call &= own->is_in_call;
 	leave_call(own);
+	if (span && (fact->call.match == own->call_match || fact->call.match == NO_VALUE ||
+		     (has_twin && fact->call.traits & CALL_IS_NUMBERED))) {
+		span->own[0] = file;
+		span_end(writer, span, fact);
+	} else if (writer) {
+		writer->rows->passed_over[PASSED_NO_BEGIN] += !has_twin;
+		if (span)
+			span_abandon(writer, span, fact->time);
+	}
+}
+
+/* Takes the end of a thread, or a call that has no thread or no time. */
+static NEVER_INLINE void take_other(struct analysis *analysis, const struct fact *fact)
+{
+	struct span_writer *writer = analysis->outputs[0];
+
+	if (fact->kind == FACT_EXIT) {
+		struct open_span *span =
+			span_of(writer, thread_state_of(analysis->states, fact->subject));
+
+		if (span)
+			span->need_not_end = true;
+	} else if (writer && span_writer_accepts(writer, fact)) {
+		writer->rows->passed_over[PASSED_NO_THREAD]++;
+	}
 }
 
 static void take(struct analysis *analysis, const struct fact *fact)
 {
-	struct span_writer *writer = analysis->outputs[0];
-	struct thread_state *own = thread_state_of(
-		analysis->states, fact->kind == FACT_EXIT ? fact->subject : fact->actor.thread);
+	const struct thread_version *version =
+		version_at(&analysis->system->threads, fact->actor.thread);
+	struct thread_state *own =
+		&g_array_index(analysis->states->all, struct thread_state, version->thread);
 
-	if (fact->kind == FACT_EXIT) {
-		if (span_of(writer, own))
-			span_of(writer, own)->need_not_end = true;
-	} else if (writer && !span_writer_accepts(writer, fact)) {
-		return;
-	} else if (version_at(&analysis->system->threads, fact->actor.thread)->tid == NO_VALUE) {
-		if (writer)
-			writer->rows->passed_over[PASSED_NO_THREAD]++;
-	} else if (fact->kind == FACT_CALL_ENTRY) {
-		take_entry(writer, own, fact);
-	} else {
-		take_exit(writer, own, fact);
-	}
+	if (UNLIKELY(fact->kind == FACT_EXIT || fact->time == NO_VALUE || version->tid == NO_VALUE))
+		take_other(analysis, fact);
+	else if (fact->kind == FACT_CALL_ENTRY)
+		take_entry(analysis->outputs[0], own, fact);
+	else
+		take_exit(analysis->outputs[0], own, fact);
 }
 
 const struct analysis_type call_analysis = {
@@ -102,7 +126,7 @@ const struct analysis_type call_analysis = {
 };
 
 static const struct column columns[] = {
-	SPAN_TEXT_COLUMN("@file", "file", SPAN_OWN_SLOTS, "the file behind the call's descriptor"),
+	SPAN_FILE_COLUMN(SPAN_OWN_SLOTS, "the file behind the call's descriptor"),
 };
 
 const struct span_kind syscall_kind = {

@@ -266,11 +266,17 @@ static void explain_thread(const struct table *table, const struct column *colum
 			      column->name, advice[column->slot]);
 }
 
-static void explain_file(const struct table *table, G_GNUC_UNUSED const struct column *column,
-			 struct buffer *out)
+/* A table of spans is asked only if none of them has a file. */
+void explain_file(const struct table *table, G_GNUC_UNUSED const struct column *column,
+		  struct buffer *out)
 {
-	if (!span_kind_is_declared(&event_file_kind, system_of(table)->tracers))
+	if (!span_kind_is_declared(&event_file_kind, system_of(table->events)->tracers))
 		buffer_printf(out, "No event of this trace has `@file`. %s\n",
+			      io_kind.events_to_record);
+	else if (!table_is_of_events(table))
+		buffer_printf(out,
+			      "A descriptor's file is known if the trace shows how it was opened, "
+			      "and every close since. perf records no paths. %s\n",
 			      io_kind.events_to_record);
 }
 

@@ -14,6 +14,15 @@ static inline const char *trace_shown_name(const struct trace *trace)
 	return *trace->name ? trace->name : ".";
 }
 
+/* The `explain` of `@file`, in the table of events or in one that refers to them. */
+void explain_file(const struct table *table, const struct column *column, struct buffer *out);
+
+#define SPAN_FILE_COLUMN(slot, help) \
+	{ \
+		"@file", "file", TEXT_TYPE, span_read_text, slot, help, RECORD_NEEDS_FILE, \
+			.number = span_number, .explain = explain_file \
+	}
+
 /* What is known of the thread that made an event. A number that is not known is NO_VALUE. */
 struct event_thread {
 	int64_t tid, pid, cpu;

@@ -127,7 +127,7 @@ static uint32_t name_peer(const struct fact *fact, struct fact_input *input, con
 	char address[INET6_ADDRSTRLEN], text[2 * INET6_ADDRSTRLEN];
 	struct field parts;
 
-	if (fact->call.argument == NO_VALUE ||
+	if (fact->call.argument == NO_VALUE || (!is_v6 && fact->call.other != LINUX_AF_INET) ||
 	    !find_extra(input, is_v6 ? EXTRA_V6 : EXTRA_V4, &parts) || field_length(parts) != count)
 		return NO_STRING;
 	for (size_t i = 0; i < count * width; i++)

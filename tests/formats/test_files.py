@@ -1,9 +1,15 @@
 #!/usr/bin/env python3
 """`@file` and `spans/io/`."""
 
-from harness import TraceTest, main
+import random
+import time
+from collections import Counter
+from pathlib import Path
+
+from harness import TraceTest, main, needs_fuse
 from recording import Recording, columns
 
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 CWD, CLOEXEC = -100, 0x80000
 PEER = "family {}port v4addr[4] v6addr[8]"
 # The fields of each call's entry, and those of its exit after `ret`.
@@ -87,6 +93,66 @@ class Kernel(Recording):
         for fd, file in files.items():
             self.call("read", fd, ret=1)
             self.expected.append(file)
+
+
+class Simulation(Kernel):
+    """Threads make random calls on two CPUs. `truth` has the file of each read, by its time."""
+
+    def __init__(self, seed, has_dump, has_losses):
+        super().__init__()
+        self.random, self.truth, self.to_lose, self.lost = random.Random(seed), {}, 0, 0
+        first, second = ({fd: (f"/old{pid}-{fd}", fd % 2) for fd in range(4)} for pid in (1, 3))
+        self.threads = {1: (1, first), 2: (1, first), 3: (3, second)}
+        for tid, (pid, table) in self.threads.items() if has_dump else ():
+            self.event("lttng_statedump_process_state", tid, pid, pid)
+            for fd, (file, closes) in table.items():
+                self.event("lttng_statedump_file_descriptor", pid, fd, closes * CLOEXEC, file)
+        for step in range(600):
+            self.cpu = self.cpu if self.to_lose or self.lost else self.random.randrange(2)
+            self.tid = self.random.choice(list(self.threads))
+            self.has_losses = has_losses and step < 590
+            self.step(*self.threads[self.tid])
+
+    def event(self, name, *values):
+        if self.truth and self.has_losses and self.random.random() < 0.004:
+            self.to_lose = self.random.randint(1, 12)
+        if self.to_lose:
+            self.to_lose, self.lost = self.to_lose - 1, self.lost + 1
+            self.time += 10
+            return self.end_packet(self.cpu)
+        super().event(name, *values)
+        if self.lost:
+            self.end_packet(self.cpu, self.lost)
+            self.lost = 0
+        return None
+
+    def step(self, pid, table):
+        fd, other, closes = (self.random.randrange(limit) for limit in (6, 6, 2))
+        free, child = min(set(range(len(table) + 1)) - set(table)), self.time + 100
+        (action,) = self.random.choices(
+            ["read", "open", "close", "dup3", "fork", "thread", "exec", "exit"],
+            [40, 15, 15, 5, 1, 1, 2, 2],
+        )
+        if action == "read":
+            self.truth[self.time + 10] = table.get(fd, [None])[0]
+            self.call("read", fd, ret=1 if fd in table else -9)
+        elif action == "open":
+            table[free] = f"/{self.time}", closes
+            self.open(table[free][0], free, closes * CLOEXEC)
+        elif action == "close":
+            self.call("close", fd, ret=0 if table.pop(fd, None) else -9)
+        elif action == "dup3" and fd in table and fd != other:
+            table[other] = table[fd][0], closes
+            self.call("dup3", fd, other, closes * CLOEXEC, ret=other)
+        elif action in ("fork", "thread"):
+            self.threads[child] = (child, dict(table)) if action == "fork" else (pid, table)
+            self.fork(child, self.threads[child][0], flags=0x600 * (action == "thread"))
+        elif action == "exec" and [own for own, _ in self.threads.values()].count(pid) == 1:
+            self.threads[self.tid] = pid, {fd: own for fd, own in table.items() if not own[1]}
+            self.call("execve")
+        elif action == "exit" and self.tid > 3:
+            del self.threads[self.tid]
+            self.event("sched_process_exit", self.tid)
 
 
 def v4(port):
@@ -431,18 +497,22 @@ class Files(TraceTest):
         self.verify(kernel)
 
     def test_a_loss_on_another_cpu_spares_a_lone_thread_that_keeps_running(self):
-        for has_sibling in (False, True):
+        for sibling in ("none", "alive", "gone", "possible"):
             kernel = Kernel()
             kernel.run(0, 1)
-            if has_sibling:
+            if sibling != "possible":
+                kernel.event("lttng_statedump_process_state", 1, 1, 0xA0)
+            if sibling in ("alive", "gone"):
                 kernel.fork(2, pid=1)
             kernel.open("/a", 3)
             kernel.cpu, kernel.tid = 1, 9
             for discarded in (0, 5, 0):
                 kernel.call("lseek", 0)
                 kernel.end_packet(1, discarded)
+            if sibling == "gone":
+                kernel.event("sched_process_exit", 2)
             kernel.cpu = 0
-            kernel.expect({3: None if has_sibling else "/a"}, tid=1)
+            kernel.expect({3: "/a" if sibling == "none" else None}, tid=1)
             kernel.run(1, 0)
             self.verify(kernel)
 
@@ -451,12 +521,129 @@ class Files(TraceTest):
         kernel.run(0, 1)
         kernel.fork(2, pid=1)
         kernel.open("/a", 3)
+        kernel.open("/b", 4)
         for call, file in [("lseek", "/a"), ("close", None)]:
             kernel.cpu = 1
             kernel.call(call, 3)
             kernel.cpu = 0
-            kernel.expect({3: file})
+            kernel.expect({3: file, 4: "/b"})
+        kernel.cpu = 1
+        for call in [("close", 4), *[("close", 9)] * 1024]:
+            kernel.call(*call)
+        kernel.cpu = 0
+        kernel.expect({4: None})
         self.verify(kernel)
+
+    def test_threads_that_may_be_of_one_process(self):
+        kernel = Kernel()
+        kernel.call("chdir", "/d")
+        for fd in (3, 4):
+            kernel.open("a", fd)
+        kernel.fork(5)
+        kernel.tid = 2
+        kernel.call("close", 3)
+        kernel.call("chdir", "/e")
+        kernel.tid = 1
+        kernel.open("b", 6)
+        kernel.expect({3: None, 4: "/d/a", 6: "./b"})
+        kernel.expect({3: "/d/a"}, tid=5)
+        self.verify(kernel)
+
+    def test_a_process_whose_first_thread_is_never_seen(self):
+        kernel = Kernel()
+        for tid in (11, 12):
+            kernel.event("lttng_statedump_process_state", tid, 10, 0)
+        kernel.tid = 11
+        kernel.open("/a", 3)
+        kernel.expect({3: "/a"}, tid=12)
+        self.verify(kernel)
+
+    def test_calls_that_were_left_out(self):
+        for calls, own, inherited in [
+            ([], None, None),
+            ([("close", 9)], "/a", None),
+            ([("close", 9), ("dup", 9)], "/a", "/a"),
+            ([("execve",)], "/a", "/a"),
+        ]:
+            kernel = Kernel()
+            kernel.open("/a", 3)
+            kernel.fork(2)
+            kernel.event("sched_process_exec", "/bin/x", 2)
+            for call in calls:
+                kernel.call(*call, ret=-9)
+            kernel.expect({3: own})
+            kernel.expect({3: inherited}, tid=2)
+            trace = self.verify(kernel)
+            hints = self.ctffs("cat", trace, "spans/io/count-by/@file.tsv").stderr
+            self.assertEqual(b"every close" in hints, own is None)
+
+    def test_a_recorded_program(self):
+        """The figures are those that the program wrote down itself."""
+        rows = self.table(EXAMPLES / "files.tar.xz", "spans/io/stats/@bytes/by/@file,name.tsv")
+        found = {(row["@file"], row["name"]): int(row["sum"]) for row in rows}
+        for file, read, written in [
+            ("/data/shop/early.log", 0, 679),
+            ("/data/shop/early-cloexec.log", 0, 91),
+            ("./input.dat", 70767, 0),
+            ("/data/shop/table.db", 5812, 42627),
+            ("./sub/copy.dat", 0, 22767),
+            ("/data/shop/other.txt", 0, 1710),
+            ("./sub/heir.txt", 0, 333),
+            ("./sub/after-exec.txt", 0, 560),
+            ("/data/shop/by-thread.txt", 0, 799),
+            ("/data/shop/sub/late.txt", 0, 253),
+            ("pipe:237-8", 1044, 1044),
+            ("tcp:127.0.0.1:7913", 131, 7880),
+            ("tcp:127.0.0.1:37872", 7880, 131),
+        ]:
+            moved = [found.get((file, name), 0) for name in ("read", "write")]
+            self.assertEqual(moved, [read, written], file)
+
+    def test_no_file_contradicts_a_simulation(self):
+        known = Counter()
+        for seed in range(60):
+            has_dump, has_losses = seed % 2, seed % 3
+            system = Simulation(seed, has_dump, has_losses)
+            trace = self.write(**system.take_files())
+            found = columns(self, trace, "spans/io", "@time,@file")
+            self.assertGreater(len(found), 50)
+            for when, file in found:
+                if file or (has_dump and not has_losses):
+                    self.assertEqual(file, system.truth[when], (seed, when))
+                known[has_dump, bool(has_losses)] += bool(file)
+        self.assertGreater(min(known.values()), 100)
+
+    @needs_fuse
+    def test_follow(self):
+        kernel = Kernel()
+        kernel.open("/a", 3)
+        kernel.expect({3: "/a"})
+        kernel.event("syscall_entry_openat", CWD, "/b", 0)
+        trace = self.write(**kernel.take_files())
+
+        def wait_for_files(point, selection):
+            wanted = ["@file", *(file or "" for file in kernel.expected)]
+            deadline = time.monotonic() + 30
+            while True:
+                found = (point / selection / "columns/@file.tsv").read_text().splitlines()
+                if len(found) >= len(wanted) or time.monotonic() > deadline:
+                    return self.assertEqual(found, wanted, selection)
+                time.sleep(0.02)
+
+        with self.mounted(trace, "follow") as point:
+            for step in range(3):
+                if step == 1:
+                    kernel.event("syscall_exit_openat", 4)
+                    kernel.fork(2)
+                    kernel.expect({3: "/a", 4: "/b"}, tid=2)
+                if step == 2:
+                    kernel.expect({4: None})
+                    kernel.end_packet(discarded=1)
+                with (trace / "cpu0").open("ab") as stream:
+                    stream.write(kernel.take_files()["cpu0"])
+                wait_for_files(point, "spans/io")
+                wait_for_files(point, "spans/syscall/where/name=read")
+                wait_for_files(point, "events/where/name=syscall_entry_read")
 
     def test_forks_share_a_large_table(self):
         kernel = Kernel()
