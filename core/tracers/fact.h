@@ -38,13 +38,6 @@ enum fact_kind {
 	FACT_CHOSEN_BEGIN, /* two classes that the user has named */
 	FACT_CHOSEN_END,
 
-	/*
-	 * A state dump tells of a table of descriptors. These have `call`, whose `match` is the
-	 * table's address and whose `other` is a tid that uses it. Either may be unknown.
-	 */
-	FACT_DUMPED_TABLE,
-	FACT_DUMPED_FILE, /* the descriptor `fd` is the file `name` */
-
 	/* These have `object`. A handle is an address in a process. */
 	FACT_NODE,	    /* `name` is its whole name */
 	FACT_HANDLE,	    /* it belongs to `owner`; `name` is its topic, and `id` its period */
@@ -59,6 +52,13 @@ enum fact_kind {
 	/* These have `heap`. `name` is the name of the function. */
 	FACT_ALLOCATE,
 	FACT_RELEASE,
+
+	/*
+	 * A state dump tells of a table of descriptors. These have `call`, whose `match` is the
+	 * table's address and whose `other` is a tid that uses it. Either may be unknown.
+	 */
+	FACT_DUMPED_TABLE,
+	FACT_DUMPED_FILE, /* the descriptor `fd` is the file `name` */
 
 	/* These have `call`. `name` is the name of the system call. */
 	FACT_CALL_ENTRY,
