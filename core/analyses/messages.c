@@ -21,11 +21,12 @@ enum {
 	SLOT_COUNT,
 	/* No row keeps these two, which hold while it is being published. */
 	LAYER = SLOT_COUNT,
-	ADDRESS,
+	ADDRESS, /* of the message; or of its publisher, while it is QUEUEING */
 };
 
 /* The matches in the stack of a thread. */
 enum {
+	QUEUEING, /* to the subscriptions of its own process */
 	PUBLISHING,
 	RECEIVED
 };
@@ -79,22 +80,40 @@ static struct open_span *copy_to(struct span_writer *writer, const struct open_s
 	return copy;
 }
 
+/* A publisher serves its own process first, and only then hands the message to the others. */
+static struct open_span *join_queueing(struct span_writer *writer, struct open_span *span,
+				       const struct fact *fact)
+{
+	struct open_span *earlier = open_spans_find(&writer->open, span->key, QUEUEING);
+
+	if (!earlier || earlier->own[ADDRESS] != fact->object.handle)
+		return span;
+	open_spans_stack(&writer->open, earlier, span->key, PUBLISHING);
+	span_drop(writer, span);
+	return earlier;
+}
+
 /* Any layer may be the first: a Python node has no tracepoint in its own library. */
 static void take_publish(struct messages *messages, const struct fact *fact,
 			 struct stack_key thread)
 {
 	struct span_writer *writer = messages->analysis.outputs[0];
-	struct open_span *span = open_spans_find(&writer->open, thread, PUBLISHING);
+	int64_t layer = fact->object.layer,
+		step = layer == LAYER_IN_PROCESS ? QUEUEING : PUBLISHING;
+	struct open_span *span = open_spans_find(&writer->open, thread, step);
 	struct ros_object publisher = ros_objects_find(&messages->objects, fact);
 
-	if (!span || span->own[LAYER] >= fact->object.layer ||
-	    fact->object.layer == LAYER_IN_PROCESS || span->own[ADDRESS] != fact->object.id) {
-		forget(writer, thread, PUBLISHING);
-		span = span_push(writer, fact, NO_STRING, thread, PUBLISHING);
+	if (!span || span->own[LAYER] >= layer || span->own[ADDRESS] != fact->object.id) {
+		forget(writer, thread, step);
+		span = span_push(writer, fact, NO_STRING, thread, step);
 		span->need_not_end = true;
 	}
-	span->own[LAYER] = fact->object.layer;
-	span->own[ADDRESS] = fact->object.id;
+	if (layer == LAYER_CLIENT) {
+		span = join_queueing(writer, span, fact);
+		forget(writer, thread, QUEUEING);
+	}
+	span->own[LAYER] = layer;
+	span->own[ADDRESS] = step == QUEUEING ? fact->object.handle : fact->object.id;
 	if (publisher.topic) {
 		span->name = publisher.topic;
 		span->own[BEGIN_NODE] = publisher.node;
@@ -120,12 +139,12 @@ static void remember(struct messages *messages, const struct open_span *span)
 static void take_send(struct messages *messages, const struct fact *fact, struct stack_key thread)
 {
 	struct span_writer *writer = messages->analysis.outputs[0];
-	struct open_span *span = open_spans_find(&writer->open, thread, PUBLISHING);
+	struct open_span *span =
+		open_spans_find(&writer->open, thread, is_queued(fact) ? QUEUEING : PUBLISHING);
 
 	if (is_queued(fact))
 		forget(writer, stack_of_message(fact), 0);
-	if (!span || fact->object.id == NO_VALUE ||
-	    is_queued(fact) != (span->own[LAYER] == LAYER_IN_PROCESS))
+	if (!span || fact->object.id == NO_VALUE)
 		return;
 	remember(messages, copy_to(writer, span, stack_of_message(fact), 0));
 	if (!is_queued(fact))
@@ -213,8 +232,8 @@ static void take(struct analysis *analysis, const struct fact *fact)
 	} else {
 		if (fact->kind == FACT_CALLBACK_START)
 			take_start(messages, fact, thread);
-		forget(writer, thread, PUBLISHING);
-		forget(writer, thread, RECEIVED);
+		for (int64_t step = QUEUEING; step <= RECEIVED; step++)
+			forget(writer, thread, step);
 	}
 }
 
@@ -227,7 +246,7 @@ static void clear(struct analysis *analysis)
 }
 
 static const struct analysis_type message_analysis = {
-	.version = 1,
+	.version = 2,
 	.facts = FACT_BIT(FACT_PUBLISH) | FACT_BIT(FACT_SEND) | FACT_BIT(FACT_RECEIVE) |
 		 FACT_BIT(FACT_CALLBACK_START) | FACT_BIT(FACT_CALLBACK_END) | ROS_OBJECT_FACTS,
 	.size = sizeof(struct messages),
@@ -246,9 +265,10 @@ const struct span_kind message_kind = {
 	.name = "message",
 	.description = "A span is one ROS 2 message, from its publication to the start of a "
 		       "callback that takes it.",
-	.events_to_record = "Record ros2:* with the vpid and vtid contexts, as `ros2 trace` does, "
-			    "from before the nodes start. Before Jazzy, also record dds:write from "
-			    "a DDS that is built with tracepoints.",
+	.events_to_record =
+		"Record ros2:* with the vpid and vtid contexts, as `ros2 trace` does, "
+		"from before the nodes start. Before Jazzy, messages between processes also need "
+		"CARET, or dds:write from a DDS that is built with tracepoints.",
 	.begin_facts = FACT_BIT(FACT_SEND),
 	.end_facts = FACT_BIT(FACT_RECEIVE),
 	.analysis = &message_analysis,

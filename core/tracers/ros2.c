@@ -87,14 +87,23 @@ static const struct fact_rule facts[] = {
 	PUBLISHES("rclcpp_intra_publish", "publisher_handle"),
 	PUBLISHES("rcl_publish", "publisher_handle"),
 	PUBLISHES("rmw_publish", "rmw_publisher_handle"),
-	/* Before Jazzy, only a DDS that has tracepoints of its own tells the timestamp. */
+	/* Before Jazzy, only CARET, or a DDS with tracepoints of its own, tells the timestamp. */
 	{"ros2:rmw_publish", FACT_SEND, {NEED(object.id, "timestamp")}, check_timestamp},
 	{"dds:write", FACT_SEND, {NEED(object.id, "timestamp")}, check_timestamp},
+	{"ros2_caret:dds_bind_addr_to_stamp",
+	 FACT_SEND,
+	 {NEED(object.id, "source_stamp")},
+	 check_timestamp},
 	{"ros2:rclcpp_ring_buffer_enqueue", FACT_SEND, {IN_QUEUE}},
 	{"ros2:rmw_take",
 	 FACT_RECEIVE,
 	 {HANDLE("rmw_subscription_handle"), NEED(object.id, "source_timestamp"),
 	  MAY_HAVE(object.alias, "taken")},
+	 check_timestamp},
+	/* Early releases of CARET have this instead. */
+	{"ros2:dispatch_subscription_callback",
+	 FACT_RECEIVE,
+	 {HANDLE("callback"), NEED(object.id, "source_stamp")},
 	 check_timestamp},
 	{"ros2:rclcpp_ring_buffer_dequeue", FACT_RECEIVE, {IN_QUEUE}},
 	/* The executor has moved on, so a message that it took before gets no callback. */
