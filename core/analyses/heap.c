@@ -38,6 +38,21 @@ static void release(struct analysis *analysis, const struct fact *fact, int64_t 
 	span_end(writer, block, fact);
 }
 
+/* The free() of a block that is given up goes unseen, so the block is not known to be a leak. */
+static COLD void give_up_oldest(struct span_writer *writer)
+{
+	g_autoptr(GArray) positions = open_spans_list(&writer->open);
+
+	for (size_t i = 0; i < positions->len / 4; i++) {
+		struct open_span *block =
+			open_span_at(&writer->open, g_array_index(positions, uint32_t, i));
+
+		block->flags |= SPAN_IS_LOSSY;
+		span_abandon(writer, block, MAX_SYSTEM_TIME);
+		writer->rows->passed_over[PASSED_TOO_MANY_OPEN]++;
+	}
+}
+
 static void allocate(struct analysis *analysis, const struct fact *fact)
 {
 	struct span_writer *writer = analysis->outputs[0];
@@ -55,6 +70,8 @@ static void allocate(struct analysis *analysis, const struct fact *fact)
 		if (interval_list_overlaps(losses, (struct interval){old->begin, fact->time}))
 			span_abandon(writer, old, fact->time);
 	}
+	if (UNLIKELY(writer->open.count >= MAX_OPEN_SPANS))
+		give_up_oldest(writer);
 	span_push(writer, fact, fact->name, stack, 0)->own[BYTES] = fact->heap.bytes;
 }
 
@@ -71,27 +88,41 @@ static void take(struct analysis *analysis, const struct fact *fact)
 }
 
 static const struct analysis_type heap_analysis = {
-	.version = 1,
+	.version = 2,
 	.facts = FACT_BIT(FACT_ALLOCATE) | FACT_BIT(FACT_RELEASE),
 	.size = sizeof(struct analysis),
 	.take = take,
 };
 
-/* Unlike the field of the events, it never falls back on the caller of free(). */
+enum {
+	FUNCTION,
+	BINARY,
+	SOURCE
+};
+
+/* Unlike the fields of the events, these never fall back on the caller of free(). */
 static COLUMN_READER(read_caller)
 {
 	struct symbols *symbols = span_record_of(record)->system->symbols;
 	struct record event;
 
-	return symbols && span_find_event(record, SIDE_BEGIN, &event)
-		       ? value_of_string(symbols_find_ip(symbols, event.cursor).function)
-		       : ABSENT_VALUE;
+	if (!symbols || !span_find_event(record, SIDE_BEGIN, &event))
+		return ABSENT_VALUE;
+
+	struct symbol caller = symbols_find_ip(symbols, event.cursor);
+	const char *parts[] = {caller.function, caller.binary, caller.source};
+
+	return value_of_string(parts[bound->column->slot]);
 }
 
 static const struct column columns[] = {
 	SPAN_NUMBER_COLUMN("@bytes", "bytes", UNIT_NONE, SPAN_OWN_SLOTS + BYTES,
 			   "the size that was asked for"),
-	{"@func", "func", TEXT_TYPE, read_caller, 0, "the function that allocated it",
+	{"@func", "func", TEXT_TYPE, read_caller, FUNCTION, "the function that allocated it",
+	 RECORD_NEEDS_SYMBOLS, .is_stable = true},
+	{"@bin", NULL, TEXT_TYPE, read_caller, BINARY, "the binary of that function",
+	 RECORD_NEEDS_SYMBOLS, .is_stable = true},
+	{"@src", NULL, TEXT_TYPE, read_caller, SOURCE, "the file and line of the allocation",
 	 RECORD_NEEDS_SYMBOLS, .is_stable = true},
 };
 

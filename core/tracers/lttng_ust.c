@@ -9,11 +9,16 @@ static bool name_function(struct fact *fact, struct fact_input *input)
 	return true;
 }
 
-static bool finish_block(struct fact *fact, struct fact_input *input)
+static bool name_allocator(struct fact_binding *binding, struct event_class *class)
 {
-	const char *class = event_class_label(input->event->cursor->decoder.class);
+	binding->initial.name = string_table_add(
+		binding->strings, NULL, bytes_of(strrchr(event_class_label(class), ':') + 1));
+	return true;
+}
 
-	fact->name = fact_input_string(input, bytes_of(strrchr(class, ':') + 1));
+/* A call that failed has no address. */
+static bool finish_block(struct fact *fact, G_GNUC_UNUSED struct fact_input *input)
+{
 	fact->heap.bytes = fact->heap.bytes < 0 ? NO_VALUE : fact->heap.bytes;
 	return fact->heap.address;
 }
@@ -41,7 +46,11 @@ static bool finish_realloc(struct fact *fact, struct fact_input *input)
 	return finish_block(fact, input) || !fact->heap.bytes;
 }
 
-#define BLOCK(field) PROCESS(heap.process), NEED(heap.address, field), NEED(heap.bytes, "size")
+/* clang-format off */
+#define ALLOCATES(function, finish, ...) \
+	{"lttng_ust_libc:" function, FACT_ALLOCATE, \
+	 {PROCESS(heap.process), NEED(heap.bytes, "size"), __VA_ARGS__}, finish, name_allocator}
+/* clang-format on */
 
 static const struct fact_rule facts[] = {
 	{"lttng_ust_cyg_profile:func_entry",
@@ -56,20 +65,14 @@ static const struct fact_rule facts[] = {
 	{"lttng_ust_cyg_profile_fast:func_exit",
 	 FACT_FUNCTION_EXIT,
 	 {MAY_HAVE(pair.match, "addr")}},
-	{"lttng_ust_libc:malloc", FACT_ALLOCATE, {BLOCK("ptr")}, finish_block},
-	{"lttng_ust_libc:memalign", FACT_ALLOCATE, {BLOCK("ptr")}, finish_block},
-	{"lttng_ust_libc:calloc",
-	 FACT_ALLOCATE,
-	 {BLOCK("ptr"), NEED(heap.old_address, "nmemb")},
-	 finish_calloc},
-	{"lttng_ust_libc:posix_memalign",
-	 FACT_ALLOCATE,
-	 {BLOCK("out_ptr"), NEED(heap.old_address, "result")},
-	 finish_posix_memalign},
-	{"lttng_ust_libc:realloc",
-	 FACT_ALLOCATE,
-	 {BLOCK("ptr"), NEED(heap.old_address, "in_ptr")},
-	 finish_realloc},
+	ALLOCATES("malloc", finish_block, NEED(heap.address, "ptr")),
+	ALLOCATES("memalign", finish_block, NEED(heap.address, "ptr")),
+	ALLOCATES("calloc", finish_calloc, NEED(heap.address, "ptr"),
+		  NEED(heap.old_address, "nmemb")),
+	ALLOCATES("realloc", finish_realloc, NEED(heap.address, "ptr"),
+		  NEED(heap.old_address, "in_ptr")),
+	ALLOCATES("posix_memalign", finish_posix_memalign, NEED(heap.address, "out_ptr"),
+		  NEED(heap.old_address, "result")),
 	{"lttng_ust_libc:free",
 	 FACT_RELEASE,
 	 {PROCESS(heap.process), NEED(heap.address, "ptr")},
