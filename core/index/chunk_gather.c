@@ -1,7 +1,7 @@
 #include "core/index/chunk_gather.h"
 
-#include "core/index/key_sort.h"
 #include "core/index/shared_windows.h"
+#include "core/util/radix_sort.h"
 
 /* Data is prefetched this many shares or events before its use. */
 #define SHARES_AHEAD 3
@@ -22,11 +22,9 @@ struct saved_event {
 struct gathering {
 	struct chunk_request *request;
 	struct chunk_input input;
-	struct buffer packets, events, sort_scratch;
-	/* For each event, these have its key and its offset into `events`, in words of 8 bytes. */
-	nanos *keys;
-	uint32_t *offsets;
-	uint32_t *order;
+	struct buffer packets, events;
+	/* For each event, its time and below that 32 bits of its offset into `events`, in words. */
+	uint128 *keys, *scratch;
 	uint32_t count, capacity;
 	struct buffer shares; /* This is an array of struct chunk_stream. */
 };
@@ -73,8 +71,8 @@ static void save_events(struct gathering *gathering, nanos key, const struct buf
 		 * The subtraction keeps the key out of a vector register. Loading it into one would
 		 * wait for every store before, and those miss the processor's cache.
 		 */
-		gathering->keys[count] = key - request->chunk->time_range.first;
-		gathering->offsets[count] = gathering->events.length / 8;
+		gathering->keys[count] = (uint128)(key - request->chunk->time_range.first) << 32 |
+					 gathering->events.length / 8;
 		save_event(&gathering->events, cursor, saved_packet, is_first);
 	}
 	gathering->count = count;
@@ -213,11 +211,9 @@ static const struct saved_event *event_at(const struct gathering *gathering, uin
 
 static void visit_events(struct gathering *gathering)
 {
-	uint32_t *order = gathering->order;
+	uint128 *order = gathering->keys;
 
-	key_sort(gathering->keys, gathering->count, order, &gathering->sort_scratch);
-	for (size_t i = 0; i < gathering->count; i++)
-		order[i] = gathering->offsets[order[i]];
+	radix_sort(order, gathering->scratch, gathering->count);
 	/* Past the last event, the first one is prefetched instead. */
 	memset(order + gathering->count, 0, 2 * EVENTS_AHEAD * sizeof(*order));
 	for (size_t i = 0; i < gathering->count; i++) {
@@ -241,11 +237,9 @@ static void gathering_free(void *data)
 
 	buffer_clear(&gathering->packets);
 	buffer_clear(&gathering->events);
-	buffer_clear(&gathering->sort_scratch);
 	buffer_clear(&gathering->shares);
 	g_free(gathering->keys);
-	g_free(gathering->offsets);
-	g_free(gathering->order);
+	g_free(gathering->scratch);
 	g_free(gathering);
 }
 
@@ -255,10 +249,8 @@ static void make_room(struct gathering *gathering, uint32_t events)
 	if (events < gathering->capacity)
 		return;
 	gathering->capacity = events + events / 4 + 1;
-	gathering->keys = g_renew(nanos, gathering->keys, gathering->capacity);
-	gathering->offsets = g_renew(uint32_t, gathering->offsets, gathering->capacity);
-	gathering->order =
-		g_renew(uint32_t, gathering->order, gathering->capacity + 2 * EVENTS_AHEAD);
+	gathering->keys = g_renew(uint128, gathering->keys, gathering->capacity + 2 * EVENTS_AHEAD);
+	gathering->scratch = g_renew(uint128, gathering->scratch, gathering->capacity);
 }
 
 static void gather(struct chunk_request *request)

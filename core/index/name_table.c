@@ -1,8 +1,8 @@
 #include "core/index/name_table.h"
 
 #include "core/index/chunk_gather.h"
-#include "core/index/key_sort.h"
 #include "core/util/number_format.h"
+#include "core/util/radix_sort.h"
 
 /* Reading one event on its own costs about as much as passing this many. */
 #define RARITY 256
@@ -25,12 +25,11 @@ struct name_table {
 };
 
 struct table_builder {
-	/* For each event of the chunk, these have its name, its place, and its rank by name. */
-	nanos *names;
+	/* For each event of the chunk: its name above its 32-bit index, and its place. */
+	uint128 *names;
 	struct table_place *places;
-	uint32_t *order;
 	uint32_t count, capacity;
-	struct buffer sort_scratch, entries, packed;
+	struct buffer entries, packed;
 };
 
 struct name_tables *name_tables_new(void)
@@ -70,11 +69,11 @@ static void note_place(void *context, const struct record *record)
 
 	if (UNLIKELY(builder->count == builder->capacity)) {
 		builder->capacity += builder->capacity / 2 + KIB;
-		builder->names = g_renew(nanos, builder->names, builder->capacity);
+		builder->names = g_renew(uint128, builder->names, builder->capacity);
 		builder->places = g_renew(struct table_place, builder->places, builder->capacity);
-		builder->order = g_renew(uint32_t, builder->order, builder->capacity);
 	}
-	builder->names[builder->count] = cursor->decoder.class->name_number;
+	builder->names[builder->count] =
+		(uint64_t)cursor->decoder.class->name_number << 32 | builder->count;
 	builder->places[builder->count++] =
 		(struct table_place){{[PLACE_STREAM] = cursor->packet->file->stream->number,
 				      [PLACE_PACKET] = cursor->packet_index,
@@ -88,8 +87,6 @@ static void builder_free(void *data)
 
 	g_free(builder->names);
 	g_free(builder->places);
-	g_free(builder->order);
-	buffer_clear(&builder->sort_scratch);
 	buffer_clear(&builder->entries);
 	buffer_clear(&builder->packed);
 	g_free(builder);
@@ -124,24 +121,24 @@ static char *place_pack(const struct place_layout *layout, const struct table_pl
 	return at;
 }
 
-/* Fills `entries` and `packed`. The sort is stable, so each name's events stay in time order. */
+/* Fills `entries` and `packed`. Each name's events stay in time order. */
 static struct place_layout pack_places(struct table_builder *builder,
 				       const struct event_index *index, const struct chunk *chunk)
 {
 	const struct place_layout layout = choose_layout(builder->places, builder->count);
-	const uint32_t *order = builder->order;
+	g_autofree uint128 *scratch = g_new(uint128, builder->count);
 	char *at = buffer_reserve(&builder->packed, builder->count * sizeof(struct table_place));
 
-	key_sort(builder->names, builder->count, builder->order, &builder->sort_scratch);
+	radix_sort(builder->names, scratch, builder->count);
 	for (uint32_t first = 0, end = 0; first < builder->count; first = end) {
-		struct name_entry entry = {.name = (uint32_t)builder->names[order[first]]};
+		struct name_entry entry = {.name = (uint32_t)(builder->names[first] >> 32)};
 
-		while (end < builder->count && builder->names[order[end]] == entry.name)
+		while (end < builder->count && builder->names[end] >> 32 == entry.name)
 			end++;
 		if (!name_table_takes(index, chunk, end - first))
 			continue;
 		for (uint32_t i = first; i < end; i++)
-			at = place_pack(&layout, &builder->places[order[i]], at);
+			at = place_pack(&layout, &builder->places[(uint32_t)builder->names[i]], at);
 		buffer_commit(&builder->packed, at);
 		entry.end = builder->packed.length;
 		buffer_append(&builder->entries, &entry, sizeof(entry));

@@ -2,7 +2,7 @@
 
 #include "core/util/number_format.h"
 
-#define FIRST_PENDING_ROWS 16
+#define FIRST_PENDING_ROWS 1
 
 typedef uint64_t slot_pair __attribute__((vector_size(16), aligned(8), may_alias));
 

@@ -18,6 +18,14 @@ static void insertion_sort(uint128 *keys, size_t count)
 	}
 }
 
+static bool is_sorted(const uint128 *keys, size_t count)
+{
+	for (size_t i = 1; i < count; i++)
+		if (keys[i] < keys[i - 1])
+			return false;
+	return true;
+}
+
 /* Orders the keys by one digit, which lies in one half of them, and tells where each digit ends. */
 static void distribute(uint128 *keys, uint128 *scratch, size_t count, unsigned shift,
 		       uint32_t ends[DIGIT_COUNT + 1])
@@ -46,7 +54,7 @@ static void sort(uint128 *keys, uint128 *scratch, size_t count, uint64_t first,
 
 	if (count <= INSERTION_SORT_KEYS)
 		insertion_sort(keys, count);
-	else
+	else if (!is_sorted(keys, count))
 		for (size_t i = 1; i < count; i++)
 			differing |= keys[i] ^ keys[0];
 	if (!differing) {

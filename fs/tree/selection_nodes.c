@@ -77,9 +77,13 @@ static struct event_file *open_class_table(const struct tree_node *node, GError 
 {
 	g_auto(scoped_event_counts) counts = {0};
 
-	return event_nodes_count(node, &counts, error)
-		       ? answers_open_result(node, class_table_new(node->session->index, &counts))
-		       : NULL;
+	if (!event_nodes_count(node, &counts, error))
+		return NULL;
+
+	struct result_table *table = class_table_new(node->session->index, &counts);
+
+	table->table.shows_damage = true;
+	return answers_open_result(node, table);
 }
 
 static bool fill_timeline(const struct tree_node *node, struct buffer *out, GError **error)

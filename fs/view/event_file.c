@@ -167,9 +167,10 @@ char *event_file_damage(const struct event_file *file)
 {
 	const struct event_file_spec *spec = &file->spec;
 	const char *name = spec->file ? spec->file->name : NULL;
+	const struct table *table = spec->selection ? spec->selection->table : spec->table;
 	char *damage = NULL;
 
-	if (spec->format->shows_damage || (spec->selection && spec->selection->table->shows_damage))
+	if (spec->format->shows_damage || (table && table->shows_damage))
 		return NULL;
 	if (!spec->packet)
 		damage = problems_first_error(file->session->trace_set->problems, name);

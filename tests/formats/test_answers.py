@@ -242,8 +242,8 @@ class Spans(TraceTest):
         self.assertEqual(
             self.events(trace, "spans/syscall/names.jsonl"),
             [
-                {"name": "read", **statistics([1500, 20]), "lossy": 0, "unfinished": 0},
-                {"name": "write", **statistics([300]), "lossy": 0, "unfinished": 1},
+                {"name": name, **statistics(times), "lossy": 0, "unfinished": left, "running": sum(times)}
+                for name, times, left in (("read", [1500, 20], 0), ("write", [300], 1))
             ],
         )
         self.assertEqual(
@@ -261,7 +261,7 @@ class Spans(TraceTest):
     def test_the_kinds_that_a_trace_has_and_lacks(self):
         trace = self.record()
         self.assertCountEqual(
-            self.ls(trace, "spans"), ["README", "between", "running", "state", "syscall", "wakeup"]
+            self.ls(trace, "spans"), "README between io running state syscall wakeup".split()
         )
         self.assertRegex(
             self.cat(trace, "spans/README"), r"(?s)syscall .* lacks.*-finstrument-functions"

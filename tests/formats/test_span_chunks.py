@@ -70,7 +70,7 @@ class SpanChunks(TraceTest):
         for _ in range(2):
             self.assertEqual(columns(self, trace, "spans/function", FIELDS), program.spans)
             self.assertEqual(names_total(self, trace, "function", "unfinished"), program.unfinished)
-            self.assertTrue(list(Path(self.environment["XDG_CACHE_HOME"]).glob("*/*-index*")))
+            self.assertTrue(list(Path(self.environment["XDG_CACHE_HOME"]).glob("*/*.ctffs-cache")))
         self.assertEqual(
             names_total(self, trace, "function/where/@tid>0", "unfinished"), program.unfinished
         )

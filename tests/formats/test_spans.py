@@ -81,6 +81,7 @@ class Spans(TraceTest):
     def test_running_and_wakeup(self):
         kernel = Recording(KERNEL)
         kernel.switch(1, 0, 7)
+        kernel.add(1, "tick", 0, cpu=1)
         kernel.add(2, "sched_wakeup", "t7", 7)
         kernel.add(3, "sched_wakeup", "before", 8)
         kernel.add(4, "sched_wakeup", "before", 8)
@@ -90,7 +91,7 @@ class Spans(TraceTest):
         self.assertCountEqual(
             self.spans(kernel, "running", "name,@tid,@cpu,@time,@duration"),
             [("t0", 0, 0, 1, 0), ("t7", 7, 0, 1, 11), ("t9", 9, 0, 12, 8)]
-            + [("t0", 0, 1, 10, 0), ("t8", 8, 1, 10, 10)],
+            + [("t0", 0, 1, 1, 9), ("t8", 8, 1, 10, 10)],
         )
         self.assertEqual(
             columns(self, self.trace, "spans/wakeup", "name,@tid,begin.@tid,@time,@duration"),

@@ -46,7 +46,7 @@ void column_writer_init(struct column_writer *writer, struct parquet_type type,
 
 void column_writer_clear(struct column_writer *writer)
 {
-	dictionary_clear(&writer->dictionary);
+	key_set_clear(&writer->dictionary);
 	g_free(writer->numbers);
 	g_free(writer->known_texts);
 	buffer_clear(&writer->plain_values);
@@ -144,17 +144,18 @@ static void put_dictionary_numbers(const struct column_writer *writer, const uin
 /* Finds the numbers of the page's values in the dictionary. It fails if that becomes full. */
 static bool look_up_values(struct column_writer *writer, uint64_t *found)
 {
-	struct dictionary *dictionary = &writer->dictionary;
+	struct key_set *dictionary = &writer->dictionary;
 	const uint64_t *values = writer->numbers;
 
 	for (size_t i = 0, count = writer->value_count; i < count; i++) {
-		found[i] = dictionary_find(dictionary, values[i], (struct bytes){0});
-		if (LIKELY(found[i] != NO_INDEX))
+		found[i] = i && values[i] == values[i - 1]
+				   ? found[i - 1]
+				   : key_set_find(dictionary, BYTES_OF(values[i]));
+		if (LIKELY(found[i] != KEY_NOT_FOUND))
 			continue;
 		if (dictionary->count == MAX_DICTIONARY_NUMBERS)
 			return false;
-		found[i] = dictionary_add_number(dictionary, values[i],
-						 parquet_type_size(writer->type));
+		found[i] = key_set_add(dictionary, BYTES_OF(values[i]));
 		bounds_add_numbers(&writer->bounds, writer->type, &values[i], 1);
 	}
 	return true;
@@ -250,13 +251,13 @@ static NEVER_INLINE void add_new_text(struct column_writer *writer, struct bytes
 	bounds_add_text(&writer->bounds, text);
 	if (writer->uses_dictionary &&
 	    (writer->dictionary.count == MAX_DICTIONARY_TEXTS ||
-	     writer->dictionary.page.length + text.size > MAX_DICTIONARY_BYTES)) {
+	     writer->dictionary.keys.length + text.size > MAX_DICTIONARY_BYTES)) {
 		column_writer_end_page(writer);
 		writer->uses_dictionary = false;
 		g_clear_pointer(&writer->known_texts, g_free);
 	}
 	if (writer->uses_dictionary) {
-		column_writer_add_number(writer, dictionary_add_text(&writer->dictionary, text));
+		column_writer_add_number(writer, key_set_add(&writer->dictionary, text));
 		return;
 	}
 	parquet_put_little_endian(&writer->plain_values, text.size, sizeof(uint32_t));
@@ -268,11 +269,10 @@ static NEVER_INLINE void add_new_text(struct column_writer *writer, struct bytes
 
 void column_writer_add_text(struct column_writer *writer, struct bytes text)
 {
-	uint32_t number = writer->uses_dictionary ? dictionary_find(&writer->dictionary,
-								    dictionary_text_key(text), text)
-						  : NO_INDEX;
+	uint32_t number =
+		writer->uses_dictionary ? key_set_find(&writer->dictionary, text) : KEY_NOT_FOUND;
 
-	if (number == NO_INDEX)
+	if (number == KEY_NOT_FOUND)
 		add_new_text(writer, text);
 	else
 		column_writer_add_number(writer, number);
@@ -290,6 +290,26 @@ void column_writer_add_known_text(struct column_writer *writer, const void *owne
 		(struct known_text){owner, key, (uint32_t)writer->numbers[writer->value_count - 1]};
 }
 
+static void put_dictionary(struct column_writer *writer, struct buffer *out)
+{
+	struct buffer *plain = &writer->workspace->plain;
+
+	plain->length = 0;
+	for (uint32_t i = 0; i < writer->dictionary.count; i++) {
+		struct bytes value = key_set_key(&writer->dictionary, i);
+		uint64_t number;
+
+		if (writer->type.kind == PARQUET_STRING) {
+			parquet_put_little_endian(plain, value.size, sizeof(uint32_t));
+			buffer_append(plain, value.data, value.size);
+		} else {
+			memcpy(&number, value.data, sizeof(number));
+			parquet_put_little_endian(plain, number, parquet_type_size(writer->type));
+		}
+	}
+	put_page(writer, PAGE_DICTIONARY, ENCODING_PLAIN, plain, out);
+}
+
 const struct column_summary *column_writer_finish(struct column_writer *writer, struct buffer *out)
 {
 	struct column_summary *summary = &writer->summary;
@@ -297,7 +317,7 @@ const struct column_summary *column_writer_finish(struct column_writer *writer, 
 
 	column_writer_end_page(writer);
 	if (writer->summary.encodings & BIT(ENCODING_RLE_DICTIONARY))
-		put_page(writer, PAGE_DICTIONARY, ENCODING_PLAIN, &writer->dictionary.page, out);
+		put_dictionary(writer, out);
 	summary->dictionary_size = out->length - start;
 	buffer_append(out, writer->pages.data, writer->pages.length);
 	buffer_clear(&writer->pages);

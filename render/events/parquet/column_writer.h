@@ -11,9 +11,9 @@
  */
 #pragma once
 
+#include "core/util/key_set.h"
 #include <zstd.h>
 
-#include "render/events/parquet/dictionary.h"
 #include "render/events/parquet/encodings.h"
 #include "render/events/parquet/statistics.h"
 
@@ -53,7 +53,7 @@ struct column_writer {
 	struct parquet_type type;
 	struct buffer plain_values; /* Decimals, and texts outside the dictionary, are kept here. */
 
-	struct dictionary dictionary;
+	struct key_set dictionary; /* of texts, or of numbers as uint64_t */
 	/* `known_texts` has 1 << KNOWN_TEXT_BITS entries, or is NULL. */
 	struct known_text *known_texts;
 	struct page_workspace *workspace;
@@ -82,7 +82,7 @@ void column_writer_add_text(struct column_writer *writer, struct bytes text);
 
 static inline size_t known_text_slot(const void *owner, uint64_t key)
 {
-	return ((uintptr_t)owner + key) * DICTIONARY_MULTIPLIER >> (64 - KNOWN_TEXT_BITS);
+	return hash_word((uintptr_t)owner, key) >> (64 - KNOWN_TEXT_BITS);
 }
 
 /*
