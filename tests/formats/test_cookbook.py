@@ -1,206 +1,150 @@
 #!/usr/bin/env python3
-"""The examples that run on the cookbook's traces print what their pages show, and each answer of
-the cookbook is what the simulation really did."""
+"""The manual's examples print what it shows, and the cookbook's answers are what the traced
+programs really did. With UPDATE_MANUAL=1, the outputs and the pictures are written anew first."""
 
 import contextlib
+import os
 import re
-import shlex
 import shutil
 import subprocess
-from collections import Counter, defaultdict
 from pathlib import Path
 
-from cookbook_traces import MS, write_all
 from harness import CTFFS, TraceTest, main, needs_fuse
-from plain import EPOCH_NS
 
-DOC = Path(__file__).resolve().parents[2] / "doc"
-
-
-def examples(page):
-    """Yields the heading, the command and the output of each example."""
-    pattern = r"^#+ ([^\n]*)|^```console\n(.*?)^```"
-    heading = None
-    for title, block in re.findall(pattern, (DOC / page).read_text(), re.M | re.S):
-        heading = title or heading
-        for command, output in re.findall(r"^\$ ((?:.*[\\|]\n)*.*\n)((?:[^$].*\n)*)", block, re.M):
-            yield heading, command, output
-
-
-def duration(ns):
-    for unit, size in (("s", 10**9), ("ms", 10**6), ("us", 10**3)):
-        if ns >= size:
-            return f"{ns // size}.{ns * 1000 // size % 1000:03}{unit}"
-    return f"{ns}ns"
+SOURCE = Path(__file__).resolve().parents[2]
+PAGES = [SOURCE / "README", *sorted(SOURCE.glob("doc/*.md"))]
+UPDATES = os.environ.get("UPDATE_MANUAL")
+BLOCK = re.compile(r"(?<=^```console\n).*?(?=^```$)", re.M | re.S)
+EXAMPLE = re.compile(r"^\$ ((?:.*[\\|]\n)*.*\n)((?:(?!\$ ).*\n)*)", re.M)
+CHAIN = "examples/chain.tar.xz"
+REQUESTS = "spans/paired/where/name=demo:request"
+PICTURES = {
+    "timeline.svg": (CHAIN, f"{REQUESTS}/where/id=10/why/timeline.svg"),
+    "flame.svg": (
+        "examples/functions/words.tar.gz",
+        "spans/function/flame.svg",
+        "symbols=examples/functions/words.nm",
+    ),
+}
 
 
-def grouped(pairs):
-    groups = defaultdict(list)
-    for key, value in pairs:
-        groups[key].append(value)
-    return sorted(groups.items(), key=lambda group: -sum(group[1]))
+def answers():
+    """Returns the words of each line of each of the cookbook's answers, by its question."""
+    sections = re.findall(
+        r"^#+ (.*)\n((?:(?!#).*\n)*)", (SOURCE / "doc/cookbook.md").read_text(), re.M
+    )
+    return {
+        question: [line.split() for line in EXAMPLE.search(block)[2].splitlines()]
+        for question, text in sections
+        for block in BLOCK.findall(text)
+    }
 
 
-def statistics(pairs):
-    """Returns the words of each row of a table of durations, greatest sum first."""
-    rows = []
-    for key, values in grouped(pairs):
-        count, ordered = len(values), sorted(values)
-        ranks = [ordered[-(-count * share // 100) - 1] for share in (50, 90, 99)]
-        figures = [sum(values), ordered[0], sum(values) // count, *ranks, ordered[-1]]
-        rows.append([key, str(count), *map(duration, figures)])
-    return rows
+def ms(text):
+    return float(text.removesuffix("ms"))
 
 
-def rows(text, header=1):
-    return [line.split() for line in text.splitlines()[header:]]
+class Manual(TraceTest):
+    def setUp(self):
+        super().setUp()
+        self.environment.update(PATH=f"{CTFFS.parent}:/usr/bin:/bin", LC_ALL="C")
+        self.enterContext(contextlib.chdir(self.scratch))
+        for folder in ("examples", "tests"):
+            Path(folder).symlink_to(SOURCE / folder)
 
+    def run_example(self, example):
+        command = example[1]
+        if command == f"ctffs {CHAIN} mnt\n":
+            return f"$ {command}"
+        result = self.execute(
+            "bash", "-c", f"exec 2>&1; {command}", status=None, stdin=subprocess.DEVNULL
+        )
+        return f"$ {command}{result.stdout.decode()}"
 
-def length(interval):
-    return interval.end - interval.begin
+    def compare(self, path, text):
+        if UPDATES:
+            path.write_text(text)
+        self.assertEqual(path.read_text(), text)
 
-
-class Cookbook(TraceTest):
-    def replay(self, page):
-        """Returns the outputs under each heading. The mounts last until the test ends."""
+    @needs_fuse
+    def test_every_example_prints_what_is_shown(self):
         for program in ("jq", "sqlite3"):
             if not shutil.which(program):
                 self.skipTest(f"{program} is not installed")
-        self.environment.update(PATH=f"{CTFFS.parent}:/usr/bin:/bin", LC_ALL="C")
         if self.execute("python3", "-c", "import pandas", status=None).returncode:
             self.skipTest("pandas is not installed")
-        self.monday, self.tuesday, self.shop = write_all(self.scratch)
-        self.enterContext(contextlib.chdir(self.scratch))
-        outputs = defaultdict(list)
-        for heading, command, shown in examples(page):
-            if mount := re.fullmatch(r"ctffs (monday|shop) (\w+)(?: -o (.*))?\n", command):
-                point = self.enterContext(self.mounted(mount[1], mount[3] or ""))
-                Path(mount[2]).symlink_to(point)
-                continue
-            result = self.execute(
-                "bash", "-c", f"exec 2>&1; {command}", status=None, stdin=subprocess.DEVNULL
-            )
-            self.assertEqual(result.stdout.decode(), shown, shlex.quote(command))
-            outputs[heading].append(shown)
-        return outputs
+        Path("mnt").symlink_to(self.enterContext(self.mounted(CHAIN)))
+        for page in PAGES:
+            with self.subTest(page.name):
+                text = page.read_text()
+                self.compare(page, BLOCK.sub(lambda it: EXAMPLE.sub(self.run_example, it[0]), text))
 
-    @needs_fuse
-    def test_the_page_of_answers(self):
-        self.assertTrue(self.replay("answers.md"))
+    def test_the_pictures_are_what_ctffs_draws(self):
+        for name, question in PICTURES.items():
+            self.compare(SOURCE / "doc" / name, self.cat(*question))
 
-    @needs_fuse
-    def test_the_page_of_selections(self):
-        self.assertTrue(self.replay("selections.md"))
+    def test_every_derived_field_is_described(self):
+        manual = "".join(page.read_text() for page in PAGES)
+        tables = [(CHAIN, path) for path in ("events", "spans/io", f"{REQUESTS}/why")]
+        for trace, path in [*tables, ("examples/heap/leaky.tar.gz", "spans/heap")]:
+            refusal = self.ctffs("cat", trace, f"{path}/columns/@none.tsv", status=1).stderr
+            fields = re.findall(r"@\w+", refusal.decode().partition("they have")[2])
+            self.assertIn("@tid", fields)
+            self.assertEqual([field for field in fields if f"`{field}`" not in manual], [])
 
-    @needs_fuse
-    def test_the_page_of_spans(self):
-        self.assertTrue(self.replay("spans.md"))
+    def test_every_link_leads_somewhere(self):
+        for page in PAGES:
+            for name, anchor in re.findall(r"\]\(([\w./]*)(?:#([\w-]+))?\)", page.read_text()):
+                with self.subTest(f"{page.name}: {name}#{anchor}"):
+                    text = (page.parent / name if name else page).read_text().lower()
+                    titles = [
+                        re.sub(r"[^\w -]", "", it) for it in re.findall(r"(?m)^#+ (.*)", text)
+                    ]
+                    self.assertIn(
+                        anchor.replace("-", " "), ["", *(it.replace("-", " ") for it in titles)]
+                    )
 
-    @needs_fuse
-    def test_every_recipe_has_the_right_answer(self):
-        outputs = self.replay("cookbook.md")
-        self.check_what_is_slow(outputs)
-        self.check_who_used_the_cpu(outputs)
-        self.check_waits_failures_and_leaks(outputs)
-        self.check_changes_and_losses(outputs)
-        self.check_other_tools(outputs)
-        self.assertEqual(list(outputs), [], "these recipes have no check of their answer")
-        drawn = Path("app/spans/function/flame.svg").read_text()
-        self.assertEqual(drawn, (DOC / "flame.svg").read_text())
+    def test_the_answers_are_true(self):
+        """The figures are those that the traced programs wrote down, or that their sources state."""
+        said = answers()
+        why = " ".join(word for line in said["Why was it slow?"] for word in line)
+        self.assertRegex(
+            why, r"ms 0ns \d+% client .* server.* futex for flusher.* fsync of /data/j"
+        )
 
-    def check_what_is_slow(self, outputs):
-        calls = self.monday.calls
-        [names] = outputs.pop("Which system calls take the time?")
-        wanted = statistics((call.name, length(call)) for call in calls)
-        self.assertEqual([row[:-2] for row in rows(names)], wanted)
+        for line, (number, time) in zip(
+            said["Which were the slowest?"], [(10, 106.06), (6, 48.25)], strict=True
+        ):
+            self.assertEqual(line[7], str(number))
+            self.assertAlmostEqual(ms(line[1]), time, delta=0.1)
+        self.assertEqual(said["In jq"], [["10"]])
+        self.assertEqual(said["In pandas"], [["19"]])
+        self.assertEqual(said["In SQLite"], [[f"write|{2 * 131072}"]])
 
-        line, during = outputs.pop("What happened during the slowest call?")
-        slowest = max(calls, key=length)
-        self.assertIn(f"{duration(length(slowest))} fsync postgres[1077]", line)
-        inside = sorted(
-            (time, name)
-            for time, cpu, name, _ in self.monday.events
-            if cpu == 1 and slowest.begin <= time <= slowest.end
+        # The server was kept from its CPU for 30 ms once, and met a held lock six times.
+        wait = said["Who waited for a CPU, and behind whom?"][1]
+        self.assertEqual((*wait[:3], int(ms(wait[3]))), ("server", "hog", "1", 30))
+        sleeps = said["What did a thread sleep in, and who woke it?"]
+        for row in (
+            "futex thread flusher 5",
+            "futex thread indexer 1",
+            "clock_nanosleep timer - 1",
+        ):
+            self.assertIn(row.split(), sleeps)
+
+        self.assertEqual(said["Which functions take the time?"][1][:2], ["look_up_words", "40"])
+        self.assertEqual(
+            [row[1:4:2] for row in said["Which files were read and written most?"][2:]],
+            [["read", "70767"], ["write", "42627"]],
         )
         self.assertEqual(
-            [(row[0], row[2]) for row in rows(during)],
-            [(f"+{(time - self.monday.first) / 1e9:.9f}s", name) for time, name in inside],
+            [row[:3] for row in said["What leaked?"][1:4]],
+            [
+                ["load_cache", "1", "1000000"],
+                ["open_session", "10", "240000"],
+                ["write_report", "1", "4096"],
+            ],
         )
-
-        [functions] = outputs.pop("Which functions take the time?")
-        self.assertEqual(
-            [(row[0], row[2]) for row in rows(functions)],
-            [(name, duration(time)) for name, time in self.shop.self_times.most_common(3)],
-        )
-        [requests] = outputs.pop("Which requests are slow?")
-        self.assertEqual(rows(requests), statistics(self.shop.requests))
-
-    def check_who_used_the_cpu(self, outputs):
-        runs, first = self.monday.runs, self.monday.first
-        [threads] = outputs.pop("In the whole trace")
-        busy = grouped((run.thread, length(run)) for run in runs if run.thread.tid)
-        wanted = [[str(thread.tid), thread.comm, str(sum(times))] for thread, times in busy]
-        self.assertEqual(rows(threads), wanted)
-
-        [second] = outputs.pop("On one CPU, for half a second")
-        begin, end = first + 1000 * MS, first + 1500 * MS
-        inside = [run for run in runs if run.cpu == 0 and run.end >= begin and run.begin < end]
-        self.assertEqual(rows(second), statistics((run.thread.comm, length(run)) for run in inside))
-
-        [done] = outputs.pop("What did one thread do?")
-        own = [run for run in runs if run.thread.tid == 1340]
-        counts = Counter(
-            name
-            for time, cpu, name, _ in self.monday.events
-            if cpu == 0 and any(run.begin < time <= run.end for run in own)
-        )
-        self.assertEqual({name: int(count) for name, count in rows(done)}, counts)
-
-    def check_waits_failures_and_leaks(self, outputs):
-        waits = self.monday.waits
-        table, causes = outputs.pop("Why did this thread wait?")
-        self.assertEqual(
-            rows(table), statistics((wait.thread.comm, length(wait)) for wait in waits)
-        )
-        long_waits = sum(wait.thread.comm == "nginx" and length(wait) > MS for wait in waits)
-        self.assertEqual(rows(causes), [["backup", str(long_waits)]])
-
-        [failures] = outputs.pop("What failed?")
-        failed = sum(call.ret == -2 for call in self.monday.calls)
-        self.assertEqual(rows(failures), [["nginx", "openat", "/srv/icon.ico", str(failed)]])
-
-        first_leaks, sizes = outputs.pop("What leaked?")
-        pointers = [f"0x{pointer:X}" for _, _, pointer in sorted(self.shop.leaks)]
-        self.assertEqual(re.findall(r"ptr = (\w+)", first_leaks), pointers[:2])
-        self.assertEqual(sizes.split(), [str(len(pointers)), "size", "=", "6144"])
-
-    def check_changes_and_losses(self, outputs):
-        [changes] = outputs.pop("What changed?")
-        before, after = (
-            sum(length(call) for call in kernel.calls if call.name == "fsync")
-            for kernel in (self.monday, self.tuesday)
-        )
-        wanted = [
-            *map(duration, (before, after, after - before)),
-            f"{100 * (after / before - 1):.1f}",
-        ]
-        self.assertEqual([rows(changes)[0][0], *rows(changes)[0][4:8]], ["fsync", *wanted])
-
-        problem, events = outputs.pop("What happened around a loss?")
-        begin, end = (divmod(EPOCH_NS + time, 10**9) for time in self.tuesday.loss)
-        self.assertIn("12 events between {}.{:09} and {}.{:09}".format(*begin, *end), problem)
-        self.assertRegex(events, rf"^\[22:13:21\.{begin[1]:09}\] .* syscall_exit_fsync")
-
-    def check_other_tools(self, outputs):
-        calls = self.monday.calls
-        [greatest] = outputs.pop("In SQLite")
-        reads = grouped((call.thread.comm, call.ret) for call in calls if call.name == "read")
-        self.assertEqual(greatest.split(), sorted(f"{comm}|{max(sizes)}" for comm, sizes in reads))
-        [opened] = outputs.pop("In pandas")
-        files = Counter(call.argument for call in calls if call.name == "openat")
-        self.assertEqual({name: int(count) for name, count in rows(opened)}, files)
-        [written] = outputs.pop("In jq")
-        self.assertEqual(int(written), sum(call.ret for call in calls if call.name == "write"))
 
 
 if __name__ == "__main__":

@@ -85,7 +85,9 @@ class Gate(harness.TraceTest):
         whole, lossy = self.calls(1, read=[9] * 98), self.calls(1, read=[9] * 97)
         for path in ("events/classes.tsv", "threads/where/tid=5/count-by/tid.tsv"):
             self.gate(whole, whole, path, "count>999", status=0)
-            self.assertIn("2 of its 199 events", self.gate(whole, lossy, path, "count>999", status=3))
+            self.assertIn(
+                "2 of its 199 events", self.gate(whole, lossy, path, "count>999", status=3)
+            )
 
     def test_a_mistake_is_wrong_usage(self):
         a = self.calls(read=[100])

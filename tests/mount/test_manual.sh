@@ -1,50 +1,7 @@
 #!/bin/bash
-# The manual's commands work, and print what it says.
+# The help, the manual page and the completion agree. test_cookbook.py runs the manual's examples.
 # shellcheck source=tests/mount/harness.sh
 . "$(dirname "$0")/harness.sh"
-
-# Runs each `$ ` line of a page's console blocks. What the page shows after it must be its output.
-replay() {
-	awk '/^```console/ { inside = 1; next } /^```/ { inside = 0 } inside' "$SOURCE/$1" >shown
-	grep -q '^\$ ' shown
-	awk '/^\$ / || goes_on { command = command $0 "\n"; goes_on = /[\\|]$/ }
-		command && !goes_on { printf "%s%c", command, 0; command = "" }' shown |
-		while IFS= read -r -d '' command; do
-			printf %s "$command"
-			PATH=$(dirname "$CTFFS"):/usr/bin:$PATH timeout 100 bash -c "${command#\$ }" 2>&1 </dev/null || true
-		done >replayed
-	diff shown replayed
-}
-
-write_sample() { "$WORKLOAD" sample --loss --packet-kib 16; }
-
-test_readme() {
-	need jq
-	write_sample
-	replay README
-}
-
-test_from_babeltrace2_and_limits() {
-	write_sample
-	replay doc/babeltrace2.md
-	replay doc/limits.md
-}
-
-test_damage_walk() {
-	write_sample
-	replay doc/damage.md
-}
-
-test_inputs() {
-	need tar
-	write_sample
-	replay doc/inputs.md
-}
-
-test_the_picture_is_what_ctffs_draws() {
-	write_sample
-	ctffs cat sample events/timeline.svg | cmp - "$SOURCE/doc/timeline.svg"
-}
 
 test_help_manual_and_completion_know_the_same_options() {
 	local option
@@ -64,6 +21,8 @@ test_completion() {
 		echo "${COMPREPLY[*]}"
 	}
 	same "$(completed 'ch')" check
+	same "$(completed 'diff a b names.tsv --fa')" --fail-if
+	same "$(completed 'diff a b names.tsv --fail-if p5')" p50
 	same "$(completed 'cat trace -o lazy,no_')" lazy,no_delta
 	same "$(completed 'cat trace -o clock=s')" seconds
 	same "$(completed 'cat trace events/by-class/kmem_kf')" events/by-class/kmem_kfree.txt
