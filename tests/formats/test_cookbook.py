@@ -59,7 +59,7 @@ class Manual(TraceTest):
         result = self.execute(
             "bash", "-c", f"exec 2>&1; {command}", status=None, stdin=subprocess.DEVNULL
         )
-        return f"$ {command}{result.stdout.decode()}"
+        return f"$ {command}" + result.stdout.decode().replace("\r\n", "\n")
 
     def compare(self, path, text):
         if UPDATES:
@@ -119,7 +119,7 @@ class Manual(TraceTest):
             self.assertAlmostEqual(ms(line[1]), time, delta=0.1)
         self.assertEqual(said["In jq"], [["10"]])
         self.assertEqual(said["In pandas"], [["19"]])
-        self.assertEqual(said["In SQLite"], [[f"write|{2 * 131072}"]])
+        self.assertEqual(said["In SQLite"], [["131072"]])
 
         # The server was kept from its CPU for 30 ms once, and met a held lock six times.
         wait = said["Who waited for a CPU, and behind whom?"][1]
