@@ -7,8 +7,10 @@ import os
 import re
 import shutil
 import subprocess
+from collections import Counter
 from pathlib import Path
 
+import robot
 from harness import CTFFS, TraceTest, main, needs_fuse
 
 SOURCE = Path(__file__).resolve().parents[2]
@@ -144,6 +146,13 @@ class Manual(TraceTest):
                 ["open_session", "10", "240000"],
                 ["write_report", "1", "4096"],
             ],
+        )
+        sums = Counter()
+        for name, duration in robot.robot_files()[1]:
+            sums[name] += duration
+        self.assertEqual(
+            [(row[0], row[2]) for row in said["Which ROS 2 node is slow?"][1:]],
+            [(name, f"{total // 1000 / 1000:.3f}ms") for name, total in sums.most_common(2)],
         )
 
 
