@@ -196,7 +196,7 @@ bool plot_put_in_use(struct buffer *out, struct selection *selection, struct plo
 		usage.source = i ? leaked : freed;
 		is_read = record_source_visit(usage.source, add_block, &usage, NULL, error);
 	}
-	if (is_read && usage.blocks) {
+	if (is_read && usage.steps && usage.blocks) {
 		add_up(&usage);
 		draw(&usage);
 	} else if (is_read) {
