@@ -107,7 +107,7 @@ class Manual(TraceTest):
                     )
 
     def test_the_answers_are_true(self):
-        """The figures are those that the traced programs wrote down, or that their sources state."""
+        """The figures are those that the traced programs wrote down, or that their code states."""
         said = answers()
         why = " ".join(word for line in said["Why was it slow?"] for word in line)
         self.assertRegex(
