@@ -250,8 +250,8 @@ static void explain_thread(const struct table *table, const struct column *colum
 {
 	static const char *const advice[CONTEXT_FIELD_COUNT] = {
 		[CONTEXT_TID] = "record sched_switch, or add the tid or vtid context",
-		[CONTEXT_PID] = "record lttng_statedump_process_state and sched_process_fork, or "
-				"add the pid or vpid context",
+		[CONTEXT_PID] = ("record lttng_statedump_process_state and sched_process_fork, or "
+				 "add the pid or vpid context"),
 		[CONTEXT_COMM] = "record sched_switch, or add the procname context",
 	};
 	struct tracers *tracers = system_of(table)->tracers;

@@ -36,7 +36,7 @@ struct call_rule {
 	enum call_effect effect;
 	struct fact_field fields[MAX_CALL_FIELDS]; /* of the entry */
 	fact_finisher *finish;
-	unsigned traits;
+	uint64_t traits;
 	const char *file; /* the fact's `other_name` */
 };
 

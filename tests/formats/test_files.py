@@ -377,6 +377,23 @@ class Files(TraceTest):
         kernel.expected = ["/log", None, "/a"]
         self.verify(kernel)
 
+    def test_a_fork_that_does_not_tell_the_process(self):
+        kernel = Kernel({**CLASSES, "sched_process_fork": "parent_tid child_tid"})
+        kernel.open("/a", 3)
+        for child, call in [
+            (2, ("syscall_entry_clone", 17)),
+            (3, ("syscall_entry_unknown", 58, 0, 0, 0)),
+            (4, ("syscall_entry_unknown", 435, 0, 0, 0)),
+        ]:
+            kernel.event(*call)
+            kernel.event("sched_process_fork", 1, child)
+        for tid, file in [(2, "/a"), (3, "/a"), (4, None)]:
+            kernel.expect({3: file}, tid=tid)
+        kernel.call("close", 3)
+        kernel.expect({3: None}, tid=1)
+        kernel.expect({3: "/a"}, tid=2)
+        self.verify(kernel)
+
     def test_perf_has_no_paths(self):
         calls = {"openat": "dfd filename flags", "socket": "family type protocol", "read": "fd"}
         classes = {f"syscalls:sys_enter_{name}": f"perf_tid {calls[name]}" for name in calls}
