@@ -1,7 +1,10 @@
 /*
  * The findings on threads and files. They leave out the tracer's own threads, which no expression
- * can name, and need only sums. So they add up the rows themselves.
+ * can name, and they need only sums. So they add up the spans themselves, which also saves the
+ * pass in which threads/ counts events.
  */
+#include "core/analyses/span_record.h"
+#include "core/facts/thread_pass.h"
 #include "core/query/projection.h"
 #include "core/tracers/background.h"
 #include "core/util/key_set.h"
@@ -24,10 +27,15 @@ struct tally {
 	GArray *rows;
 };
 
+struct thread_sums {
+	int64_t running, runnable;
+	bool is_tracer;
+};
+
 struct sums {
 	const struct system *system;
 	GPtrArray *fields;
-	GArray *is_tracer; /* a bool for each thread */
+	struct thread_sums *threads;
 	struct tally programs, waits, files;
 	nanos tracer_time, busy_time, idle_time;
 	bool has_processes, has_syncs;
@@ -55,6 +63,7 @@ static int by_weight(const void *first, const void *second)
 		       ((const struct tally_row *)first)->weight);
 }
 
+/* `names` are those of the fields that `take` reads. */
 static bool sum_up(struct survey *survey, struct sums *sums, const char *path, const char *names,
 		   record_visitor *take)
 {
@@ -69,45 +78,6 @@ static bool sum_up(struct survey *survey, struct sums *sums, const char *path, c
 	return is_summed;
 }
 
-#define THREAD_FIELDS "thread,cpu_ns,runnable_ns"
-
-static nanos read_integer(const struct sums *sums, size_t field, const struct record *record)
-{
-	struct value value = record_field_read(sums->fields->pdata[field], record, NULL);
-
-	return value.kind == VALUE_INTEGER ? value.integer : 0;
-}
-
-static void take_thread(void *context, const struct record *record)
-{
-	struct sums *sums = context;
-	const struct system *system = sums->system;
-	const struct thread_list *threads = &system->threads;
-	uint32_t thread = read_integer(sums, 0, record),
-		 comm = last_version_of(threads, thread)->comm,
-		 process = last_version_of(threads, thread_list_leader(threads, thread))->comm;
-	nanos running = read_integer(sums, 1, record), runnable = read_integer(sums, 2, record);
-
-	if (thread_at(threads, thread)->is_idle) {
-		sums->idle_time += running;
-		return;
-	}
-	sums->busy_time += running;
-	sums->has_processes |= process != NO_STRING;
-	if (background_has_thread((const char *)system_string(system, comm).data,
-				  (const char *)system_string(system, process).data)) {
-		g_array_set_size(sums->is_tracer, threads->threads->len);
-		g_array_index(sums->is_tracer, bool, thread) = true;
-		sums->tracer_time += running;
-		return;
-	}
-	add(row_of(&sums->programs, process ? process : comm, system), running, running,
-	    running > 0);
-	add(row_of(&sums->waits, comm, system), runnable, runnable, running);
-}
-
-#define IO_FIELDS "@thread,@file,name,@bytes"
-
 static int64_t read_number(const struct sums *sums, size_t field, const struct record *record)
 {
 	const struct record_field *own = sums->fields->pdata[field];
@@ -115,21 +85,65 @@ static int64_t read_number(const struct sums *sums, size_t field, const struct r
 	return own->number(&own->bound, record);
 }
 
+static struct thread_sums *thread_of(const struct sums *sums, const struct record *record)
+{
+	return &sums->threads[span_version(record, SPAN_THREAD)->thread];
+}
+
+static void take_run(void *sums, const struct record *record)
+{
+	thread_of(sums, record)->running += read_number(sums, 0, record);
+}
+
+static void take_state(void *sums, const struct record *record)
+{
+	int64_t runnable = read_number(sums, 0, record);
+
+	if (runnable > 0)
+		thread_of(sums, record)->runnable += runnable;
+}
+
+static void add_thread(struct sums *sums, uint32_t thread)
+{
+	const struct system *system = sums->system;
+	const struct thread_list *list = &system->threads;
+	uint32_t comm = last_version_of(list, thread)->comm,
+		 process = last_version_of(list, thread_list_leader(list, thread))->comm;
+	struct thread_sums *own = &sums->threads[thread];
+
+	if (thread_at(list, thread)->is_idle) {
+		sums->idle_time += own->running;
+		return;
+	}
+	sums->busy_time += own->running;
+	own->is_tracer = background_has_thread((const char *)system_string(system, comm).data,
+					       (const char *)system_string(system, process).data);
+	if (own->is_tracer) {
+		sums->tracer_time += own->running;
+	} else if (own->running || own->runnable) {
+		sums->has_processes |= process != NO_STRING;
+		add(row_of(&sums->programs, process ? process : comm, system), own->running,
+		    own->running, 1);
+		add(row_of(&sums->waits, comm, system), own->runnable, own->runnable, own->running);
+	}
+}
+
+#define IO_FIELDS "@file,name,@bytes"
+
 static void take_io(void *context, const struct record *record)
 {
 	struct sums *sums = context;
-	uint64_t thread = read_number(sums, 0, record);
 
-	if (thread < sums->is_tracer->len && g_array_index(sums->is_tracer, bool, thread))
+	if (thread_of(sums, record)->is_tracer)
 		return;
 
 	/* The names are read, write and sync. */
-	char action = (char)*system_string(sums->system, read_number(sums, 2, record)).data;
-	int64_t bytes = read_number(sums, 3, record);
+	char action = (char)*system_string(sums->system, read_number(sums, 1, record)).data;
+	int64_t bytes = read_number(sums, 2, record);
 
 	sums->has_syncs |= action == 's';
 	if (bytes > 0)
-		add(row_of(&sums->files, read_number(sums, 1, record), sums->system), bytes,
+		add(row_of(&sums->files, read_number(sums, 0, record), sums->system), bytes,
 		    action == 'r' ? bytes : 0, action == 'r' ? 0 : bytes);
 }
 
@@ -232,17 +246,32 @@ static void show_programs(struct survey *survey, struct sums *sums)
 
 void survey_system(struct survey *survey)
 {
-	g_autoptr(GArray) is_tracer = g_array_new(false, true, sizeof(bool));
-	struct sums sums = {survey->session->analyses->system, .is_tracer = is_tracer};
+	struct system *system = survey->session->analyses->system;
+	GError *error = NULL;
+
+	if ((!survey_has_kind(survey, "running") && !survey_has_kind(survey, "io")) ||
+	    !thread_pass_update(system, &error)) {
+		survey_note_failure(survey, error);
+		return;
+	}
+
+	g_autofree struct thread_sums *threads =
+		g_new0(struct thread_sums, system->threads.threads->len);
+	struct sums sums = {system, .threads = threads};
 	struct tally *tallies[] = {&sums.programs, &sums.waits, &sums.files};
+	bool has_runs = sum_up(survey, &sums, "spans/running", "@duration", take_run);
+	/* With no wake-ups, only a part of the waiting shows. */
+	bool has_waits = survey_has_kind(survey, "wakeup") &&
+			 sum_up(survey, &sums, "spans/state", "@runnable", take_state);
 
 	for (size_t i = 0; i < G_N_ELEMENTS(tallies); i++)
 		tallies[i]->rows = g_array_new(false, false, sizeof(struct tally_row));
-	if ((survey_has_kind(survey, "running") || survey_has_kind(survey, "io")) &&
-	    sum_up(survey, &sums, "threads", THREAD_FIELDS, take_thread)) {
+	for (uint32_t thread = 1; thread < system->threads.threads->len; thread++)
+		add_thread(&sums, thread);
+	if (has_waits)
 		show_waits(survey, &sums);
+	if (has_runs)
 		show_programs(survey, &sums);
-	}
 	if (sum_up(survey, &sums, "spans/io", IO_FIELDS, take_io))
 		show(survey, &sums.files,
 		     (struct tally_style){RANK_SYSTEM,

@@ -87,8 +87,9 @@ struct picture {
 
 static struct interval shown_time(const struct picture *picture, const struct record *record)
 {
-	return (struct interval){MAX(record->row->begin, picture->window.from),
-				 MIN(record->row->end, picture->window.to)};
+	int64_t from = MAX(record->row->begin, picture->window.from);
+
+	return (struct interval){from, MAX(MIN(record->row->end, picture->window.to), from)};
 }
 
 /* Any span but a state counts as running, unless it is an idle thread's run. */

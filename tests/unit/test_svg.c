@@ -1,6 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "core/util/round_numbers.h"
+#include "render/reports/prose.h"
 #include "render/reports/svg.h"
 
 TEST(markup_and_bytes_that_xml_forbids_stay_text)
@@ -40,6 +41,24 @@ TEST(a_duration_is_exact_in_the_unit_of_its_scale)
 	assert_duration(-20000000000, 20000000000, "-20s");
 }
 
-RUN_TESTS(cmocka_unit_test(markup_and_bytes_that_xml_forbids_stay_text),
+TEST(a_duration_in_prose_has_three_digits)
+{
+	static const struct {
+		int64_t duration;
+		const char *text;
+	} cases[] = {{999, "999ns"},	       {1000, "1.00us"},     {9996, "10.0us"},
+		     {105997000, "106ms"},     {999600000, "1.00s"}, {1200000000000, "20.0min"},
+		     {510797000000000, "142h"}};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		g_auto(scoped_buffer) out = {0};
+
+		prose_put_duration(&out, cases[i].duration);
+		assert_string_equal(buffer_string(&out), cases[i].text);
+	}
+}
+
+RUN_TESTS(cmocka_unit_test(a_duration_in_prose_has_three_digits),
+	  cmocka_unit_test(markup_and_bytes_that_xml_forbids_stay_text),
 	  cmocka_unit_test(steps_are_round_and_rounding_goes_down_below_zero),
 	  cmocka_unit_test(a_duration_is_exact_in_the_unit_of_its_scale))
