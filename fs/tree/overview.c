@@ -8,6 +8,8 @@
 #include "render/reports/prose.h"
 
 #define MAX_TRACERS 3
+/* A pass over so much takes under a second. */
+#define MAX_CHEAP_BYTES (64 * MIB)
 /* A clock that reads less than this many seconds counts from a boot, whatever it claims. */
 #define EARLIEST_DATE 315532800
 #define LATEST_DATE 7258118400
@@ -310,5 +312,22 @@ bool overview_fill_html(const struct tree_node *node, struct buffer *out, GError
 	buffer_puts(&title, "Overview of a trace");
 	prose_put_hosts(&title, node->session->trace_set);
 	findings_put_html(out, findings, buffer_string(&title));
+	return true;
+}
+
+/* The first pass of a mount finds every kind but those that need symbols. */
+bool overview_is_cheap(const struct session *session)
+{
+	uint64_t bytes = 0;
+
+	FOR_EACH (const struct stream_file, file, session->trace_set->files)
+		bytes += stream_file_size(file);
+	for (size_t i = 0; i < G_N_ELEMENTS(kinds) && bytes > MAX_CHEAP_BYTES; i++) {
+		const struct span_kind *kind = span_kind_find(kinds[i]);
+
+		if (kind->uses_symbols &&
+		    span_kind_is_declared(kind, session->analyses->system->tracers))
+			return false;
+	}
 	return true;
 }

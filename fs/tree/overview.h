@@ -7,3 +7,6 @@
 
 bool overview_fill_text(const struct tree_node *node, struct buffer *out, GError **error);
 bool overview_fill_html(const struct tree_node *node, struct buffer *out, GError **error);
+
+/* Returns false if it takes a long pass over the trace that threads.tsv does not take anyway. */
+bool overview_is_cheap(const struct session *session);

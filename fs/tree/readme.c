@@ -59,6 +59,7 @@ static const char introduction[] =
 	"These names open although no listing shows them:\n"
 	"\n"
 	"  report.html                 the overview with pictures, to send to a colleague\n"
+	"  overview.txt                in a large trace of functions, callbacks or the heap\n"
 	"  .jsonl .csv .tsv .parquet   in place of .txt, for any file of events\n"
 	"  ctf/                        a selection of events as a trace; copy it with cp -r\n"
 	"  perfetto.json               a selection for ui.perfetto.dev\n"

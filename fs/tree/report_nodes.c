@@ -80,6 +80,18 @@ static struct event_file *open_trace_metadata(const struct tree_node *node,
 	return open_report(node, &metadata_format, folder_of(node)->trace->number);
 }
 
+static bool match_overview(struct tree_node *node)
+{
+	return g_str_equal(node->name, "overview.txt");
+}
+
+/* `ls -l` works out every file that is listed. */
+static bool list_overview(const struct tree_node *directory, uint64_t position, struct buffer *name)
+{
+	buffer_puts(name, "overview.txt");
+	return !position && overview_is_cheap(directory->session);
+}
+
 static const struct node_type trace_entries[] = {
 	{"metadata.txt", .match = match_trace_metadata, .open_events = open_trace_metadata,
 	 .explains_failure = true},
@@ -90,7 +102,8 @@ static const struct node_type trace_entries[] = {
 const struct node_type report_nodes[] = {
 	{"README", IN_ROOT, .fill = readme_fill, .is_snapshot = true},
 	{"metadata.txt", IN_ROOT, .open_events = open_all_metadata, .explains_failure = true},
-	{"overview.txt", IN_ROOT, .fill = overview_fill_text, .is_snapshot = true},
+	{NULL, IN_ROOT, .match = match_overview, .list = list_overview, .fill = overview_fill_text,
+	 .is_snapshot = true},
 	{"problems.txt", IN_ROOT, .fill = fill_problems, .explains_failure = true,
 	 .shows_read_errors = true},
 	/* `ls -l` would have to draw its pictures. */

@@ -228,6 +228,20 @@ class Overview(FirstLook):
         for words in ("were lost", "are missing", "usually", "wait for a CPU", "most bytes"):
             self.assertIn(words, " ".join(findings))
 
+    def test_a_listing_does_not_wait_for_a_long_pass_with_symbols(self):
+        for classes, size, is_listed in (
+            (FUNCTIONS, 64, True),
+            (FUNCTIONS, 65, False),
+            ({"e": "n"}, 65, True),
+        ):
+            trace = self.write(Recording(classes, "vpid vtid").metadata, s=b"")
+            os.truncate(trace / "s", size << 20)
+            names = self.ctffs("ls", trace, status=None).stdout.split()
+            self.assertEqual(
+                (b"overview.txt" in names, b"report.html" in names), (is_listed, False)
+            )
+            self.assertIn("0 events", self.cat(trace, "overview.txt", status=None))
+
     @needs_fuse
     def test_both_files_keep_up_with_a_followed_trace(self):
         trace = self.write(pairs([]).metadata)
