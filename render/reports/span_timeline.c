@@ -24,7 +24,7 @@
 #define MAX_ROWS 6 /* of a lane whose spans nest or overlap */
 #define MAX_BARS 3000
 #define MAX_ARROWS 300
-#define BINS (PLOT_WIDTH / 2)
+#define BINS 490 /* two pixels each */
 #define BIN_PARTS 1000000
 #define MAX_TOOLTIP_BYTES 200
 

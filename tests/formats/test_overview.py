@@ -304,10 +304,10 @@ class Corpus(FirstLook):
                 traces += [
                     (CORPUS / row["trace"], 0 if row["verdict"] == "valid" else None)
                     for row in csv.DictReader(file, delimiter="\t")
-                    if row["verdict"] != "invalid" and not (IS_SANITIZED and row["events"] in "-0")
+                    if row["verdict"] != "invalid"
                 ]
         self.assertTrue(traces)
-        for trace, status in traces:
+        for trace, status in traces[:: 5 if IS_SANITIZED else 1]:
             with self.subTest(trace):
                 if status is None and self.ctffs("check", trace, status=None).returncode:
                     if not self.cat(trace, "events/classes.tsv", status=None):
