@@ -207,6 +207,10 @@ static void leave_cpu(struct schedule *schedule, const struct fact *fact)
 		change_state(schedule, ending, SIGN_GONE, CAUSE_NONE);
 	else if (state == LEAVES_RUNNABLE)
 		change_state(schedule, ending, SIGN_RUNNABLE, CAUSE_PREEMPTED);
+	else if (own->is_woken_early &&
+		 interval_list_overlaps(&host->blind_times,
+					(struct interval){own->early_time, fact->time}))
+		change_state(schedule, ending, SIGN_OFF_CPU, CAUSE_NONE);
 	else if (own->is_woken_early)
 		make_runnable(
 			schedule,
@@ -246,17 +250,18 @@ static void take_wake(struct schedule *schedule, const struct fact *fact, const 
 {
 	struct thread_state *own = thread_state_of(schedule->analysis.states, fact->subject);
 	struct ending ending = {fact->subject, fact, true, .source = source_of(schedule, fact)};
-	bool may_have_run = own->sign != SIGN_RUNNABLE ||
-			    interval_list_overlaps(&host->blind_times,
-						   (struct interval){own->since, fact->time});
+	bool is_unsure = own->sign == SIGN_NONE || own->sign == SIGN_UNSURE ||
+			 interval_list_overlaps(&host->blind_times,
+						(struct interval){own->since, fact->time});
 
-	if (own->sign == SIGN_RUNNING || fact->subject_is_running) {
+	if (own->sign == SIGN_RUNNING || (is_unsure && fact->subject_is_running)) {
 		/* Only the wake-up's second event tells whether the thread was still on its CPU
 		 * then. */
 		own->is_woken_early =
 			fact->kind == FACT_WAKING && host->held_facts & FACT_BIT(FACT_WAKEUP);
 		own->early_waker = ending.source.waker;
-	} else if (may_have_run) {
+		own->early_time = fact->time;
+	} else if (is_unsure || own->sign != SIGN_RUNNABLE) {
 		make_runnable(schedule, ending, CAUSE_WOKEN);
 	}
 }

@@ -47,6 +47,7 @@ struct thread_state {
 	struct call state_call; /* that it was in when the state began */
 	uint32_t cpu;		/* that it runs on */
 	uint32_t early_waker;
+	int64_t early_time; /* when it was woken while it still ran */
 	uint8_t sign, cause;
 	bool is_woken_early, has_exited;
 

@@ -10,7 +10,7 @@ static void forget_after_loss(struct wake_sources *sources, const struct system 
 		    &losses->times,
 		    (struct interval){sources->has_time ? sources->last_time : -MAX_SYSTEM_TIME,
 				      fact->time}))
-		*sources = (struct wake_sources){.may_miss_entry = true};
+		*sources = (struct wake_sources){.may_miss_entry = true, .may_miss_sender = true};
 	sources->last_time = fact->time;
 	sources->has_time = true;
 }
@@ -21,10 +21,36 @@ static struct wake_source *innermost(struct wake_sources *sources)
 			      : NULL;
 }
 
+static void note_sender(struct wake_sources *sources, const struct system *system, uint32_t thread)
+{
+	const struct wake_source *inside = innermost(sources);
+
+	if (inside) {
+		sources->sender = inside->waker;
+		sources->may_miss_sender = inside->cause == CAUSE_NONE;
+	} else if (thread_of_version(&system->threads, thread)->is_idle) {
+		sources->sender = 0;
+		sources->may_miss_sender = false;
+	} else {
+		sources->sender = sources->may_miss_entry ? 0 : thread;
+		sources->may_miss_sender = sources->may_miss_entry;
+	}
+}
+
+static struct wake_source take_sender(struct wake_sources *sources)
+{
+	struct wake_source source = {sources->may_miss_sender ? CAUSE_NONE
+				     : sources->sender	      ? CAUSE_THREAD
+							      : CAUSE_NETWORK,
+				     sources->sender};
+
+	sources->sender = 0;
+	sources->may_miss_sender = false;
+	return source;
+}
+
 static struct wake_source source_of_softirq(struct wake_sources *sources, int64_t vector)
 {
-	uint32_t sender = sources->sender;
-
 	switch (vector) {
 	case SOFTIRQ_TIMER:
 	case SOFTIRQ_HRTIMER:
@@ -32,8 +58,7 @@ static struct wake_source source_of_softirq(struct wake_sources *sources, int64_
 	case SOFTIRQ_BLOCK:
 		return (struct wake_source){CAUSE_DISK};
 	case SOFTIRQ_NET_RX:
-		sources->sender = 0;
-		return (struct wake_source){sender ? CAUSE_THREAD : CAUSE_NETWORK, sender};
+		return take_sender(sources);
 	case SOFTIRQ_NET_TX:
 		return (struct wake_source){CAUSE_NETWORK};
 	default:
@@ -51,9 +76,6 @@ void wake_sources_take(struct wake_sources *sources, const struct system *system
 		       const struct fact *fact)
 {
 	forget_after_loss(sources, system, fact);
-
-	const struct wake_source *inside = innermost(sources);
-
 	switch (fact->kind) {
 	case FACT_IRQ_ENTRY:
 		enter(sources, (struct wake_source){CAUSE_IRQ});
@@ -65,18 +87,11 @@ void wake_sources_take(struct wake_sources *sources, const struct system *system
 		enter(sources, source_of_softirq(sources, fact->pair.match));
 		break;
 	case FACT_SOFTIRQ_RAISE:
-		if (fact->pair.match == SOFTIRQ_NET_RX && inside)
-			sources->sender = inside->waker;
-		else if (fact->pair.match == SOFTIRQ_NET_RX)
-			sources->sender =
-				sources->may_miss_entry || thread_of_version(&system->threads,
-									     fact->actor.thread)
-								   ->is_idle
-					? 0
-					: fact->actor.thread;
+		if (fact->pair.match == SOFTIRQ_NET_RX)
+			note_sender(sources, system, fact->actor.thread);
 		break;
 	case FACT_BLOCK_COMPLETE:
-		if (inside)
+		if (innermost(sources))
 			*innermost(sources) = (struct wake_source){CAUSE_DISK};
 		break;
 	case FACT_SWITCH:

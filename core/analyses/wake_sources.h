@@ -23,7 +23,8 @@ struct wake_source {
 struct wake_sources {
 	struct wake_source interrupts[MAX_NESTED_INTERRUPTS]; /* outermost first */
 	size_t depth;
-	uint32_t sender;   /* the thread that has raised NET_RX, as one does on the loopback */
+	uint32_t sender; /* the thread that has raised NET_RX, as one does on the loopback */
+	bool may_miss_sender;
 	int64_t last_time; /* of a fact that it took */
 	bool has_time;
 	bool may_miss_entry; /* a loss may have taken the entry of an interrupt that is being served

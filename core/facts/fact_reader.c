@@ -124,15 +124,19 @@ static ALWAYS_INLINE void read_field(struct fact_reader *reader, const struct bo
 		read_unusual_field(reader, bound, fact);
 }
 
-static bool is_on_a_cpu(struct fact_reader *reader, const struct fact *fact,
-			const struct moment *moment)
+static bool may_be_on_a_cpu(struct fact_reader *reader, const struct fact *fact,
+			    const struct moment *moment)
 {
 	const struct system *system = reader->plan->system;
 	uint32_t thread = version_at(&system->threads, fact->subject)->thread;
 
-	for (uint32_t cpu = 1; cpu < system->cpus->len; cpu++)
-		if (actor_finder_run(reader->finder, cpu, moment)->cursor.thread == thread)
+	for (uint32_t number = 1; number < system->cpus->len; number++) {
+		const struct cpu *cpu = system->cpus->pdata[number];
+		uint32_t running = actor_finder_run(reader->finder, number, moment)->cursor.thread;
+
+		if (cpu->host == fact->actor.host && (running == thread || !running))
 			return true;
+	}
 	return false;
 }
 
@@ -152,10 +156,8 @@ static NEVER_INLINE void find_subject(struct fact_reader *reader, struct fact *f
 		moment.position++;
 		fact->begins_whole_run =
 			actor_finder_run(reader->finder, fact->actor.cpu, &moment)->cursor.run;
-	} else if (FACT_BIT(fact->kind) & WAKE_FACTS &&
-		   interval_list_overlaps(blind_times,
-					  (struct interval){-MAX_SYSTEM_TIME, fact->time})) {
-		fact->subject_is_running = is_on_a_cpu(reader, fact, &moment);
+	} else if (FACT_BIT(fact->kind) & WAKE_FACTS && blind_times->intervals.length) {
+		fact->subject_is_running = may_be_on_a_cpu(reader, fact, &moment);
 	}
 }
 

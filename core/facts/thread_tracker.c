@@ -216,6 +216,16 @@ static uint32_t find_cpu(const struct tracking *now)
 	return number;
 }
 
+/* Returns the thread that a CPU was last switched to, or 0 if a later switch may be lost. */
+static uint32_t find_running(const struct tracking *now, const struct cpu *cpu)
+{
+	if (!cpu || !cpu->thread ||
+	    interval_list_overlaps(&loss_map_stream(&now->system->losses, cpu->stream)->times,
+				   (struct interval){cpu->switch_time, now->fact->time}))
+		return 0;
+	return cpu->thread;
+}
+
 /*
  * Returns the thread that a switch is from. During an exec, a thread and the first of its process
  * swap their tids some time before the event that tells of it.
@@ -243,7 +253,8 @@ static void take_switch(const struct tracking *now)
 	const struct thread_fact *ids = &now->fact->thread;
 	uint32_t number = find_cpu(now);
 	struct cpu *cpu = now->system->cpus->pdata[number];
-	uint32_t previous = find_previous(now, cpu->thread), next = find_active(now, ids->tid);
+	uint32_t previous = find_previous(now, find_running(now, cpu)),
+		 next = find_active(now, ids->tid);
 	struct thread *leaving = thread_at(now->threads, previous),
 		      *coming = thread_at(now->threads, next);
 	struct cpu *other =
@@ -338,7 +349,8 @@ static void take_context(const struct tracking *now)
 	/* The tid of an exec's thread has changed before the event that tells of it. */
 	const struct cpu *cpu = now->system->cpus->pdata[system_find_cpu(
 		now->system, cpu_key_of(&now->fact->actor, now->fact->place.packet))];
-	const struct thread_version *running = last_version_of(now->threads, cpu ? cpu->thread : 0);
+	const struct thread_version *running =
+		last_version_of(now->threads, find_running(now, cpu));
 	struct thread_key key = key_of_tid(now, ids->tid);
 
 	if (cpu && running->pid == ids->tid && running->tid != ids->tid &&
