@@ -10,7 +10,8 @@
 static struct stack_key stack_at(const struct fact *fact, uint64_t sector)
 {
 	return (struct stack_key){
-		hash_word(fact->place.packet->file->trace->group, fact->block.device), sector};
+		hash_word(hash_word(0, fact->place.packet->file->trace->group), fact->block.device),
+		sector};
 }
 
 static void take_completion(struct span_writer *writer, struct open_span *span,

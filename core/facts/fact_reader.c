@@ -208,7 +208,7 @@ static NEVER_INLINE void read_context(struct fact_reader *reader,
 	fact->name = actor_finder_read_ids(reader->finder, context, reader->input.event->cursor,
 					   &fact->thread);
 
-	uint64_t hash = hash_word(hash_bytes(fact->name, BYTES_OF(*ids)),
+	uint64_t hash = hash_word(hash_bytes(hash_word(0, fact->name), BYTES_OF(*ids)),
 				  (uint64_t)actor->host << 32 | (uint32_t)actor->cpu_number);
 	struct recent_thread *recent =
 		&reader->recent[((uint64_t)ids->tid + ids->vtid + actor->cpu_number) %
