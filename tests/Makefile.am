@@ -1,6 +1,6 @@
 # Included by the Makefile.am at the top.
 
-# The README's sample comes from the workload too, so a plain `make` builds that.
+# A plain `make` builds the workload, so that one test script can be run by hand.
 noinst_PROGRAMS = tests/bench/workload
 tests_bench_workload_SOURCES = tests/bench/workload.c tests/bench/workload.h \
 	tests/bench/workload_classes.c

@@ -18,9 +18,10 @@ struct event_table {
 };
 
 struct thread_reading {
-	struct actor_finder *finder;
-	struct key_set places; /* of the chunk's events that have a file */
-	struct buffer files;   /* a uint32_t for each of those */
+	struct system *system;
+	struct actor_finder *finder; /* NULL if threads are not needed */
+	struct key_set places;	     /* of the chunk's events that have a file */
+	struct buffer files;	     /* a uint32_t for each of those */
 	record_visitor *visit;
 	void *context;
 };
@@ -280,7 +281,7 @@ void explain_file(const struct table *table, G_GNUC_UNUSED const struct column *
 			      io_kind.events_to_record);
 }
 
-#define OF_THREAD RECORD_NEEDS_THREAD, .explain = explain_thread
+#define OF_THREAD RECORD_NEEDS_THREAD, .is_of_run = true, .explain = explain_thread
 #define OF_SYMBOLS RECORD_NEEDS_SYMBOLS, .is_stable = true, .may_be_in = has_symbols
 
 static const struct column columns[] = {
@@ -288,8 +289,9 @@ static const struct column columns[] = {
 	 .number = read_class_number, .of_class = class_name, .list_texts = list_names,
 	 .noun = "event class"},
 	{"stream", NULL, TEXT_TYPE, read_stream, 0, "its stream file", .number = read_file_number,
-	 .list_texts = list_streams, .noun = "stream"},
-	NUMBER_COLUMN("@cpu", NULL, UNIT_NONE, read_cpu, 0, "its CPU", .may_be_in = has_cpu),
+	 .is_of_run = true, .list_texts = list_streams, .noun = "stream"},
+	NUMBER_COLUMN("@cpu", NULL, UNIT_NONE, read_cpu, 0, "its CPU", .is_of_run = true,
+		      .may_be_in = has_cpu),
 	NUMBER_COLUMN("@tid", NULL, UNIT_NONE, read_tid, CONTEXT_TID,
 		      "the id of the thread that made it", OF_THREAD),
 	NUMBER_COLUMN("@pid", NULL, UNIT_NONE, read_pid, CONTEXT_PID,
@@ -305,7 +307,7 @@ static const struct column columns[] = {
 	 .number = read_class_number, .of_class = class_host, .list_texts = list_hosts,
 	 .noun = "host"},
 	{"@trace", NULL, TEXT_TYPE, read_trace, 0, "the directory of its trace",
-	 .number = read_file_number, .list_texts = list_traces, .noun = "trace"},
+	 .number = read_file_number, .is_of_run = true, .list_texts = list_traces, .noun = "trace"},
 	{"@loglevel", NULL, INTEGER_TYPE(UNIT_NONE), read_of_class, 0, "the level of its class",
 	 .of_class = class_log_level},
 	{"@time", NULL, INTEGER_TYPE(UNIT_TIME), read_time, 0,
@@ -377,38 +379,69 @@ static uint32_t file_of(const struct thread_reading *reading, const struct strea
 static void visit_with_thread(void *data, const struct record *event)
 {
 	const struct thread_reading *reading = data;
-	const struct class_context *context = context_of(reading->finder->system, event);
+	struct record record = *event;
 	struct actor actor;
-	int64_t time = actor_finder_find(reading->finder, context, event->cursor, &actor);
-	reading->visit(reading->context,
-		       &(struct record){event->cursor, .thread = actor.thread,
-					.file = file_of(reading, event->cursor), .time = time});
+
+	if (reading->finder) {
+		record.time = actor_finder_find(reading->finder, context_of(reading->system, event),
+						event->cursor, &actor);
+		record.thread = actor.thread;
+		record.file = file_of(reading, event->cursor);
+	}
+	reading->visit(reading->context, &record);
+}
+
+static bool class_is_of_runs(void *data, struct event_class *class)
+{
+	const struct thread_reading *reading = data;
+	const struct class_context *context = tracers_context(reading->system->tracers, class);
+
+	return (context->has_cpu_of_packet || !context->fields[CONTEXT_CPU]) &&
+	       !(reading->finder && context->names_thread);
+}
+
+static uint64_t end_of_run(void *data, const struct stream_cursor *cursor)
+{
+	const struct thread_reading *reading = data;
+
+	return reading->finder ? actor_finder_same_until(reading->finder, cursor) : UINT64_MAX;
+}
+
+static bool read_events(const struct table_scan *scan, const struct chunk *chunk,
+			struct thread_reading *reading, GError **error)
+{
+	struct tally_rule rule = {scan->needs & RECORD_TALLY_BY_CLASS, class_is_of_runs,
+				  end_of_run};
+
+	if (scan->needs & RECORD_AS_TALLY && !scan->filter)
+		return chunk_tally(scan->index, chunk, &rule, visit_with_thread, reading, error);
+	return (scan->needs & RECORD_IN_ANY_ORDER ? chunk_read_unordered : chunk_read)(
+		scan->index, chunk, scan->filter,
+		reading->finder ? visit_with_thread : reading->visit,
+		reading->finder ? reading : reading->context, error);
 }
 
 static bool read_chunk(const struct table_scan *scan, size_t number, record_visitor *visit,
 		       void *context, GError **error)
 {
 	const struct chunk *chunk = index_chunk(scan->index, number);
-	__auto_type read_events =
-		scan->needs & RECORD_IN_ANY_ORDER ? chunk_read_unordered : chunk_read;
+	struct system *system = system_of(scan->table);
+	struct thread_reading reading = {system, .visit = visit, .context = context};
 
 	if (!chunk)
 		return error_cancelled(error);
 	if (!(scan->needs & RECORD_NEEDS_THREAD))
-		return read_events(scan->index, chunk, scan->filter, visit, context, error);
+		return read_events(scan, chunk, &reading, error);
 
-	struct system *system = system_of(scan->table);
 	SYSTEM_SCOPE(system, rdlock);
 
 	if (system_round_of(system, number) == system->round_ends->len)
 		return error_set(error, ERROR_IO, "the trace has grown since it was analysed");
+	reading.finder = actor_finder_new(system, number);
 
-	struct thread_reading reading = {actor_finder_new(system, number), .visit = visit,
-					 .context = context};
 	const struct span_rows *files = scan->state;
-	bool is_read =
-		(!files || load_files(&reading, files->store, (int64_t)number, error)) &&
-		read_events(scan->index, chunk, scan->filter, visit_with_thread, &reading, error);
+	bool is_read = (!files || load_files(&reading, files->store, (int64_t)number, error)) &&
+		       read_events(scan, chunk, &reading, error);
 
 	key_set_clear(&reading.places);
 	buffer_clear(&reading.files);
@@ -417,7 +450,7 @@ static bool read_chunk(const struct table_scan *scan, size_t number, record_visi
 
 static void describe(const struct table *table, unsigned needs, struct buffer *out)
 {
-	if (needs & ~RECORD_IN_ANY_ORDER)
+	if (needs & ~RECORD_LEAVES)
 		analyses_describe(CONTAINER_OF(table, const struct event_table, table)->analyses,
 				  needs & RECORD_NEEDS_SYMBOLS, out);
 }

@@ -128,6 +128,7 @@ static const struct column columns[] = {
 
 const struct span_kind heap_kind = {
 	.name = "heap",
+	.marks_lossy = true,
 	.description = "A span is one block of memory, from its allocation to its free or realloc. "
 		       "The leaks are in unfinished/, and in-use.svg draws the bytes in use.",
 	.events_to_record =

@@ -49,7 +49,8 @@ const struct span_kind function_kind = {
 	.description = "A span is one call of a function of the traced program.",
 	.events_to_record = "Build the program with -finstrument-functions, preload "
 			    "liblttng-ust-cyg-profile.so, and "
-			    "record lttng_ust_cyg_profile:* with the vpid and vtid contexts.",
+			    "record lttng_ust_cyg_profile:* with the vpid and vtid contexts. In "
+			    "Zephyr, build with CONFIG_INSTRUMENTATION.",
 	.track = TRACK_THREAD,
 	.nesting = NESTING_STRICT,
 	.uses_symbols = true,
@@ -60,8 +61,8 @@ const struct span_kind paired_kind = {
 	.name = "paired",
 	.description = "A span lies between two events of one thread, such as X_begin and X_end.",
 	.events_to_record = "Record two classes whose names differ only in a last word: entry and "
-			    "exit, enter and exit "
-			    "or leave, begin and end, or start and end or stop.",
+			    "exit, enter and exit or leave, begin and end, or start and end or "
+			    "stop. The word may be in CamelCase, as in GCStart_V2.",
 	.track = TRACK_THREAD,
 	.nesting = NESTING_OVERLAPPING,
 	FROM_TO(FACT_PAIR_BEGIN, FACT_PAIR_END),

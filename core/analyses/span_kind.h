@@ -42,6 +42,7 @@ struct span_kind {
 	bool has_subject;   /* its thread is one that its events speak of, and not the one that made
 			       them */
 	bool uses_symbols;
+	bool marks_lossy; /* its analysis may doubt a span in a trace that has lost nothing */
 	bool names_wakers;
 	/*
 	 * It interprets the spans of other kinds, so its own columns say more than its events do.

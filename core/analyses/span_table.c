@@ -261,7 +261,7 @@ static void hint(const struct table *table, struct buffer *out)
 static bool may_be_lossy(const struct table *table)
 {
 	const struct trace_set *trace_set = table->index->trace_set;
-	bool has_losses = trace_set->losses->len ||
+	bool has_losses = own_table(table)->kind->marks_lossy || trace_set->losses->len ||
 			  problems_count_errors(trace_set->problems, NULL, false) ||
 			  (table->index->is_complete &&
 			   problems_count_errors(table->index->problems, NULL, false));

@@ -108,9 +108,9 @@ static void take_event(void *context, const struct record *record)
 {
 	struct activity *activity = activity_of(context, record->thread);
 
-	activity->events++;
+	activity->events += 1 + record->more;
 	if (record->time != NO_VALUE)
-		cover(activity, record->time, record->time);
+		cover(activity, record->time, record->time + (int64_t)record->more_cycles);
 }
 
 static void take_run(void *context, const struct record *record)
@@ -169,7 +169,7 @@ static bool sum_table(struct summing *summing, struct table *table, record_visit
 	g_autoptr(scoped_record_source) source = summing->source = record_source_new(table);
 
 	summing->take = take;
-	source->scan.needs = RECORD_NEEDS_THREAD | RECORD_IN_ANY_ORDER;
+	source->scan.needs = RECORD_NEEDS_THREAD | RECORD_IN_ANY_ORDER | RECORD_AS_TALLY;
 	if (summing->window.first > NANOS_MIN || summing->window.last < NANOS_MAX)
 		record_source_narrow_time(source, summing->window);
 	if (!record_source_prepare(source, error))

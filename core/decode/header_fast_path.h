@@ -85,6 +85,34 @@ static ALWAYS_INLINE uint32_t packed_event_size(const struct packed_events *pack
 	return atomic_load_explicit(&packed->by_id[*id].bytes, memory_order_acquire);
 }
 
+/*
+ * Returns the size in bytes of an event that only its strings keep from being packed, and the sum
+ * of their lengths. Returns 0 for any other event. A size that reaches past `end` is too small.
+ */
+static ALWAYS_INLINE size_t packed_strings_size(const struct packed_events *packed, uint64_t id,
+						const uint8_t *event, const uint8_t *end,
+						uint32_t *text_bytes)
+{
+	const struct step *step =
+		id < packed->id_count ? atomic_load_explicit(&packed->by_id[id].steps_with_strings,
+							     memory_order_acquire)
+				      : NULL;
+	size_t size = packed->header_bits / 8, room = end - event, texts = 0;
+
+	if (!step)
+		return 0;
+	for (; step->kind != STEP_END; step++) {
+		size_t length = step->kind == STEP_RUN || size >= room
+					? 0
+					: strnlen((const char *)event + size, room - size);
+
+		size += step->kind == STEP_RUN ? step->bits / 8 : length + 1;
+		texts += length;
+	}
+	*text_bytes = texts;
+	return packed->by_id[id].output_estimate + texts > LIMIT_EVENT_BYTES ? 0 : size;
+}
+
 /* Returns the time in cycles of the event at `event`, given what the clock read before it. */
 static ALWAYS_INLINE uint64_t packed_event_time(const struct packed_events *packed,
 						const uint8_t *event, uint64_t clock)

@@ -71,6 +71,19 @@ int64_t actor_finder_convert_time(const struct actor_finder *finder,
 	return time_from_origin(time, finder->system->origin, NO_VALUE);
 }
 
+uint64_t actor_finder_same_until(const struct actor_finder *finder,
+				 const struct stream_cursor *cursor)
+{
+	const struct packet_memo *memo = &finder->packets[cursor->packet->number % FINDER_PACKETS];
+	const struct current_run *run = memo->run;
+	int64_t time = (int64_t)(memo->time_of_zero + cursor->decoder.cycles);
+
+	if (!run || !run->version || cursor->decoder.cycles >= memo->plain_cycles ||
+	    time <= run->after)
+		return 0;
+	return MIN(run->before, MAX_SYSTEM_TIME) - memo->time_of_zero;
+}
+
 static uint32_t version_of(const struct actor_finder *finder, uint32_t thread,
 			   const struct moment *moment)
 {

@@ -56,6 +56,13 @@ int64_t actor_finder_convert_time(const struct actor_finder *finder,
 				  const struct class_context *context,
 				  const struct stream_cursor *cursor);
 
+/*
+ * Returns the cycles before which the later events of a packet have the actor that was just found
+ * for one of them, unless they name their own. Their times then differ as their cycles do.
+ */
+uint64_t actor_finder_same_until(const struct actor_finder *finder,
+				 const struct stream_cursor *cursor);
+
 /* Returns the run of a CPU that holds a moment. */
 const struct current_run *actor_finder_run(struct actor_finder *finder, uint32_t cpu,
 					   const struct moment *moment);

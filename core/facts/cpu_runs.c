@@ -2,7 +2,6 @@
 
 /* Blocks are small, since each CPU has one that is being filled. */
 #define RUNS_PER_BLOCK 256
-#define END_OF_PACKET (UINT64_MAX / 2)
 
 enum {
 	RUN_ROUND = ROW_OWN_SLOTS,
@@ -54,12 +53,14 @@ static void store_run(struct cpu *cpu, const struct moment *from, uint32_t threa
 	row[RUN_IS_WHOLE] = cpu->stored_is_whole = is_whole;
 }
 
-static struct moment edge_of_gap(const struct cpu *cpu, const struct gap *gap, int64_t time)
+/* `edge` has no packet if the gap comes before all events. */
+static struct moment edge_of_gap(const struct cpu *cpu, struct moment edge)
 {
-	if (gap->before)
-		return (struct moment){time, gap->before, END_OF_PACKET, cpu->since.round};
-	return (struct moment){MAX(time, cpu->since.time), cpu->stream->packets->pdata[0], 0,
-			       cpu->since.round};
+	if (!edge.packet)
+		edge = (struct moment){MAX(edge.time, cpu->since.time),
+				       cpu->stream->packets->pdata[0]};
+	edge.round = cpu->since.round;
+	return moment_compare(&edge, &cpu->since) < 0 ? cpu->since : edge;
 }
 
 /*
@@ -76,7 +77,7 @@ static bool store_gaps(struct cpu *cpu, struct run_input input, const struct mom
 		const struct gap *gap = &g_array_index(gaps, struct gap, cpu->next_gap);
 
 		if (until->packet ? gap->before && gap->before->number >= until->packet->number
-				  : gap->times.from >= until->time)
+				  : gap->last_sure.time >= until->time)
 			break;
 		first = first ? first : gap;
 		last = gap;
@@ -86,8 +87,9 @@ static bool store_gaps(struct cpu *cpu, struct run_input input, const struct mom
 	if (!first)
 		return false;
 
-	struct moment lost = edge_of_gap(cpu, first, first->times.from),
-		      found = edge_of_gap(cpu, last, last->times.to);
+	struct moment lost = edge_of_gap(cpu, first->last_sure);
+	struct moment found = edge_of_gap(cpu, (struct moment){last->times.to, last->before,
+							       last->before ? END_OF_PACKET : 0});
 
 	store_run(cpu, &cpu->since, cpu->thread, false);
 	store_run(cpu, &lost, 0, false);

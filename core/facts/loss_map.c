@@ -1,8 +1,9 @@
 #include "core/facts/loss_map.h"
 
-#include "core/facts/moment.h"
-
 #define READ_BYTES (64 * KIB)
+/* A switch with the usual contexts fits in this many bytes. */
+#define SWITCH_BYTES 128
+#define MIN_SUB_BUFFER_BYTES 4096
 
 /* The state of one call of loss_map_update(). */
 struct update {
@@ -10,6 +11,9 @@ struct update {
 	nanos origin;
 	GHashTable *discarding, *after_missing; /* sets of packets */
 	struct stream_cursor cursor;
+	/* The last event that was read and began where a switch still had room. */
+	nanos roomy_time;
+	uint64_t roomy_position;
 };
 
 /* Returns false if no event of the packet can be read. */
@@ -28,6 +32,10 @@ static bool find_event_time(struct update *update, const GPtrArray *packets, uin
 	update->cursor.end_packet = at + 1;
 	while ((is_last || !is_found) && cursor_next(&update->cursor) == CURSOR_EVENT) {
 		*time = cursor_time(&update->cursor);
+		if (!is_found || update->cursor.event_position / 8 + SWITCH_BYTES <= packet->size) {
+			update->roomy_time = *time;
+			update->roomy_position = update->cursor.event_position;
+		}
 		is_found = true;
 	}
 	return is_found;
@@ -46,7 +54,9 @@ static struct gap *open_gap_of(const struct stream_losses *losses)
 static void open_gap(struct update *update, struct stream_losses *losses, const GPtrArray *packets,
 		     uint32_t end)
 {
-	struct gap gap = {{-MAX_SYSTEM_TIME, MAX_SYSTEM_TIME}, NULL, true};
+	struct gap gap = {{-MAX_SYSTEM_TIME, MAX_SYSTEM_TIME},
+			  .last_sure = {-MAX_SYSTEM_TIME},
+			  .is_open = true};
 	nanos time;
 
 	if (open_gap_of(losses))
@@ -55,8 +65,14 @@ static void open_gap(struct update *update, struct stream_losses *losses, const 
 		if (find_event_time(update, packets, end, true, &time)) {
 			gap.times.from = time_from_origin(time, update->origin, -MAX_SYSTEM_TIME);
 			gap.before = packets->pdata[end];
+			gap.last_sure = (struct moment){gap.times.from, gap.before, END_OF_PACKET};
 		}
 	}
+	if (gap.before && gap.before->size >= MIN_SUB_BUFFER_BYTES &&
+	    is_power_of_two(gap.before->size))
+		gap.last_sure = (struct moment){
+			time_from_origin(update->roomy_time, update->origin, -MAX_SYSTEM_TIME),
+			gap.before, update->roomy_position + 1};
 	if (!losses->gaps)
 		losses->gaps = g_array_new(false, false, sizeof(gap));
 	g_array_append_val(losses->gaps, gap);
@@ -82,10 +98,10 @@ static void take_packet(struct update *update, struct stream_losses *losses,
 
 	struct gap *gap = open_gap_of(losses);
 
-	if (gap && find_event_time(update, packets, at, false, &time))
-		*gap = (struct gap){
-			{gap->times.from, time_from_origin(time, update->origin, MAX_SYSTEM_TIME)},
-			gap->before};
+	if (gap && find_event_time(update, packets, at, false, &time)) {
+		gap->times.to = time_from_origin(time, update->origin, MAX_SYSTEM_TIME);
+		gap->is_open = false;
+	}
 	if (!discards && packet->status == PACKET_OK &&
 	    index_packet_scan(update->index, packet).status == PACKET_OK)
 		return;

@@ -10,13 +10,21 @@
  */
 #pragma once
 
+#include "core/facts/moment.h"
 #include "core/index/event_index.h"
 #include "core/util/interval_list.h"
+
+#define END_OF_PACKET (UINT64_MAX / 2)
 
 struct gap {
 	struct interval times;
 	const struct packet *before; /* has the last event before the gap; NULL if none does */
-	bool is_open;		     /* no event follows it yet */
+	/*
+	 * A full ring buffer drops a switch, but may still take smaller events into the end of its
+	 * packet. So the CPU's thread is known only up to this place in `before`.
+	 */
+	struct moment last_sure;
+	bool is_open; /* no event follows it yet */
 };
 
 struct stream_losses {

@@ -1,5 +1,6 @@
 #include "core/index/chunk_merge.h"
 
+#include "core/index/chunk_tally.h"
 #include "core/util/loser_tree.h"
 
 /* The windows of one thread's cursors share this much memory. */
@@ -176,14 +177,24 @@ static void merge(struct merger *merger, size_t count, struct chunk_request *req
 }
 
 /* This is compiled once with a filter and once without. */
-static ALWAYS_INLINE void read_in_turn(struct merger *merger, size_t count,
-				       const struct filter *filter, struct chunk_request *request)
+static ALWAYS_INLINE void read_alone(struct chunk_input *input, const struct filter *filter,
+				     struct chunk_request *request)
+{
+	const struct record record = {&input->cursor};
+
+	while (chunk_input_next(input, NULL, filter, request))
+		request->visit(request->context, &record);
+}
+
+static void read_in_turn(struct merger *merger, size_t count, struct chunk_request *request)
 {
 	for (struct chunk_input *input = merger->inputs; input < merger->inputs + count; input++) {
-		const struct record record = {&input->cursor};
-
-		while (chunk_input_next(input, NULL, filter, request))
-			request->visit(request->context, &record);
+		if (request->tally)
+			chunk_tally_input(input, request);
+		else if (request->filter)
+			read_alone(input, request->filter, request);
+		else
+			read_alone(input, NULL, request);
 	}
 }
 
@@ -203,9 +214,7 @@ void chunk_merge(struct chunk_request *request)
 	}
 	if (!request->error && !request->is_unordered)
 		merge(merger, count, request);
-	else if (!request->error && request->filter)
-		read_in_turn(merger, count, request->filter, request);
 	else if (!request->error)
-		read_in_turn(merger, count, NULL, request);
+		read_in_turn(merger, count, request);
 	return_merger(merger, count);
 }

@@ -17,6 +17,7 @@ struct chunk_request {
 	void *context;
 	GError *error;	   /* This is the first failure. */
 	bool is_unordered; /* The events of one stream may all come before those of the next. */
+	const struct tally_rule *tally; /* may be set if it is unordered and has no filter */
 };
 
 struct chunk_input {

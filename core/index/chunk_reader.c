@@ -26,3 +26,12 @@ bool chunk_read_unordered(const struct event_index *index, const struct chunk *c
 		&(struct chunk_request){index, chunk, filter, visit, context, .is_unordered = true},
 		error);
 }
+
+bool chunk_tally(const struct event_index *index, const struct chunk *chunk,
+		 const struct tally_rule *rule, record_visitor *visit, void *context,
+		 GError **error)
+{
+	return serve(&(struct chunk_request){index, chunk, NULL, visit, context,
+					     .is_unordered = true, .tally = rule},
+		     error);
+}

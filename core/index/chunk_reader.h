@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "core/index/chunk_tally.h"
 #include "core/index/event_index.h"
 #include "core/index/filter.h"
 #include "core/index/record.h"
@@ -18,3 +19,7 @@ bool chunk_read(const struct event_index *index, const struct chunk *chunk,
 bool chunk_read_unordered(const struct event_index *index, const struct chunk *chunk,
 			  const struct filter *filter, record_visitor *visit, void *context,
 			  GError **error);
+/* Visits all the events likewise, but lets one record stand for those that the rule calls alike. */
+bool chunk_tally(const struct event_index *index, const struct chunk *chunk,
+		 const struct tally_rule *rule, record_visitor *visit, void *context,
+		 GError **error);

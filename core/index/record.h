@@ -11,6 +11,10 @@ struct record {
 	struct row *row;	      /* of any other record; see core/table/table.h */
 	uint32_t thread, file;	      /* of an event, if they were asked for; otherwise 0 */
 	int64_t time;		      /* comes with the thread; as in struct fact */
+
+	/* Only in a tally: it stands for so many more events, the last so many cycles after it. */
+	uint32_t more;
+	uint64_t more_cycles;
 };
 
 typedef void record_visitor(void *context, const struct record *record);

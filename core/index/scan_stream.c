@@ -188,7 +188,7 @@ static ALWAYS_INLINE struct event_summary *summarise_packed(struct stream_cursor
 	if (!packed_walk_start(&walk, cursor) || walk.clock > cursor->stated_end)
 		return next;
 	for (; next < end && estimate < MAX_BATCH_ESTIMATE && packed_walk_peek(&walk); next++) {
-		estimate += walk.entry->output_estimate + header_estimate;
+		estimate += walk.entry->output_estimate + walk.text_bytes + header_estimate;
 		next->cycles = walk.cycles;
 		next->position = 8 * ((uintptr_t)walk.at - walk.origin);
 		next->packet = packet;

@@ -54,6 +54,7 @@ struct packed_walk {
 	const struct packed_class *entry;
 	uint64_t cycles;
 	size_t size;
+	uint32_t text_bytes;
 };
 
 /* Returns false if the cursor is not where a packed event could start. */
@@ -80,6 +81,10 @@ static ALWAYS_INLINE bool packed_walk_peek(struct packed_walk *walk)
 	uint64_t id;
 
 	walk->size = packed_event_size(packed, walk->at, &id);
+	walk->text_bytes = 0;
+	if (UNLIKELY(!walk->size))
+		walk->size =
+			packed_strings_size(packed, id, walk->at, walk->end, &walk->text_bytes);
 	if (walk->size - 1 >= (size_t)(walk->end - walk->at))
 		return false;
 	walk->entry = &packed->by_id[id];

@@ -17,6 +17,7 @@ G_STATIC_ASSERT(MAX_GROUPS < 1 << (128 - NUMBER_KEY_BITS));
 /* What a group has beside its count, if the query has a value. */
 struct group_sums {
 	struct number_sum numbers;
+	/* A query that has no columns for these leaves no room for them. */
 	uint64_t lossy, joined;
 	uint64_t summed;
 	bool has_summed;
@@ -26,6 +27,7 @@ struct group_sums {
 struct group_set {
 	struct key_set keys;
 	struct buffer counts, sums; /* a uint64_t and perhaps a struct group_sums for each key */
+	size_t sums_size;
 	struct time_range times;
 };
 
@@ -73,18 +75,16 @@ static uint64_t *count_of(const struct group_set *set, uint32_t group)
 
 static struct group_sums *sums_of(const struct group_set *set, uint32_t group)
 {
-	return (struct group_sums *)(void *)set->sums.data + group;
+	return (struct group_sums *)(void *)(set->sums.data + group * set->sums_size);
 }
 
-static uint32_t find_group(const struct grouping *grouping, struct group_set *set, struct bytes key)
+static uint32_t find_group(struct group_set *set, struct bytes key)
 {
 	uint32_t group = key_set_add(&set->keys, key);
 
 	if (group == set->counts.length / sizeof(uint64_t)) {
 		buffer_append(&set->counts, &(uint64_t){0}, sizeof(uint64_t));
-		if (grouping->query->value)
-			buffer_append(&set->sums, &(struct group_sums){0},
-				      sizeof(struct group_sums));
+		buffer_append(&set->sums, &(struct group_sums){0}, set->sums_size);
 	}
 	return group;
 }
@@ -125,7 +125,7 @@ static NEVER_INLINE uint32_t group_by_packing(struct chunk_groups *chunk,
 		cell_pack(&cell, &chunk->key);
 	}
 
-	uint32_t group = find_group(chunk->grouping, &chunk->own, bytes_of_buffer(&chunk->key));
+	uint32_t group = find_group(&chunk->own, bytes_of_buffer(&chunk->key));
 
 	if (group == known)
 		check_limits(&chunk->own, &chunk->error);
@@ -196,7 +196,7 @@ static void count_record(void *context, const struct record *record)
 	if (LIKELY(!chunk->error)) {
 		uint32_t group = group_of_record(chunk, record);
 
-		++*count_of(&chunk->own, group);
+		*count_of(&chunk->own, group) += 1 + record->more;
 	}
 }
 
@@ -297,7 +297,10 @@ static void group_chunk(void *context, struct chunk_task *task)
 {
 	const struct grouping *grouping = context;
 	const struct group_query *query = grouping->query;
-	struct chunk_groups chunk = {grouping, {.times = TIME_RANGE_EMPTY}, &task->out};
+	struct chunk_groups chunk = {
+		grouping,
+		{.sums_size = grouping->all.sums_size, .times = TIME_RANGE_EMPTY},
+		&task->out};
 	record_visitor *take = query->value ? measure_record : count_record;
 
 	if (record_source_read(query->source, task->number,
@@ -312,9 +315,13 @@ static void group_chunk(void *context, struct chunk_task *task)
 	buffer_clear(&chunk.scratch);
 }
 
-static void join_sums(struct group_sums *sums, const struct group_sums *other)
+static void join_sums(struct group_set *set, uint32_t group, const struct group_sums *other)
 {
+	struct group_sums *sums = sums_of(set, group);
+
 	number_sum_join(&sums->numbers, &other->numbers);
+	if (set->sums_size < sizeof(*sums))
+		return;
 	sums->lossy += other->lossy;
 	sums->summed += other->summed;
 	sums->has_summed |= other->has_summed;
@@ -330,8 +337,9 @@ static bool merge_chunk(void *context, struct chunk_task *chunk, GError **error)
 
 	g_autofree uint32_t *renumbering = g_new(uint32_t, task->group_count);
 	uint128 *numbers = (uint128 *)(void *)chunk->out.data;
-	const struct group_sums *sums = (const void *)(numbers + task->number_count);
-	const uint64_t *counts = (const void *)(sums + (grouping->numbers ? task->group_count : 0));
+	const char *sums = (const void *)(numbers + task->number_count);
+	size_t sums_size = grouping->all.sums_size;
+	const uint64_t *counts = (const void *)(sums + task->group_count * sums_size);
 	const char *keys = (const char *)(counts + task->group_count);
 	struct varint_reader in = varint_reader(keys, chunk->out.data + chunk->out.length - keys);
 
@@ -339,10 +347,11 @@ static bool merge_chunk(void *context, struct chunk_task *chunk, GError **error)
 		struct bytes key;
 
 		key.data = (const uint8_t *)varint_get_bytes(&in, &key.size);
-		renumbering[group] = find_group(grouping, &grouping->all, key);
+		renumbering[group] = find_group(&grouping->all, key);
 		*count_of(&grouping->all, renumbering[group]) += counts[group];
 		if (grouping->numbers)
-			join_sums(sums_of(&grouping->all, renumbering[group]), &sums[group]);
+			join_sums(&grouping->all, renumbering[group],
+				  (const void *)(sums + group * sums_size));
 	}
 	if (!check_limits(&grouping->all, error))
 		return false;
@@ -361,8 +370,8 @@ static bool join_counts(struct grouping *grouping, GError **error)
 	g_autofree struct cell *cells = g_new(struct cell, grouping->key_count + 1);
 
 	for (size_t row = 0; joined && row < joined->rows->len; row++) {
-		uint32_t group = find_group(grouping, &grouping->all,
-					    result_table_read_row(joined, row, cells));
+		uint32_t group =
+			find_group(&grouping->all, result_table_read_row(joined, row, cells));
 
 		sums_of(&grouping->all, group)->joined = cells[grouping->key_count].integer;
 	}
@@ -477,7 +486,7 @@ static void add_keys(struct grouping *grouping, struct result_table *table)
 	const struct group_query *query = grouping->query;
 
 	if (!query->keys)
-		find_group(grouping, &grouping->all, (struct bytes){0});
+		find_group(&grouping->all, (struct bytes){0});
 	for (size_t i = 0; i < grouping->key_count; i++) {
 		struct record_field *key = query->keys->pdata[i];
 
@@ -490,6 +499,21 @@ static void add_keys(struct grouping *grouping, struct result_table *table)
 	}
 }
 
+/* Returns the bits of enum record_needs by which one event may be counted for many. */
+static unsigned tally_for_keys(const GPtrArray *keys)
+{
+	unsigned bits = RECORD_AS_TALLY;
+
+	for (size_t i = 0; keys && i < keys->len; i++) {
+		const struct column *column = ((struct record_field *)keys->pdata[i])->name.column;
+
+		if (!column || !(column->is_of_run || column->of_class))
+			return 0;
+		bits |= column->of_class ? RECORD_TALLY_BY_CLASS : 0;
+	}
+	return bits;
+}
+
 struct result_table *groups_compute(const struct group_query *query, GError **error)
 {
 	static const struct chunk_work work = {sizeof(struct group_task), group_chunk, merge_chunk};
@@ -499,10 +523,15 @@ struct result_table *groups_compute(const struct group_query *query, GError **er
 		query, query->keys ? (struct record_field *const *)query->keys->pdata : NULL,
 		query->keys ? query->keys->len : 0, .all.times = TIME_RANGE_EMPTY};
 
-	add_keys(&grouping, table);
-	if (query->value)
+	if (query->value) {
 		grouping.numbers = external_sort_new(input->budget, MIN_RUN_KEYS);
-	query->source->scan.needs |= RECORD_IN_ANY_ORDER;
+		grouping.all.sums_size = query->counts_lossy || query->joined || query->summed
+						 ? sizeof(struct group_sums)
+						 : sizeof(struct number_sum);
+	}
+	add_keys(&grouping, table);
+	query->source->scan.needs |=
+		RECORD_IN_ANY_ORDER | (query->value ? 0 : tally_for_keys(query->keys));
 
 	bool is_done = record_source_prepare(query->source, error);
 

@@ -176,7 +176,7 @@ static void hint_lossy(struct selection *selection, GString *hints)
 	if (record_source_visit(source, count_if_lossy, &count, NULL, NULL) && count.lossy)
 		g_string_append_printf(
 			hints,
-			"Lost events may have made %" PRIu64 " of these %" PRIu64
+			"Missing events may have made %" PRIu64 " of these %" PRIu64
 			" %ss false. They are listed with %s=1, but statistics and "
 			"pictures leave them out. The long ones are the likeliest to go.\n",
 			count.lossy, count.all, table->noun, table->lossy_column);

@@ -24,7 +24,15 @@ enum record_needs {
 	RECORD_NEEDS_SYMBOLS = 1 << 2,
 	/* Not a need, but leave to hand out the records of a chunk in any order. */
 	RECORD_IN_ANY_ORDER = 1 << 3,
+	/*
+	 * More leave, for a scan with no filter: an event may stand for `more` others that agree
+	 * with it in each column that `is_of_run`. With the second bit, they have its class too.
+	 */
+	RECORD_AS_TALLY = 1 << 4,
+	RECORD_TALLY_BY_CLASS = 1 << 5,
 };
+
+#define RECORD_LEAVES (RECORD_IN_ANY_ORDER | RECORD_AS_TALLY | RECORD_TALLY_BY_CLASS)
 
 /* The start of a record that is no event. A table keeps what else it needs around this. */
 struct row {
@@ -89,6 +97,7 @@ struct column {
 	bool is_key;	/* `ctffs diff` joins rows by these columns */
 	bool adds_up;	/* its value over several rows is the sum, and over none is 0 */
 	bool is_stable; /* its texts stay in place, so that an address can stand for one */
+	bool is_of_run; /* in most classes of events, only the packet and the thread decide it */
 
 	/* For a column of events: the value if the class alone decides it, or else NULL. */
 	struct value (*of_class)(const struct event_class *class);

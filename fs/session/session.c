@@ -1,5 +1,7 @@
 #include "fs/session/session.h"
 
+#include <sys/stat.h>
+
 #include <stdlib.h>
 
 #include "core/analyses/event_table.h"
@@ -186,10 +188,19 @@ static bool load(struct session *session, GError **error)
 	return true;
 }
 
-static bool reads_standard_input(const struct trace_set_options *inputs)
+static bool is_pipe(const char *path)
 {
-	return g_str_equal(inputs->path, "-") ||
-	       (inputs->more_paths && g_strv_contains(inputs->more_paths, "-"));
+	struct stat status;
+
+	return g_str_equal(path, "-") || (!stat(path, &status) && S_ISFIFO(status.st_mode));
+}
+
+static bool reads_a_pipe(const struct trace_set_options *inputs)
+{
+	for (size_t i = 0; inputs->more_paths && inputs->more_paths[i]; i++)
+		if (is_pipe(inputs->more_paths[i]))
+			return true;
+	return is_pipe(inputs->path);
 }
 
 /* A clock must be shifted before its packets are indexed, so a session of its own measures it. */
@@ -197,10 +208,10 @@ static bool sync_clocks(struct session *session, GError **error)
 {
 	struct trace_set_options *inputs = &session->trace_set->options;
 
-	if (inputs->follow || reads_standard_input(inputs))
+	if (inputs->follow || reads_a_pipe(inputs))
 		return error_invalid(error,
 				     "-o sync reads the whole trace twice, so it does not go "
-				     "with -o follow, a live session or standard input");
+				     "with -o follow, a live session or a pipe");
 
 	g_autoptr(scoped_session) probe = session_new(session->options);
 

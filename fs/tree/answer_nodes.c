@@ -73,11 +73,17 @@ static struct event_file *open_statistics_by(const struct tree_node *node, GErro
 		node, (struct table_question){node->stem, node->parent->parent->name}, error);
 }
 
+static void hint_keys_and_field(const struct tree_node *node, struct buffer *out)
+{
+	hint_field(node, node->parent->parent->name, out);
+	hint_fields(node, out);
+}
+
 static const struct node_type by_entries[] = {
 	{.suffix = answers_table_suffix,
 	 .match = match_fields,
 	 .check = check_fields,
-	 .hint = hint_fields,
+	 .hint = hint_keys_and_field,
 	 .open_events = open_statistics_by,
 	 .is_snapshot = true},
 	{0},
@@ -110,7 +116,7 @@ static const struct node_type field_entries[] = {
 	{"over-time.svg", .fill = fill_heat_map, .is_snapshot = true},
 	{"summary", .suffix = answers_table_suffix, .open_events = open_summary,
 	 .hint = hint_measured_field, .is_snapshot = true},
-	{"top.txt", .fill = fill_top, .is_snapshot = true},
+	{"top.txt", .fill = fill_top, .hint = hint_measured_field, .is_snapshot = true},
 	{0},
 };
 

@@ -1,6 +1,6 @@
 /*
- * The workload is a made-up kernel trace, laid out as LTTng does. It is the README's sample, and
- * the tests and the benchmark read it too.
+ * The workload is a made-up kernel trace, laid out as LTTng does. The tests and the benchmark
+ * read it.
  */
 #pragma once
 
