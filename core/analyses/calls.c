@@ -129,6 +129,15 @@ static const struct column columns[] = {
 	SPAN_FILE_COLUMN(SPAN_OWN_SLOTS, "the file behind the call's descriptor"),
 };
 
+static const struct span_kind bare_syscall_kind = {
+	.name = "syscall without files",
+	.begin_facts = FACT_BIT(FACT_CALL_ENTRY),
+	.end_facts = FACT_BIT(FACT_CALL_EXIT),
+	.analysis = &call_analysis,
+	.slot_count = 1,
+	.track = TRACK_THREAD,
+};
+
 const struct span_kind syscall_kind = {
 	.name = "syscall",
 	.description = "A span is one system call, from its entry to its exit.",
@@ -138,6 +147,7 @@ const struct span_kind syscall_kind = {
 	.end_facts = FACT_BIT(FACT_CALL_EXIT),
 	.analysis = &call_analysis,
 	.needs = {&file_analysis},
+	.without_files = &bare_syscall_kind,
 	.columns = columns,
 	.column_count = G_N_ELEMENTS(columns),
 	.slot_count = 1,

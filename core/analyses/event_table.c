@@ -281,45 +281,58 @@ void explain_file(const struct table *table, G_GNUC_UNUSED const struct column *
 			      io_kind.events_to_record);
 }
 
+{
+	if (!(scan->needs & RECORD_NEEDS_FILE) ||
+	    !string_table_lacks_files(system_of(scan->table->events)->strings))
+		return true;
+	return error_set(error, ERROR_TOO_LARGE,
+			 "the trace names more files than the limit of %d, or %zu MiB of names; "
+			 "ask for columns other than `@file`",
+			 MAX_FILE_NAMES, MAX_FILE_NAME_BYTES / MIB);
+}
+
 #define OF_THREAD RECORD_NEEDS_THREAD, .is_of_run = true, .explain = explain_thread
 #define OF_SYMBOLS RECORD_NEEDS_SYMBOLS, .is_stable = true, .may_be_in = has_symbols
 
-static const struct column columns[] = {
-	{"name", NULL, TEXT_TYPE, read_of_class, 0, "the name of its class",
-	 .number = read_class_number, .of_class = class_name, .list_texts = list_names,
-	 .noun = "event class"},
-	{"stream", NULL, TEXT_TYPE, read_stream, 0, "its stream file", .number = read_file_number,
-	 .is_of_run = true, .list_texts = list_streams, .noun = "stream"},
-	NUMBER_COLUMN("@cpu", NULL, UNIT_NONE, read_cpu, 0, "its CPU", .is_of_run = true,
-		      .may_be_in = has_cpu),
-	NUMBER_COLUMN("@tid", NULL, UNIT_NONE, read_tid, CONTEXT_TID,
-		      "the id of the thread that made it", OF_THREAD),
-	NUMBER_COLUMN("@pid", NULL, UNIT_NONE, read_pid, CONTEXT_PID,
-		      "the id of that thread's process", OF_THREAD),
-	{"@comm", NULL, TEXT_TYPE, read_comm, CONTEXT_COMM, "the name of that thread", OF_THREAD,
-	 .is_stable = true},
-	NUMBER_COLUMN("@thread", NULL, UNIT_NONE, read_thread, CONTEXT_TID,
-		      "the number of that thread in threads/", OF_THREAD),
-	{"@file", NULL, TEXT_TYPE, read_file, 0, "the file behind its system call's descriptor",
-	 RECORD_NEEDS_THREAD | RECORD_NEEDS_FILE, .number = read_file_name_number,
-	 .may_be_in = is_call, .explain = explain_file},
-	{"@host", NULL, TEXT_TYPE, read_of_class, 0, "the name of its host",
-	 .number = read_class_number, .of_class = class_host, .list_texts = list_hosts,
-	 .noun = "host"},
-	{"@trace", NULL, TEXT_TYPE, read_trace, 0, "the directory of its trace",
-	 .number = read_file_number, .is_of_run = true, .list_texts = list_traces, .noun = "trace"},
-	{"@loglevel", NULL, INTEGER_TYPE(UNIT_NONE), read_of_class, 0, "the level of its class",
-	 .of_class = class_log_level},
-	{"@time", NULL, INTEGER_TYPE(UNIT_TIME), read_time, 0,
-	 "nanoseconds from the origin of its clock"},
-	{"@elapsed", NULL, INTEGER_TYPE(UNIT_ELAPSED), read_time, 0,
-	 "nanoseconds from the first event"},
-	{"@func", NULL, TEXT_TYPE, read_symbol, SYMBOL_FUNCTION, "the function of its `ip` context",
-	 OF_SYMBOLS},
-	{"@bin", NULL, TEXT_TYPE, read_symbol, SYMBOL_BINARY, "the binary of that function",
-	 OF_SYMBOLS},
-	{"@src", NULL, TEXT_TYPE, read_symbol, SYMBOL_SOURCE, "the file and line in that function",
-	 OF_SYMBOLS},
+	static const struct column columns[] = {
+		{"name", NULL, TEXT_TYPE, read_of_class, 0, "the name of its class",
+		 .number = read_class_number, .of_class = class_name, .list_texts = list_names,
+		 .noun = "event class"},
+		{"stream", NULL, TEXT_TYPE, read_stream, 0, "its stream file",
+		 .number = read_file_number, .is_of_run = true, .list_texts = list_streams,
+		 .noun = "stream"},
+		NUMBER_COLUMN("@cpu", NULL, UNIT_NONE, read_cpu, 0, "its CPU", .is_of_run = true,
+			      .may_be_in = has_cpu),
+		NUMBER_COLUMN("@tid", NULL, UNIT_NONE, read_tid, CONTEXT_TID,
+			      "the id of the thread that made it", OF_THREAD),
+		NUMBER_COLUMN("@pid", NULL, UNIT_NONE, read_pid, CONTEXT_PID,
+			      "the id of that thread's process", OF_THREAD),
+		{"@comm", NULL, TEXT_TYPE, read_comm, CONTEXT_COMM, "the name of that thread",
+		 OF_THREAD, .is_stable = true},
+		NUMBER_COLUMN("@thread", NULL, UNIT_NONE, read_thread, CONTEXT_TID,
+			      "the number of that thread in threads/", OF_THREAD),
+		{"@file", NULL, TEXT_TYPE, read_file, 0,
+		 "the file behind its system call's descriptor",
+		 RECORD_NEEDS_THREAD | RECORD_NEEDS_FILE, .number = read_file_name_number,
+		 .may_be_in = is_call, .explain = explain_file},
+		{"@host", NULL, TEXT_TYPE, read_of_class, 0, "the name of its host",
+		 .number = read_class_number, .of_class = class_host, .list_texts = list_hosts,
+		 .noun = "host"},
+		{"@trace", NULL, TEXT_TYPE, read_trace, 0, "the directory of its trace",
+		 .number = read_file_number, .is_of_run = true, .list_texts = list_traces,
+		 .noun = "trace"},
+		{"@loglevel", NULL, INTEGER_TYPE(UNIT_NONE), read_of_class, 0,
+		 "the level of its class", .of_class = class_log_level},
+		{"@time", NULL, INTEGER_TYPE(UNIT_TIME), read_time, 0,
+		 "nanoseconds from the origin of its clock"},
+		{"@elapsed", NULL, INTEGER_TYPE(UNIT_ELAPSED), read_time, 0,
+		 "nanoseconds from the first event"},
+		{"@func", NULL, TEXT_TYPE, read_symbol, SYMBOL_FUNCTION,
+		 "the function of its `ip` context", OF_SYMBOLS},
+		{"@bin", NULL, TEXT_TYPE, read_symbol, SYMBOL_BINARY, "the binary of that function",
+		 OF_SYMBOLS},
+		{"@src", NULL, TEXT_TYPE, read_symbol, SYMBOL_SOURCE,
+		 "the file and line in that function", OF_SYMBOLS},
 };
 
 static bool open_scan(struct table_scan *scan, GError **error)
@@ -328,7 +341,8 @@ static bool open_scan(struct table_scan *scan, GError **error)
 
 	if (scan->needs & RECORD_NEEDS_FILE)
 		return (scan->state =
-				analyses_rows(analyses, &event_file_kind, NULL, false, error));
+				analyses_rows(analyses, &event_file_kind, NULL, false, error)) &&
+		       check_file_names(scan, error);
 	return !(scan->needs & RECORD_NEEDS_THREAD) || thread_pass_update(analyses->system, error);
 }
 

@@ -17,6 +17,9 @@ static inline const char *trace_shown_name(const struct trace *trace)
 /* The `explain` of `@file`, in the table of events or in one that refers to them. */
 void explain_file(const struct table *table, const struct column *column, struct buffer *out);
 
+/* Fails if a scan needs `@file`, and the pass that it has just taken met too many names. */
+bool check_file_names(const struct table_scan *scan, GError **error);
+
 #define SPAN_FILE_COLUMN(slot, help) \
 	{ \
 		"@file", "file", TEXT_TYPE, span_read_text, slot, help, RECORD_NEEDS_FILE, \

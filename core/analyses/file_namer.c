@@ -28,7 +28,7 @@ static const char *text_of(const struct file_namer *namer, uint32_t name)
 
 static uint32_t add_text(struct file_namer *namer)
 {
-	return string_table_add(namer->strings, &namer->memo, bytes_of_buffer(&namer->text));
+	return string_table_add_file(namer->strings, &namer->memo, bytes_of_buffer(&namer->text));
 }
 
 /* LTTng writes an empty path if it could not read the real one. */

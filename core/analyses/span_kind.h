@@ -31,6 +31,8 @@ struct span_kind {
 	const struct analysis_type *analysis;
 	unsigned output;
 	const struct analysis_type *needs[2]; /* these must see each fact before it does */
+	/* The same spans without `@file`, which take less to find. It may be NULL. */
+	const struct span_kind *without_files;
 
 	/* Its own columns, whose slots count from SPAN_OWN_SLOTS. */
 	const struct column *columns;

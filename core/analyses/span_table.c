@@ -178,9 +178,14 @@ static struct span_rows *find_rows_in_pass(const struct span_table *table, GErro
 static bool open_scan(struct table_scan *scan, GError **error)
 {
 	const struct span_table *table = own_table(scan->table);
-	struct span_rows *rows = scan->state = table->find_rows(table, error);
+	bool is_bare = table->kind->without_files && !(scan->needs & RECORD_NEEDS_FILE) &&
+		       !analyses_will_have(table->analyses, table->kind);
+	struct span_rows *rows = scan->state =
+		is_bare ? analyses_rows(table->analyses, table->kind->without_files, NULL,
+					table->is_unfinished, error)
+			: table->find_rows(table, error);
 
-	if (!rows)
+	if (!rows || !check_file_names(scan, error))
 		return false;
 	scan->chunk_count = row_store_block_count(rows->store);
 	scan->origin = table->analyses->system->origin;

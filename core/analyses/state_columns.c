@@ -1,5 +1,6 @@
 #include "core/analyses/state_columns.h"
 
+#include "core/analyses/event_table.h"
 /* During a longer wait than this, it is not worked out who had the CPU. */
 #define MAX_RUNS_IN_A_WAIT 20000
 
@@ -78,7 +79,7 @@ const struct column state_columns[STATE_COLUMN_COUNT] = {
 	 "what ended a sleep, or why the thread is runnable", .number = span_number},
 	SPAN_TEXT_COLUMN("@syscall", "syscall", STATE_SYSCALL,
 			 "the system call that the thread was in when the state began"),
-	SPAN_TEXT_COLUMN("@file", "file", STATE_FILE, "the file of that call"),
+	SPAN_FILE_COLUMN(STATE_FILE, "the file of that call"),
 	{"@behind", "behind", TEXT_TYPE, read_behind, 0,
 	 "the thread that had the CPU longest while this one waited for it", .is_stable = true},
 };

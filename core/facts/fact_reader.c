@@ -40,6 +40,22 @@ static void add_binding(struct fact_plan *plan, const struct event_class *class,
 	g_ptr_array_add(plan->bindings[class->number], binding);
 }
 
+/* The analysis of files is the one that takes their state dump. */
+static void add_wanted(struct fact_plan *plan, const struct event_class *class,
+		       struct fact_binding *binding)
+{
+	if (!binding->reads_only_for_files || plan->wanted & FACT_BIT(FACT_DUMPED_FILE)) {
+		add_binding(plan, class, binding);
+		return;
+	}
+
+	struct fact_binding *bare = g_new0(struct fact_binding, 1);
+
+	bare->initial = binding->initial;
+	bare->initial.size = offsetof(struct fact, call.fd);
+	fact_plan_add(plan, class, bare);
+}
+
 struct fact_plan *fact_plan_new(struct system *system, uint64_t wanted)
 {
 	const struct trace_set *trace_set = system->index->trace_set;
@@ -57,7 +73,7 @@ struct fact_plan *fact_plan_new(struct system *system, uint64_t wanted)
 		for (size_t i = 0; bindings && i < bindings->len; i++)
 			if (wanted & FACT_BIT(((const struct fact_binding *)bindings->pdata[i])
 						      ->initial.kind))
-				add_binding(plan, class, bindings->pdata[i]);
+				add_wanted(plan, class, bindings->pdata[i]);
 	}
 	return plan;
 }

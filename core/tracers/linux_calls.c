@@ -63,21 +63,6 @@ static bool finish_low_flag(struct fact *fact, G_GNUC_UNUSED struct fact_input *
 	return true;
 }
 
-/* The path of a temporary file is only its directory. */
-static bool finish_open(struct fact *fact, struct fact_input *input)
-{
-	if (has_flag(fact, LINUX_O_TMPFILE))
-		fact->other_name = NO_STRING;
-	return linux_finish_descriptor(fact, input);
-}
-
-static bool finish_map(struct fact *fact, G_GNUC_UNUSED struct fact_input *input)
-{
-	if (!lacks_flag(fact, LINUX_MAP_ANONYMOUS))
-		fact->call.fd = NO_DESCRIPTOR;
-	return true;
-}
-
 /* Returns false if the event lacks the field. The class has it at `binding->data[number]`. */
 static bool find_extra(const struct fact_input *input, size_t number, struct field *field)
 {
@@ -92,6 +77,28 @@ enum extra_field {
 	EXTRA_V6,
 	EXTRA_COUNT
 };
+
+static uint32_t add_file_name(struct fact_input *input, struct bytes text)
+{
+	return string_table_add_file(input->strings, &input->memo, text);
+}
+
+/* The path of a temporary file is only its directory. */
+static bool finish_path(struct fact *fact, struct fact_input *input)
+{
+	struct field path;
+
+	if (!has_flag(fact, LINUX_O_TMPFILE) && find_extra(input, EXTRA_PATH, &path))
+		fact->other_name = add_file_name(input, field_text(path, &input->scratch));
+	return linux_finish_descriptor(fact, input);
+}
+
+static bool finish_map(struct fact *fact, G_GNUC_UNUSED struct fact_input *input)
+{
+	if (!lacks_flag(fact, LINUX_MAP_ANONYMOUS))
+		fact->call.fd = NO_DESCRIPTOR;
+	return true;
+}
 
 /* With an empty path, the call is about the descriptor itself. That is how glibc does fstat(). */
 static bool finish_stat(struct fact *fact, struct fact_input *input)
@@ -136,7 +143,7 @@ static uint32_t name_peer(const struct fact *fact, struct fact_input *input, con
 	inet_ntop(is_v6 ? AF_INET6 : AF_INET, bytes, address, sizeof(address));
 	snprintf(text, sizeof(text), is_v6 ? "%s[%s]:%u" : "%s%s:%u", prefix, address,
 		 (unsigned)(uint16_t)fact->call.argument);
-	return fact_input_string(input, bytes_of(text));
+	return add_file_name(input, bytes_of(text));
 }
 
 static bool finish_connect(struct fact *fact, struct fact_input *input)
@@ -213,7 +220,6 @@ static bool finish_unshare(struct fact *fact, G_GNUC_UNUSED struct fact_input *i
 /* clang-format off */
 #define FD MAY_HAVE(call.fd, "fd|fildes|oldfd|ufd|epfd|in_fd|fd_in|fdin")
 #define AT MAY_HAVE(call.fd, "dfd")
-#define PATH NAME(other_name, "filename|pathname")
 #define OTHER(paths) MAY_HAVE(call.other, paths)
 #define FLAGS(paths) MAY_HAVE(call.flags, paths)
 #define ARGUMENT(paths) MAY_HAVE(call.argument, paths)
@@ -239,8 +245,8 @@ static const struct call_rule rules[] = {
 	{" mmap mmap2 mmap_pgoff ", CALL_USES, {FD, FLAGS("flags")}, finish_map},
 	{" newfstatat fstatat64 statx ", CALL_USES, {AT}, finish_stat},
 
-	{" open openat openat2 ", CALL_OPENS, {AT, PATH, FLAGS("flags")}, finish_open},
-	{" creat ", CALL_OPENS, {PATH}, NULL, CALL_OUTLIVES_EXEC},
+	{" open openat openat2 ", CALL_OPENS, {AT, FLAGS("flags")}, finish_path},
+	{" creat ", CALL_OPENS, {{0}}, finish_path, CALL_OUTLIVES_EXEC},
 	{" open_by_handle_at mq_open pidfd_getfd 437 438 ", CALL_OPENS},
 	{" pipe ", CALL_CREATES_PAIR, PLAIN("pipe:")},
 	{" pipe2 ", CALL_CREATES_PAIR, FLAGGED("pipe:")},
@@ -272,7 +278,7 @@ static const struct call_rule rules[] = {
 	{" close ", CALL_CLOSES, {FD}},
 	{" close_range 436 ", CALL_CLOSES_RANGE, {FD, OTHER("max_fd"), FLAGS("flags")}, finish_close_range},
 
-	{" chdir ", CALL_CHANGES_DIRECTORY, {PATH}},
+	{" chdir ", CALL_CHANGES_DIRECTORY, {{0}}, finish_path},
 	{" fchdir ", CALL_CHANGES_DIRECTORY, {FD}, NULL, 0, "."},
 	{" clone ", CALL_CLONES, {FLAGS("flags|clone_flags")}, finish_clone},
 	{" clone3 435 ", CALL_CLONES},
@@ -348,6 +354,10 @@ static void bind_extras(struct fact_binding *binding, struct event_class *class)
 	for (size_t i = 0; i < EXTRA_COUNT; i++) {
 		g_autofree struct field_path *path =
 			program->error ? NULL : field_path_new(program, names[i]);
+
+		if (!path && i == EXTRA_PATH && !program->error)
+			path = field_path_new(program, "payload.pathname");
+
 		bool fits = path &&
 			    (i == EXTRA_PATH ? node_is_text(path->node)
 					     : path->node->class->kind == FIELD_ARRAY &&
@@ -415,5 +425,6 @@ bool linux_bind_call(struct fact_binding *binding, struct event_class *class)
 	} else if (rule->effect <= CALL_SYNCS && *name) {
 		initial->size = offsetof(struct fact, call.other);
 	}
+	binding->reads_only_for_files = binding->finish != finish_unknown_call;
 	return true;
 }

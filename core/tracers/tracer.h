@@ -74,6 +74,7 @@ struct fact_binding {
 	fact_finisher *finish;
 	void *data; /* for `finish` */
 	GDestroyNotify free_data;
+	bool reads_only_for_files; /* the fact of a call can do without its fields and `finish` */
 };
 
 /* The fields in which an event speaks of itself. */

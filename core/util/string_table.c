@@ -15,8 +15,8 @@ struct string_table {
 	pthread_mutex_t lock;
 	GHashTable *strings;
 	struct arena arena;
-	size_t bytes;
-	atomic_bool is_full;
+	size_t bytes, file_count, file_bytes;
+	atomic_bool is_full, lacks_files;
 	/* A page never moves, so it can be read while strings are added. */
 	struct stored_string *pages[MAX_STRINGS / PAGE_STRINGS + 1];
 };
@@ -56,7 +56,7 @@ void string_table_free(struct string_table *table)
 }
 
 static const struct stored_string *find_or_add(struct string_table *table,
-					       const struct stored_string *wanted)
+					       const struct stored_string *wanted, bool is_file)
 {
 	LOCK_SCOPE(&table->lock);
 	struct stored_string *stored = g_hash_table_lookup(table->strings, wanted);
@@ -65,6 +65,11 @@ static const struct stored_string *find_or_add(struct string_table *table,
 
 	if (stored)
 		return stored;
+	if (is_file && (table->file_count == MAX_FILE_NAMES ||
+			table->file_bytes + size > MAX_FILE_NAME_BYTES)) {
+		table->lacks_files = true;
+		return NULL;
+	}
 	if (number > MAX_STRINGS || table->bytes + size > MAX_STRING_BYTES_IN_ALL) {
 		table->is_full = true;
 		return NULL;
@@ -79,11 +84,14 @@ static const struct stored_string *find_or_add(struct string_table *table,
 	stored = &table->pages[number / PAGE_STRINGS][number % PAGE_STRINGS];
 	*stored = (struct stored_string){{copy, size}, wanted->hash, number};
 	table->bytes += size;
+	table->file_count += is_file;
+	table->file_bytes += is_file ? size : 0;
 	g_hash_table_add(table->strings, stored);
 	return stored;
 }
 
-uint32_t string_table_add(struct string_table *table, struct string_memo *memo, struct bytes text)
+static ALWAYS_INLINE uint32_t add(struct string_table *table, struct string_memo *memo,
+				  struct bytes text, bool is_file)
 {
 	struct stored_string wanted = {text, (uint32_t)hash_bytes(0, text), NO_STRING};
 	size_t slot = wanted.hash % G_N_ELEMENTS(memo->recent);
@@ -91,10 +99,21 @@ uint32_t string_table_add(struct string_table *table, struct string_memo *memo, 
 
 	if (stored && stored_equal(stored, &wanted))
 		return stored->number;
-	stored = find_or_add(table, &wanted);
+	stored = find_or_add(table, &wanted, is_file);
 	if (memo)
 		memo->recent[slot] = stored;
 	return stored ? stored->number : NO_STRING;
+}
+
+uint32_t string_table_add(struct string_table *table, struct string_memo *memo, struct bytes text)
+{
+	return add(table, memo, text, false);
+}
+
+uint32_t string_table_add_file(struct string_table *table, struct string_memo *memo,
+			       struct bytes text)
+{
+	return add(table, memo, text, true);
 }
 
 struct bytes string_table_text(const struct string_table *table, uint32_t number)
@@ -105,4 +124,9 @@ struct bytes string_table_text(const struct string_table *table, uint32_t number
 bool string_table_is_full(const struct string_table *table)
 {
 	return table->is_full;
+}
+
+bool string_table_lacks_files(const struct string_table *table)
+{
+	return table->lacks_files;
 }

@@ -676,6 +676,20 @@ class Files(TraceTest):
         kernel.expect({0: "/a", 1: None, 9996: "/a", 9998: None})
         self.verify(kernel)
 
+    def test_too_many_names_stop_only_the_questions_about_files(self):
+        kernel = Kernel()
+        kernel.run(0, 1)
+        for number in range(17000):
+            kernel.open(f"/{number:04000}", 3)
+        kernel.call("read", 3)
+        trace = self.write(**kernel.take_files())
+        counts = "spans/syscall/count-by/name.tsv"
+        self.assertEqual(self.cat(trace, counts), "name\tcount\nopenat\t17000\nread\t1\n")
+        for selection in ("events", "spans/io", "spans/syscall", "spans/state"):
+            both = self.ctffs("cat", trace, f"{selection}/count-by/@file.tsv", counts, status=1)
+            self.assertIn(b"more files than the limit", both.stderr)
+            self.assertIn(b"openat\t17000", both.stdout)
+
     def test_too_many_descriptors(self):
         kernel = Kernel()
         kernel.open("/a", 0)
