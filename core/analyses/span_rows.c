@@ -54,14 +54,17 @@ void frame_put_name(struct frame frame, const struct string_table *strings, stru
 	struct bytes name = frame.name ? string_table_text(strings, frame.name)
 				       : bytes_of(frame.parent ? "" : "[unknown]");
 	struct bytes detail = string_table_text(strings, frame.detail);
-	size_t start = out->length;
 
 	buffer_append(out, name.data, name.size);
 	buffer_puts(out, detail.data ? ":" : "");
 	buffer_append(out, detail.data, detail.size);
-	for (size_t i = start; i < out->length; i++)
-		if (out->data[i] == ';')
-			out->data[i] = ':';
+}
+
+void frame_replace_separators(struct buffer *text, size_t start)
+{
+	for (size_t i = start; i < text->length; i++)
+		if (text->data[i] == ';')
+			text->data[i] = ':';
 }
 
 void frame_put_chain(const struct string_table *frames, uint32_t number,
@@ -73,5 +76,9 @@ void frame_put_chain(const struct string_table *frames, uint32_t number,
 		frame_put_chain(frames, frame.parent, strings, out);
 		buffer_putc(out, ';');
 	}
+
+	size_t start = out->length;
+
 	frame_put_name(frame, strings, out);
+	frame_replace_separators(out, start);
 }

@@ -127,6 +127,8 @@ static inline struct frame frame_at(const struct string_table *frames, uint32_t 
 
 /* Appends `name`, or `name:detail`. */
 void frame_put_name(struct frame frame, const struct string_table *strings, struct buffer *out);
+/* Makes a colon of each semicolon from `start` on, since those separate frames. */
+void frame_replace_separators(struct buffer *text, size_t start);
 /* Appends the names from the outermost frame on, with semicolons between them. */
 void frame_put_chain(const struct string_table *frames, uint32_t number,
 		     const struct string_table *strings, struct buffer *out);

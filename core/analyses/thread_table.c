@@ -188,10 +188,11 @@ static bool sum_all(struct summing *summing, struct analyses *analyses, GError *
 	g_autoptr(scoped_table) state_table = &span_table_new(analyses, states, NULL, false)->table;
 
 	analyses_want(analyses, (const struct span_kind *[]){states, &running_kind, NULL});
-	return sum_table(summing, analyses->events, take_event, error) &&
-	       (!span_kind_is_declared(&running_kind, analyses->system->tracers) ||
+	/* The sums take their memory only once the pass has given up its own. */
+	return (!span_kind_is_declared(&running_kind, analyses->system->tracers) ||
 		(sum_table(summing, run_table, take_run, error) &&
-		 sum_table(summing, state_table, take_state, error)));
+		 sum_table(summing, state_table, take_state, error))) &&
+	       sum_table(summing, analyses->events, take_event, error);
 }
 
 static int by_cpu_time(const void *first, const void *second, void *context)

@@ -30,6 +30,7 @@ struct fact_reader {
 	struct fact_input input;
 	struct buffer *out;
 	struct recent_thread recent[RECENT_THREADS];
+	uint32_t switches[RECENT_THREADS]; /* counted by the low bits of the CPU's number */
 };
 
 static void add_binding(struct fact_plan *plan, const struct event_class *class,
@@ -226,6 +227,9 @@ static NEVER_INLINE void read_context(struct fact_reader *reader,
 
 	uint64_t hash = hash_word(hash_bytes(hash_word(0, fact->name), BYTES_OF(*ids)),
 				  (uint64_t)actor->host << 32 | (uint32_t)actor->cpu_number);
+	/* After a switch the same ids tell more: which of the kernel's threads they mean. */
+	hash = hash_word(hash, reader->switches[(uint32_t)actor->cpu_number % RECENT_THREADS]);
+
 	struct recent_thread *recent =
 		&reader->recent[((uint64_t)ids->tid + ids->vtid + actor->cpu_number) %
 				RECENT_THREADS];
@@ -248,6 +252,8 @@ static ALWAYS_INLINE void read_fact(struct fact_reader *reader, const struct fac
 	if (binding->finish && !binding->finish(fact, &reader->input))
 		return;
 	if (fact->kind <= FACT_DESCRIPTION) {
+		reader->switches[(uint32_t)actor->cpu_number % RECENT_THREADS] +=
+			fact->kind == FACT_SWITCH;
 		if (reader->finder->runs)
 			find_subject(reader, fact);
 		else if (!is_news(reader, fact))

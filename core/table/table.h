@@ -92,13 +92,13 @@ struct column {
 	unsigned slot; /* for `read` to use as it likes */
 	const char *help;
 	unsigned needs;
-	number_reader *number; /* if it is set, filters and groups use it, which is much quicker */
 
 	bool is_key;	/* `ctffs diff` joins rows by these columns */
 	bool adds_up;	/* its value over several rows is the sum, and over none is 0 */
 	bool is_stable; /* its texts stay in place, so that an address can stand for one */
 	bool is_of_run; /* in most classes of events, only the packet and the thread decide it */
 
+	number_reader *number; /* if it is set, filters and groups use it, which is much quicker */
 	/* For a column of events: the value if the class alone decides it, or else NULL. */
 	struct value (*of_class)(const struct event_class *class);
 	/* For a column of events: false if no event of the class has it. It may be NULL. */

@@ -1,5 +1,6 @@
 #include "render/reports/folded_stacks.h"
 
+#include "core/analyses/span_rows.h"
 #include "core/util/control_characters.h"
 #include "core/util/number_format.h"
 
@@ -62,7 +63,10 @@ static void put_stack(const struct format_file *file, size_t number, struct buff
 		buffer_putc(out, ';');
 	}
 
+	size_t start = out->length;
+
 	control_escape_all(out, node->name.data, node->name.size);
+	frame_replace_separators(out, start);
 }
 
 static bool put_piece(const struct format_file *file, size_t number, struct buffer *out,

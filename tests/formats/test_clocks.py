@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """clocks.tsv and -o sync, on hosts whose true clocks are known."""
 
+import os
 import struct
 
 import harness
@@ -141,6 +142,9 @@ class Clocks(harness.TraceTest):
     def test_sync_needs_a_whole_trace(self):
         refusal = self.ctffs("cat", "-", "-o", "sync", status=1, input=b"").stderr
         self.assertIn(b"reads the whole trace twice", refusal)
+        os.mkfifo(self.scratch / "pipe")
+        refusal = self.ctffs("cat", self.scratch / "pipe", "-o", "sync", status=1).stderr
+        self.assertIn(b"or a pipe", refusal)
 
     def test_the_packets_of_lttng_are_matched(self):
         version = """struct { enum : u8 { _unknown, _tcp } _transport_header_type;

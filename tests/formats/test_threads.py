@@ -2,6 +2,7 @@
 """The derived fields, and the threads that they tell."""
 
 import random
+from collections import Counter
 
 from harness import TraceTest, main
 from recording import KERNEL, Recording, cell, columns
@@ -207,6 +208,53 @@ class Threads(TraceTest):
                 (".", 0, None, "t0", 1, 0, 45, 45, 3, None, None, None, None, None),
             ],
         )
+
+    def test_user_space_events_from_before_the_kernels_are_of_the_same_thread(self):
+        kernel = Recording(KERNEL, env='hostname = "h";', uuid=1)
+        program = Recording({"tick": "n"}, "vpid vtid", env='hostname = "h";', uuid=2)
+        program.add(1, "tick", 7, 7, 0)
+        kernel.switch(5, 0, 7)
+        program.add(6, "tick", 7, 7, 0)
+        kernel.switch(8, 7, 0)
+        found = self.ticks({**kernel.take_files("k/"), **program.take_files("u/")}, "@thread")
+        self.assertEqual(len(found), 2)
+        self.assertEqual(found[0], found[1])
+
+    def test_a_switch_may_be_lost_before_the_small_events_that_fill_a_packet(self):
+        kernel = Recording(KERNEL)
+        kernel.add(1, "sched_switch", "t0", 0, "t7", 7)
+        for time in range(2, 223):
+            kernel.add(time, "tick", 0)
+        kernel.add(223, "sched_wakeup", "abc", 9)
+        kernel.end_packet(discarded=1)
+        files = kernel.take_files()
+        self.assertEqual(len(files["cpu0"]), 4096)
+        # The last five begin within 128 bytes of the end.
+        self.assertEqual(self.ticks(files), [(7,)] * 216 + [(None,)] * 5)
+
+    def test_counts_are_those_of_the_events_one_by_one(self):
+        chance = random.Random(3)
+        classes = {**KERNEL, "text": "a:s n b:s", **{f"c{n}": "n" for n in range(600)}}
+        kernel, running, time = Recording(classes), [1, 2, 3], 0
+        for following in range(4, 20000):
+            cpu, dice = chance.randrange(3), chance.random()
+            time += chance.randrange(2)
+            if dice < 0.03:
+                kernel.switch(time, running[cpu], following, cpu=cpu)
+                running[cpu] = following
+            elif dice < 0.2:
+                kernel.add(time, "text", "x" * chance.randrange(9), 0, "", cpu=cpu)
+            else:
+                kernel.add(time, f"c{chance.randrange(600)}", 0, cpu=cpu)
+            if dice > 0.998:
+                kernel.end_packet(cpu, discarded=chance.randrange(2))
+        trace = self.write(**kernel.take_files())
+        for keys in ("name,@cpu", "@tid", "@comm,name"):
+            counted = self.cat(trace, f"events/count-by/{keys}.tsv").splitlines()[1:]
+            rows = [tuple(map(cell, line.split("\t"))) for line in counted]
+            self.assertEqual(
+                {row[:-1]: row[-1] for row in rows}, Counter(columns(self, trace, "events", keys))
+            )
 
 
 main()
