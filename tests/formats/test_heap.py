@@ -122,6 +122,7 @@ class Heap(TraceTest):
         libc.call(1, "malloc", 1, 0x10)
         libc.call(2, "malloc", 20, 0x10)
         self.assertEqual(self.blocks(libc, "@bytes,@lossy"), ([], [(1, 1), (20, 0)]))
+        self.assertEqual(self.leaked_bytes(), 20)
 
     @unittest.skipIf(IS_SANITIZED, "it is slow under a sanitizer")
     def test_a_block_that_is_given_up_is_no_leak(self):
@@ -129,6 +130,7 @@ class Heap(TraceTest):
         for n in range(1, 1_000_002):
             libc.call(n, "malloc", 1, n)
         self.trace = self.write(**libc.take_files())
+        self.assertEqual(self.leaked_bytes(), 750_001)
         self.assertIn("at once: 250000 ", self.cat(self.trace, "spans/heap/passed-over.txt"))
 
     def test_random_programs_have_the_blocks_and_the_peak_of_a_model(self):

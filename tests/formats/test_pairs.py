@@ -158,6 +158,7 @@ class Between(TraceTest):
             f"{spans}/count-by/kind,job.tsv": "None of these spans has `job`.",
             f"{spans}/stats/@duration/by/job.tsv": "None of these spans has `job`.",
             f"{spans}/stats/n/summary.tsv": "None of these spans has `n`.",
+            f"{spans}/stats/n/by/kind.tsv": "None of these spans has `n`.",
             f"{spans}/count-by/kind,reply_to.tsv": None,
             "events/where/name=app:send/count-by/job.tsv": "None of these events has `job`.",
             "events/count-by/job.tsv": None,
