@@ -5,6 +5,8 @@
 #include "core/util/error.h"
 
 #define CACHED_BLOCKS 128
+/* Paths take more steps than this for each state and subject only if many of them share states. */
+#define USUAL_STEPS 4
 #define STEPS_BETWEEN_CANCELLATION_CHECKS 4096
 
 struct walk {
@@ -14,8 +16,10 @@ struct walk {
 	piece_visitor *visit;
 	void *context;
 
+	struct path_subjects *subjects;
 	const struct path_subject *subject;
-	uint64_t steps;
+	uint64_t steps, steps_until_count;
+	bool is_counting;
 	GError *error;
 	uint64_t *last_rows; /* by thread: the row of the state that it was last found in, plus 1 */
 	uint32_t files[MAX_CHAIN_DEPTH + 1];
@@ -202,17 +206,52 @@ static void follow(struct walk *walk, struct link link, int64_t begin, int64_t e
 	struct thread_marks own =
 		walk->states ? span_rows_marks(walk->states, number) : (struct thread_marks){0};
 	size_t count = (own.row_count + ROWS_PER_MARK - 1) / ROWS_PER_MARK;
+	size_t mark = find_mark(own.marks, count, begin);
 
-	for (size_t mark = find_mark(own.marks, count, begin);
-	     mark < count && begin < end && own.begin < end && !walk->error; mark++)
+	if (walk->is_counting && mark + 2 < count && own.marks[mark + 2].end < end) {
+		walk->steps += (find_mark(own.marks, count, end) - mark - 1) * ROWS_PER_MARK;
+		count_step(walk);
+		return;
+	}
+	for (; mark < count && begin < end && own.begin < end && !walk->error; mark++)
 		begin = take_marked_states(walk, link, own.marks[mark].row, begin, end);
 	add_unknown(walk, link, begin, end);
+}
+
+static void ignore_piece(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const struct path_piece *piece)
+{
+}
+
+static bool walk_subject(void *context, const struct path_subject *subject, GError **error);
+
+/*
+ * Walks all the paths, but counts a long row of states by its marks alone. Many long spans that
+ * overlap thus meet the limit at once.
+ */
+static bool count_ahead(struct walk *walk, GError **error)
+{
+	piece_visitor *visit = walk->visit;
+	uint64_t steps = walk->steps;
+
+	walk->visit = ignore_piece;
+	walk->steps = 0;
+	walk->steps_until_count = UINT64_MAX;
+	walk->is_counting = true;
+
+	bool is_within_limit = path_subjects_list(walk->subjects, walk_subject, walk, error);
+
+	walk->visit = visit;
+	walk->steps = steps;
+	walk->is_counting = false;
+	return is_within_limit;
 }
 
 static bool walk_subject(void *context, const struct path_subject *subject, GError **error)
 {
 	struct walk *walk = context;
 
+	if (walk->steps > walk->steps_until_count && !count_ahead(walk, error))
+		return false;
 	walk->subject = subject;
 	if (subject->begin < subject->end)
 		follow(walk, (struct link){subject->thread}, subject->begin, subject->end);
@@ -233,27 +272,6 @@ static uint32_t add_bracketed(const struct system *system, const char *word)
 	return string_table_add(system->strings, NULL, bytes_of(text));
 }
 
-/*
- * Counts the states of the subjects' own threads, by their marks alone. Many long spans that
- * overlap are thus refused before any of them is walked.
- */
-static bool count_own_states(void *context, const struct path_subject *subject, GError **error)
-{
-	struct walk *walk = context;
-	struct thread_marks own = span_rows_marks(
-		walk->states, version_at(&walk->system->threads, subject->thread)->thread);
-	size_t count = (own.row_count + ROWS_PER_MARK - 1) / ROWS_PER_MARK,
-	       first = find_mark(own.marks, count, subject->begin);
-
-	if (first + 2 < count && own.marks[first + 2].end < subject->end)
-		walk->steps +=
-			(find_mark(own.marks, count, subject->end) - first - 1) * ROWS_PER_MARK;
-	if (count_step(walk))
-		return true;
-	g_propagate_error(error, g_error_copy(walk->error));
-	return false;
-}
-
 bool critical_path_walk(struct path_subjects *subjects, struct string_table *frames,
 			piece_visitor *visit, void *context, GError **error)
 {
@@ -261,18 +279,18 @@ bool critical_path_walk(struct path_subjects *subjects, struct string_table *fra
 	g_autofree uint64_t *last_rows = g_new0(uint64_t, system->threads.threads->len);
 	g_autofree struct walk *walk = g_new(struct walk, 1);
 
-	*walk = (struct walk){system, subjects->states, frames,
-			      visit,  context,		.last_rows = last_rows};
+	*walk = (struct walk){system,	subjects->states,      frames, visit, context,
+			      subjects, .last_rows = last_rows};
+	walk->steps_until_count =
+		USUAL_STEPS *
+		(subjects->count + (walk->states ? row_store_row_count(walk->states->store) : 0));
 	for (enum state state = 0; state < STATE_COUNT; state++)
 		walk->state_ends[state] = add_bracketed(system, state_names[state]);
 	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
 		walk->cause_ends[cause] = add_bracketed(system, cause_names[cause]);
 
-	bool is_walked =
-		!walk->states || path_subjects_list(subjects, count_own_states, walk, error);
+	bool is_walked = path_subjects_list(subjects, walk_subject, walk, error);
 
-	walk->steps = 0;
-	is_walked = is_walked && path_subjects_list(subjects, walk_subject, walk, error);
 	for (size_t i = 0; i < CACHED_BLOCKS; i++)
 		row_block_clear(&walk->blocks[i]);
 	g_clear_error(&walk->error);
