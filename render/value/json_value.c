@@ -63,6 +63,13 @@ void json_put_string(struct buffer *out, struct bytes text)
 	buffer_putc(out, '"');
 }
 
+/* What a viewer would round, or would show in decimal though it is an address. */
+static bool looks_like_pointer(struct field field)
+{
+	return !field_is_wide(field) && !field.node->is_signed &&
+	       (field.node->class->base == 16 || field_unsigned(field) > INT64_MAX);
+}
+
 static void put_number(struct buffer *out, struct field field)
 {
 	if (LIKELY(!field_is_wide(field))) {
@@ -127,8 +134,12 @@ void json_put_key(struct buffer *out, const struct node *member)
 	buffer_puts(out, "\":");
 }
 
+static void put_value(struct buffer *out, struct field field, enum json_pointers pointers,
+		      struct buffer *scratch);
+
 /* The buffer must end with the object's opening brace, or with an earlier member. */
-static void put_members(struct buffer *out, struct field field, struct buffer *scratch)
+static void put_members(struct buffer *out, struct field field, enum json_pointers pointers,
+			struct buffer *scratch)
 {
 	for (size_t i = 0; field.node && i < field.node->child_count; i++) {
 		if (!json_shows_member(&field.node->children[i]))
@@ -136,37 +147,42 @@ static void put_members(struct buffer *out, struct field field, struct buffer *s
 		if (out->data[out->length - 1] != '{')
 			buffer_putc(out, ',');
 		json_put_key(out, &field.node->children[i]);
-		json_put_value(out, field_member(field, i), scratch);
+		put_value(out, field_member(field, i), pointers, scratch);
 	}
 }
 
-static void put_elements(struct buffer *out, struct field array, struct buffer *scratch)
+static void put_elements(struct buffer *out, struct field array, enum json_pointers pointers,
+			 struct buffer *scratch)
 {
 	buffer_putc(out, '[');
 	for (uint64_t i = 0, count = field_length(array); i < count; i++) {
 		if (i)
 			buffer_putc(out, ',');
-		json_put_value(out, field_element(array, i), scratch);
+		put_value(out, field_element(array, i), pointers, scratch);
 	}
 	buffer_putc(out, ']');
 }
 
-static void put_option(struct buffer *out, struct field variant, struct buffer *scratch)
+static void put_option(struct buffer *out, struct field variant, enum json_pointers pointers,
+		       struct buffer *scratch)
 {
 	struct field option = field_member(variant, field_choice(variant));
 
 	buffer_putc(out, '{');
 	json_put_key(out, option.node);
-	json_put_value(out, option, scratch);
+	put_value(out, option, pointers, scratch);
 	buffer_putc(out, '}');
 }
 
-void json_put_value(struct buffer *out, struct field field, struct buffer *scratch)
+static void put_value(struct buffer *out, struct field field, enum json_pointers pointers,
+		      struct buffer *scratch)
 {
 	switch (field.node->class->kind) {
 	case FIELD_INTEGER:
 		if (field.node->class->labels)
 			put_enumeration(out, field, scratch);
+		else if (pointers == JSON_POINTERS_AS_TEXT && looks_like_pointer(field))
+			buffer_printf(out, "\"0x%" PRIx64 "\"", field_unsigned(field));
 		else
 			put_number(out, field);
 		break;
@@ -188,30 +204,35 @@ void json_put_value(struct buffer *out, struct field field, struct buffer *scrat
 	case FIELD_STRUCT:
 	case FIELD_UNION:
 		buffer_putc(out, '{');
-		put_members(out, field, scratch);
+		put_members(out, field, pointers, scratch);
 		buffer_putc(out, '}');
 		break;
 	case FIELD_ARRAY:
-		put_elements(out, field, scratch);
+		put_elements(out, field, pointers, scratch);
 		break;
 	case FIELD_VARIANT:
-		put_option(out, field, scratch);
+		put_option(out, field, pointers, scratch);
 		break;
 	case FIELD_OPTIONAL:
 	case FIELD_NULL:
 		if (field.node->children && field_choice(field) != NO_INDEX)
-			json_put_value(out, field_member(field, 0), scratch);
+			put_value(out, field_member(field, 0), pointers, scratch);
 		else
 			buffer_puts(out, "null");
 	}
 }
 
-void json_put_scope(struct buffer *out, const struct decoder *decoder, enum scope scope,
-		    struct buffer *scratch)
+void json_put_value(struct buffer *out, struct field field, struct buffer *scratch)
+{
+	put_value(out, field, JSON_POINTERS_AS_NUMBERS, scratch);
+}
+
+void json_put_scope_with(struct buffer *out, const struct decoder *decoder, enum scope scope,
+			 enum json_pointers pointers, struct buffer *scratch)
 {
 	buffer_putc(out, '{');
-	put_members(out, decoder_scope(decoder, scope), scratch);
+	put_members(out, decoder_scope(decoder, scope), pointers, scratch);
 	if (scope == SCOPE_COMMON_CONTEXT)
-		put_members(out, decoder_scope(decoder, SCOPE_SPECIFIC_CONTEXT), scratch);
+		put_members(out, decoder_scope(decoder, SCOPE_SPECIFIC_CONTEXT), pointers, scratch);
 	buffer_putc(out, '}');
 }

@@ -14,6 +14,11 @@
 /* This precedes the name of a common context field if the class's own context has that name too. */
 #define SHADOWED_PREFIX "common."
 
+enum json_pointers {
+	JSON_POINTERS_AS_NUMBERS,
+	JSON_POINTERS_AS_TEXT
+};
+
 /* Returns the size of the UTF-8 character that starts at `at`, or 0 if none does. */
 size_t json_utf8_length(const uint8_t *at, size_t size);
 
@@ -23,8 +28,14 @@ void json_put_string(struct buffer *out, struct bytes text);
 void json_put_characters(struct buffer *out, struct bytes text);
 void json_put_value(struct buffer *out, struct field field, struct buffer *scratch);
 /* Writes a scope as an object. SCOPE_COMMON_CONTEXT gives one object of both contexts. */
-void json_put_scope(struct buffer *out, const struct decoder *decoder, enum scope scope,
-		    struct buffer *scratch);
+void json_put_scope_with(struct buffer *out, const struct decoder *decoder, enum scope scope,
+			 enum json_pointers pointers, struct buffer *scratch);
+
+static inline void json_put_scope(struct buffer *out, const struct decoder *decoder,
+				  enum scope scope, struct buffer *scratch)
+{
+	json_put_scope_with(out, decoder, scope, JSON_POINTERS_AS_NUMBERS, scratch);
+}
 
 /* Returns whether JSON and tables show this member of a structure. */
 static inline bool json_shows_member(const struct node *member)

@@ -56,6 +56,12 @@ static void begin_event(struct format_writer *writer, struct bytes name, const c
 	buffer_put_integer(out, track.tid);
 }
 
+/* Perfetto rounds an integer above 2^63, as the kernel's addresses are. */
+static void put_scope(struct format_writer *writer, const struct decoder *decoder, enum scope scope)
+{
+	json_put_scope_with(writer->out, decoder, scope, JSON_POINTERS_AS_TEXT, &writer->scratch);
+}
+
 /* Opens the object at the end of `out` again, for a member that follows. */
 static void reopen_object(struct buffer *out)
 {
@@ -81,7 +87,7 @@ static void put_instant(struct format_writer *writer, const struct record *recor
 	begin_event(writer, bytes_of(event_class_label(decoder->class)), "event", 'i',
 		    cursor_time(cursor), track_of_thread(writer->state, &owner));
 	buffer_puts(out, ",\"s\":\"t\",\"args\":");
-	json_put_scope(out, decoder, SCOPE_PAYLOAD, &writer->scratch);
+	put_scope(writer, decoder, SCOPE_PAYLOAD);
 	if (owner.thread.cpu != NO_VALUE) {
 		reopen_object(out);
 		buffer_puts(out, "\"@cpu\":");
@@ -92,7 +98,7 @@ static void put_instant(struct format_writer *writer, const struct record *recor
 	    decoder->program->roots[SCOPE_SPECIFIC_CONTEXT]) {
 		reopen_object(out);
 		buffer_puts(out, "\"@context\":");
-		json_put_scope(out, decoder, SCOPE_COMMON_CONTEXT, &writer->scratch);
+		put_scope(writer, decoder, SCOPE_COMMON_CONTEXT);
 		buffer_putc(out, '}');
 	}
 	buffer_puts(out, "},\n");
@@ -107,7 +113,7 @@ static void put_payload(struct format_writer *writer, const struct record *span,
 		return;
 	reopen_object(writer->out);
 	buffer_puts(writer->out, side == SIDE_BEGIN ? "\"begin\":" : "\"end\":");
-	json_put_scope(writer->out, &event.cursor->decoder, SCOPE_PAYLOAD, &writer->scratch);
+	put_scope(writer, &event.cursor->decoder, SCOPE_PAYLOAD);
 	buffer_putc(writer->out, '}');
 }
 
