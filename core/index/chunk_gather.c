@@ -24,7 +24,7 @@ struct gathering {
 	struct chunk_input input;
 	struct buffer packets, events;
 	/* For each event, its time and below that 32 bits of its offset into `events`, in words. */
-	uint128 *keys, *scratch;
+	uint128 *keys;
 	uint32_t count, capacity;
 	struct buffer shares; /* This is an array of struct chunk_stream. */
 };
@@ -213,7 +213,7 @@ static void visit_events(struct gathering *gathering)
 {
 	uint128 *order = gathering->keys;
 
-	radix_sort(order, gathering->scratch, gathering->count);
+	radix_sort(order, gathering->count, NULL);
 	/* Past the last event, the first one is prefetched instead. */
 	memset(order + gathering->count, 0, 2 * EVENTS_AHEAD * sizeof(*order));
 	for (size_t i = 0; i < gathering->count; i++) {
@@ -239,7 +239,6 @@ static void gathering_free(void *data)
 	buffer_clear(&gathering->events);
 	buffer_clear(&gathering->shares);
 	g_free(gathering->keys);
-	g_free(gathering->scratch);
 	g_free(gathering);
 }
 
@@ -250,7 +249,6 @@ static void make_room(struct gathering *gathering, uint32_t events)
 		return;
 	gathering->capacity = events + events / 4 + 1;
 	gathering->keys = g_renew(uint128, gathering->keys, gathering->capacity + 2 * EVENTS_AHEAD);
-	gathering->scratch = g_renew(uint128, gathering->scratch, gathering->capacity);
 }
 
 static void gather(struct chunk_request *request)

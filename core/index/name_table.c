@@ -126,10 +126,9 @@ static struct place_layout pack_places(struct table_builder *builder,
 				       const struct event_index *index, const struct chunk *chunk)
 {
 	const struct place_layout layout = choose_layout(builder->places, builder->count);
-	g_autofree uint128 *scratch = g_new(uint128, builder->count);
 	char *at = buffer_reserve(&builder->packed, builder->count * sizeof(struct table_place));
 
-	radix_sort(builder->names, scratch, builder->count);
+	radix_sort(builder->names, builder->count, NULL);
 	for (uint32_t first = 0, end = 0; first < builder->count; first = end) {
 		struct name_entry entry = {.name = (uint32_t)(builder->names[first] >> 32)};
 

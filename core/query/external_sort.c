@@ -5,7 +5,6 @@
 #include "core/util/error.h"
 #include "core/util/varint.h"
 
-#define BYTES_PER_KEY (2 * sizeof(uint128)) /* with its scratch */
 /* A packed key is a shift, a difference and a count. */
 #define MAX_PACKED_KEY_BYTES 32
 #define WINDOW_BYTES_IN_ALL (4 * MIB)
@@ -83,11 +82,9 @@ static void unpack_key(struct run_reader *run)
 static bool end_run(struct external_sort *sort, GError **error)
 {
 	const uint128 *keys = sort->keys;
-	uint128 *scratch = g_new(uint128, sort->key_count);
 	g_auto(scoped_buffer) packed = {0};
 
-	radix_sort(sort->keys, scratch, sort->key_count);
-	g_free(scratch);
+	radix_sort(sort->keys, sort->key_count, NULL);
 	for (size_t i = 0, next = 0; i < sort->key_count; i = next) {
 		while (next < sort->key_count && keys[next] == keys[i])
 			next++;
@@ -108,9 +105,9 @@ static bool make_room(struct external_sort *sort, GError **error)
 	size_t more = sort->capacity / 4 + 1;
 
 	if (sort->run_ends->len ||
-	    !memory_budget_take(sort->budget, more * BYTES_PER_KEY, BUDGET_IN_ALL))
+	    !memory_budget_take(sort->budget, more * sizeof(uint128), BUDGET_IN_ALL))
 		return end_run(sort, error);
-	sort->borrowed_bytes += more * BYTES_PER_KEY;
+	sort->borrowed_bytes += more * sizeof(uint128);
 	sort->capacity += more;
 	sort->keys = g_renew(uint128, sort->keys, sort->capacity);
 	return true;
@@ -199,9 +196,7 @@ static bool merge(const struct external_sort *sort, struct run_reader *runs, siz
 bool external_sort_pick(struct external_sort *sort, struct rank_picker *picker, GError **error)
 {
 	if (!sort->run_ends->len) {
-		g_autofree uint128 *scratch = g_new(uint128, sort->key_count);
-
-		radix_select(sort->keys, scratch, sort->key_count, picker);
+		radix_sort(sort->keys, sort->key_count, picker);
 		return true;
 	}
 	if (!end_run(sort, error))

@@ -19,26 +19,26 @@ struct class_binding {
 	} comparisons[];
 };
 
+#define RECENT_RESULTS 64
+
+/* What a comparison gave for some numbers of its column: 2 * (number + 1) + result. */
+struct recent_results {
+	_Atomic uint64_t of[RECENT_RESULTS];
+};
+
 struct predicate {
 	struct event_condition condition;
 	const struct expression *expression;
 	unsigned needs;
-	GPtrArray *fields; /* There is one struct record_field for each comparison. */
+	GPtrArray *fields;	       /* a struct record_field for each comparison */
+	struct recent_results *recent; /* likewise */
 	size_t class_count;
 	_Atomic(struct class_binding *) bindings[];
 };
 
-static bool test_value(const struct predicate *predicate, const struct term *term,
-		       const struct record *record)
+static NEVER_INLINE bool compare_value(struct record_field *field, const struct term *term,
+				       const struct record *record)
 {
-	struct record_field *field = predicate->fields->pdata[term->index];
-
-	if (field->is_integer) {
-		int64_t number = field->number(&field->bound, record);
-
-		return number != NO_VALUE && comparison_holds_for_integer(term, number);
-	}
-
 	struct buffer scratch = {0};
 	struct value value = record_field_read(field, record, &scratch);
 	bool holds = comparison_holds(term, &value);
@@ -46,6 +46,34 @@ static bool test_value(const struct predicate *predicate, const struct term *ter
 	if (UNLIKELY(scratch.data))
 		buffer_clear(&scratch);
 	return holds;
+}
+
+static bool test_value(const struct predicate *predicate, const struct term *term,
+		       const struct record *record)
+{
+	struct record_field *field = predicate->fields->pdata[term->index];
+
+	if (!field->number)
+		return compare_value(field, term, record);
+
+	int64_t number = field->number(&field->bound, record);
+
+	if (field->is_integer)
+		return number != NO_VALUE && comparison_holds_for_integer(term, number);
+
+	_Atomic uint64_t *recent =
+		&predicate->recent[term->index].of[(uint64_t)number % RECENT_RESULTS];
+	uint64_t known = atomic_load_explicit(recent, memory_order_relaxed),
+		 tag = (uint64_t)number + 1;
+
+	if (UNLIKELY(!known || known / 2 != tag)) {
+		bool holds = compare_value(field, term, record);
+
+		if (tag <= INT64_MAX)
+			atomic_store_explicit(recent, 2 * tag + holds, memory_order_relaxed);
+		return holds;
+	}
+	return known % 2;
 }
 
 /* `binding` is NULL for a record that is no event. */
@@ -144,6 +172,7 @@ struct predicate *predicate_new(const struct expression *expression, const struc
 
 	predicate->expression = expression;
 	predicate->class_count = class_count;
+	predicate->recent = g_new0(struct recent_results, expression->comparisons->len);
 	predicate->fields = g_ptr_array_new_with_free_func((GDestroyNotify)record_field_free);
 	FOR_EACH (const struct term, term, expression->comparisons) {
 		struct record_field *field = record_field_new(table, term->field);
@@ -159,6 +188,7 @@ void predicate_free(struct predicate *predicate)
 	for (size_t i = 0; i < predicate->class_count; i++)
 		g_free(predicate->bindings[i]);
 	g_ptr_array_unref(predicate->fields);
+	g_free(predicate->recent);
 	g_free(predicate);
 }
 

@@ -12,10 +12,8 @@ struct rank_picker {
 	void (*take)(struct rank_picker *picker, uint128 key);
 };
 
-/* `scratch` has room for `count` keys, which is less than 2^32. */
-void radix_sort(uint128 *keys, uint128 *scratch, size_t count);
-/* Sorts only as much as the picker's ranks need. */
-void radix_select(uint128 *keys, uint128 *scratch, size_t count, struct rank_picker *picker);
+/* `count` is less than 2^32. With a picker, it sorts only as much as the picker's ranks need. */
+void radix_sort(uint128 *keys, size_t count, struct rank_picker *picker);
 
 /* Returns how many bits a key has without its leading zeros. */
 static inline unsigned uint128_width(uint128 key)

@@ -56,7 +56,7 @@ static uint128 *make_keys(GRand *random, uint128 *keys, size_t count)
 	return sorted;
 }
 
-static const size_t counts[] = {0, 1, 25, 1000, 1001, 30000};
+static const size_t counts[] = {0, 1, 25, 1000, 1001, 30000, 200000};
 
 TEST(radix_sorts_all_keys_or_selects_some)
 {
@@ -65,7 +65,6 @@ TEST(radix_sorts_all_keys_or_selects_some)
 	for (size_t i = 0; i < 3 * G_N_ELEMENTS(counts); i++) {
 		size_t count = counts[i / 3];
 		g_autofree uint128 *keys = g_new0(uint128, count + 1);
-		g_autofree uint128 *scratch = g_new(uint128, count);
 		g_autofree uint128 *sorted = make_keys(random, keys, count);
 		struct checker checker = {{count ? count / 3 * (i % 3) : UINT64_MAX, check_key},
 					  sorted,
@@ -73,7 +72,7 @@ TEST(radix_sorts_all_keys_or_selects_some)
 					  i % 3 ? 5000 : 1,
 					  random};
 
-		radix_select(keys, scratch, count, &checker.picker);
+		radix_sort(keys, count, &checker.picker);
 		assert_true(checker.picker.rank == UINT64_MAX);
 		for (size_t j = 0; j < count / 2; j++) {
 			uint128 other = keys[count - 1 - j];
@@ -81,7 +80,7 @@ TEST(radix_sorts_all_keys_or_selects_some)
 			keys[count - 1 - j] = keys[j];
 			keys[j] = other;
 		}
-		radix_sort(keys, scratch, count);
+		radix_sort(keys, count, NULL);
 		assert_memory_equal(keys, sorted, (count + 1) * sizeof(*keys));
 	}
 }
