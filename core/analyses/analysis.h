@@ -45,6 +45,11 @@ struct analysis_type {
 
 /* The states of threads, which every pass follows. */
 extern const struct analysis_type schedule_analysis;
+/*
+ * The first run of a CPU begins with no event, and in a snapshot long after those of the others.
+ * So the pass calls this before a fact whose time has reached `next_first_run`.
+ */
+void schedule_begin_first_runs(struct analysis *schedule, int64_t until);
 /* The file behind each descriptor. It must see a call before call_analysis does. */
 extern const struct analysis_type file_analysis;
 /* The system call that each thread is in. */

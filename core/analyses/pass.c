@@ -167,6 +167,8 @@ static bool take_facts(void *context, size_t chunk, const struct buffer *facts,
 	FOR_EACH_FACT (fact, facts) {
 		const GPtrArray *takers = pass->takers[fact->kind];
 
+		if (UNLIKELY(fact->time >= pass->states.next_first_run))
+			schedule_begin_first_runs(pass->analyses->pdata[0], fact->time);
 		for (size_t i = 0; i < takers->len; i++) {
 			struct analysis *analysis = takers->pdata[i];
 

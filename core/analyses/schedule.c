@@ -18,9 +18,15 @@ struct cpu_state {
 	struct wake_sources sources;
 };
 
+struct first_run {
+	int64_t start;
+	uint32_t cpu;
+};
+
 struct schedule {
 	struct analysis analysis;
 	GArray *cpus;
+	GArray *first_runs; /* that are yet to begin */
 	uint32_t names[STATE_COUNT];
 };
 
@@ -179,10 +185,11 @@ static void begin_run(struct schedule *schedule, const struct fact *fact)
 
 	struct thread_state *own = thread_state_of(schedule->analysis.states, fact->subject);
 
-	if (own->wakeup_span)
+	if (own->wakeup_span && fact->place.packet) {
 		end_span_of(schedule, schedule->analysis.outputs[WAKEUPS], own->wakeup_span,
 			    fact->subject, fact);
-	own->wakeup_span = 0;
+		own->wakeup_span = 0;
+	}
 	change_state(schedule, (struct ending){fact->subject, fact, .gets_cpu = true},
 		     fact->begins_whole_run ? SIGN_RUNNING : SIGN_UNSURE, CAUSE_NONE);
 }
@@ -344,7 +351,46 @@ static void take(struct analysis *analysis, const struct fact *fact)
 		take_thread_fact(schedule, fact);
 }
 
-/* The first run of a CPU begins with no event. */
+static void begin_first_run(struct schedule *schedule, uint32_t number)
+{
+	const struct system *system = schedule->analysis.system;
+	const struct cpu *cpu = system->cpus->pdata[number];
+	uint32_t version = thread_list_version(
+		&system->threads, &thread_at(&system->threads, cpu->first_thread)->versions,
+		&(struct moment){cpu->start, .round = cpu->first_round});
+	struct thread_state *own = thread_state_of(schedule->analysis.states, version);
+	bool was_woken_early = own->is_woken_early;
+
+	if (own->sign == SIGN_NONE || (own->sign != SIGN_RUNNING && own->since <= cpu->start))
+		begin_run(schedule,
+			  &(struct fact){cpu->start, .actor = {0, cpu->host, number, cpu->number},
+					 .subject = version, .begins_whole_run = true});
+	own->is_woken_early = was_woken_early;
+}
+
+void schedule_begin_first_runs(struct analysis *analysis, int64_t until)
+{
+	struct schedule *schedule = schedule_of(analysis);
+	GArray *waiting = schedule->first_runs;
+
+	for (; waiting->len; g_array_set_size(waiting, waiting->len - 1)) {
+		struct first_run run = g_array_index(waiting, struct first_run, waiting->len - 1);
+
+		analysis->states->next_first_run = run.start;
+		if (run.start > until)
+			return;
+		begin_first_run(schedule, run.cpu);
+	}
+	analysis->states->next_first_run = INT64_MAX;
+}
+
+static int latest_first(const void *first, const void *second)
+{
+	const struct first_run *a = first, *b = second;
+
+	return a->start != b->start ? COMPARE(b->start, a->start) : COMPARE(b->cpu, a->cpu);
+}
+
 static void begin_round(struct analysis *analysis)
 {
 	const struct system *system = analysis->system;
@@ -353,22 +399,21 @@ static void begin_round(struct analysis *analysis)
 	for (enum state state = 0; state < STATE_COUNT; state++)
 		schedule->names[state] =
 			string_table_add(system->strings, NULL, bytes_of(state_names[state]));
-	if (!schedule->cpus)
+	if (!schedule->cpus) {
 		schedule->cpus = g_array_new(false, true, sizeof(struct cpu_state));
+		schedule->first_runs = g_array_new(false, false, sizeof(struct first_run));
+	}
 	g_array_set_size(schedule->cpus, system->cpus->len);
 	for (uint32_t number = 1; number < system->cpus->len; number++) {
 		const struct cpu *cpu = system->cpus->pdata[number];
-		const struct version_list *versions =
-			&thread_at(&system->threads, cpu->first_thread)->versions;
-		struct fact start = {cpu->start, .actor = {0, cpu->host, number, cpu->number},
-				     .subject = versions->all ? versions->all[0] : versions->last,
-				     .begins_whole_run = true};
 
 		if (cpu->first_round == analysis->round && cpu->first_thread &&
-		    cpu->start != NO_VALUE &&
-		    thread_state_of(analysis->states, start.subject)->sign == SIGN_NONE)
-			begin_run(schedule, &start);
+		    cpu->start != NO_VALUE)
+			g_array_append_vals(schedule->first_runs,
+					    &(struct first_run){cpu->start, number}, 1);
 	}
+	g_array_sort(schedule->first_runs, latest_first);
+	schedule_begin_first_runs(analysis, INT64_MIN);
 }
 
 static void end_trace(struct analysis *analysis)
@@ -406,10 +451,11 @@ static void end_trace(struct analysis *analysis)
 static void clear(struct analysis *analysis)
 {
 	g_clear_pointer(&schedule_of(analysis)->cpus, g_array_unref);
+	g_clear_pointer(&schedule_of(analysis)->first_runs, g_array_unref);
 }
 
 const struct analysis_type schedule_analysis = {
-	.version = 1,
+	.version = 2,
 	.facts = FACT_BIT(FACT_SWITCH) | WAKE_FACTS | FACT_BIT(FACT_FORK) | FACT_BIT(FACT_EXEC) |
 		 FACT_BIT(FACT_EXIT) | INTERRUPT_FACTS,
 	.size = sizeof(struct schedule),

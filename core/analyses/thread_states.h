@@ -62,8 +62,9 @@ struct thread_state {
 
 struct thread_states {
 	const struct system *system;
-	GArray *all;  /* by thread; the pass makes room for each */
-	size_t chunk; /* whose facts are being taken */
+	GArray *all;		/* by thread; the pass makes room for each */
+	size_t chunk;		/* whose facts are being taken */
+	int64_t next_first_run; /* see schedule_begin_first_runs() */
 };
 
 struct state_piece {

@@ -288,11 +288,11 @@ class Simulation:
                 self.end_call(cpu, thread)
             yield True
 
-    def record(self, losses=0, has_context=False):
+    def record(self, losses=0, has_context=False, is_snapshot=False):
         """Returns the files of a trace, and notes in `recorded` the events that it holds.
 
         A loss is reported by the packet before it, by the one after it, or by a gap in the
-        packets' numbers.
+        packets' numbers. In a snapshot, each stream has lost its start.
         """
         recording = Recording(CLASSES, "tid" if has_context else "")
         events, self.recorded = self.events, []
@@ -302,6 +302,9 @@ class Simulation:
             starts = [at for at in starts if self.chance(0.6)]
             stream = recording.streams[cpu]
             stream.begin, resume, owed = events[0].time, 0, 0
+            if is_snapshot:
+                resume = self.random.randrange(len(own) // 3)
+                stream.begin, stream.sequence = own[resume].time, 5
             for at, event in enumerate(own):
                 if at < resume:
                     continue

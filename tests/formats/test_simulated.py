@@ -14,8 +14,8 @@ from plain import EPOCH_NS
 from recording import cell, columns
 from simulation import Simulation
 
-# The later seeds meet rare cases: a lost second half of a wake-up, or a lost switch near an exit.
-SEEDS = [*range(6), 11, 15, 36, 54]
+# The later seeds meet rare cases, such as a lost second half of a wake-up.
+SEEDS = [*range(5), 11, 15, 18, 36, 54, 402, 530]
 if "CTFFS_SIMULATIONS" in os.environ:
     SEEDS = range(*map(int, os.environ["CTFFS_SIMULATIONS"].split(":")))
 BOTH = ("sched_waking", "sched_wakeup")
@@ -58,12 +58,14 @@ def window_path(begin, end):
 
 
 class Simulated(TraceTest):
+    deepest = known = happened = 0
+
     def each_system(self, check, losses):
         for seed in SEEDS:
             with self.subTest(seed=seed):
                 self.system = Simulation(seed, wakeups=WAKEUPS[seed % len(WAKEUPS)])
                 self.is_whole = not losses
-                files = self.system.record(losses, has_context=seed % 7 == 3)
+                files = self.system.record(losses, seed % 7 == 3, losses and seed % 8 == 2)
                 self.trace = self.write(**files)
                 self.begin, self.end = self.system.recorded[0].time, self.system.recorded[-1].time
                 check()
@@ -134,7 +136,6 @@ class Simulated(TraceTest):
         self.each_system(self.check_states, losses=0)
 
     def test_states_tile_each_life_and_are_true_despite_losses(self):
-        self.known = self.happened = 0
         self.each_system(self.check_states, losses=3)
         self.assertGreater(self.known, self.happened / 2)
 
@@ -246,8 +247,36 @@ class Simulated(TraceTest):
             with self.subTest(selection):
                 self.check_path(selection, outer)
 
+    def check_paths_of_threads(self):
+        begin, end = self.random_window()
+        window, lives = window_path(begin, end), defaultdict(list)
+        for state in self.rows(f"spans/state/{window}"):
+            lives[state.thread].append(state)
+        for thread, states in list(lives.items())[:3]:
+            subject = states[0].begin, states[-1].end, states[-1].tid
+            self.check_path(f"threads/{window}/where/thread={thread}", [subject])
+
+    def test_the_path_of_a_thread_tiles_its_time_in_a_window(self):
+        self.each_system(self.check_paths_of_threads, losses=0)
+        self.each_system(self.check_paths_of_threads, losses=3)
+
+    def check_rivals(self):
+        runs = self.rows("spans/running")
+        fields = "@time,@duration,@cpu,@behind"
+        waits = columns(self, self.trace, "spans/state/where/name=runnable", fields)
+        for begin, duration, cpu, behind in waits:
+            times, names = Counter(), {}
+            for run in runs:
+                if run.cpu == cpu and (time := overlap(run, begin, begin + duration)):
+                    times[run.thread] += time
+                    names.setdefault(run.thread, set()).add(run.name if run.tid else None)
+            longest = [names[thread] for thread in times if times[thread] == max(times.values())]
+            self.assertIn(behind, set().union(*longest) or {None}, (begin, duration, cpu))
+
+    def test_a_runnable_thread_is_behind_the_one_that_ran_longest(self):
+        self.each_system(self.check_rivals, losses=0)
+
     def test_the_pieces_of_a_path_tile_its_span_and_are_true(self):
-        self.deepest = 0
         self.each_system(self.check_paths, losses=0)
         self.each_system(self.check_paths, losses=3)
         self.assertGreater(self.deepest, 2)
