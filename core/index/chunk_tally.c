@@ -1,7 +1,5 @@
 #include "core/index/chunk_tally.h"
 
-#include "core/index/chunk_merge.h"
-
 /* A class has the place that the low bits of its number give, until another class takes that. */
 #define PLACES 256
 
@@ -26,14 +24,15 @@ struct tally {
 
 /* Returns false if events of the place's last class have been passed, but not visited. */
 static NEVER_INLINE bool take_place(struct tally *tally, struct event_class *class,
-			    const struct chunk_request *request)
+				    const struct chunk_request *request)
 {
 	size_t number = class->number % PLACES;
 	struct sort *sort = &tally->sorts[request->tally->is_by_class ? number : 0];
 
 	if (request->tally->is_by_class && sort->count)
 		return false;
-	tally->places[number] = (struct place){class, request->tally->takes_class(request->context, class) ? sort : NULL};
+	tally->places[number] = (struct place){
+		class, request->tally->takes_class(request->context, class) ? sort : NULL};
 	return true;
 }
 
@@ -42,15 +41,19 @@ static ALWAYS_INLINE struct sort *sort_of(struct tally *tally, struct event_clas
 {
 	const struct place *place = &tally->places[class->number % PLACES];
 
-	return LIKELY(place->class == class) || take_place(tally, class, request) ? place->sort : NULL;
+	return LIKELY(place->class == class) || take_place(tally, class, request) ? place->sort
+										  : NULL;
 }
 
-static ALWAYS_INLINE void pass_events(struct tally *tally, struct packed_walk *walk, struct chunk_input *input,
-			const struct chunk_request *request)
+static ALWAYS_INLINE void pass_events(struct tally *tally, struct packed_walk *walk,
+				      struct chunk_input *input,
+				      const struct chunk_request *request)
 {
 	uint32_t left = input->left;
 
-	for (struct sort *sort; left && packed_walk_peek(walk) && (sort = sort_of(tally, walk->entry->class, request)); left--) {
+	for (struct sort *sort;
+	     left && packed_walk_peek(walk) && (sort = sort_of(tally, walk->entry->class, request));
+	     left--) {
 		if (UNLIKELY(!sort->count++)) {
 			sort->first = walk->at;
 			sort->clock_before = walk->clock;
@@ -74,7 +77,10 @@ static void visit_sorts(struct tally *tally, struct stream_cursor *cursor,
 		decoder->position = 8 * (uint64_t)((uintptr_t)sort->first - decoder->event.origin);
 		decoder->clock = sort->clock_before;
 		if (cursor_next(cursor) == CURSOR_EVENT)
-			request->visit(request->context, &(struct record){cursor, .more = sort->count - 1, .more_cycles = sort->last_cycles - decoder->cycles});
+			request->visit(request->context,
+				       &(struct record){cursor, .more = sort->count - 1,
+							.more_cycles = sort->last_cycles -
+								       decoder->cycles});
 		sort->count = 0;
 	}
 	tally->seen_count = 0;
@@ -90,7 +96,8 @@ void chunk_tally_input(struct chunk_input *input, struct chunk_request *request)
 	tally.seen_count = 0;
 	while (chunk_input_next(input, NULL, NULL, request)) {
 		request->visit(request->context, &(struct record){cursor});
-		if (!sort_of(&tally, cursor->decoder.class, request) || !packed_walk_start(&walk, cursor))
+		if (!sort_of(&tally, cursor->decoder.class, request) ||
+		    !packed_walk_start(&walk, cursor))
 			continue;
 
 		uint64_t until = request->tally->alike_until(request->context, cursor);

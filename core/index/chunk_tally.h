@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "core/index/record.h"
+#include "core/index/chunk_input.h"
 
 /* Both functions get the visitor's context. */
 struct tally_rule {
@@ -15,8 +15,5 @@ struct tally_rule {
 	/* Returns the cycles before which events are like the one that was just visited. */
 	uint64_t (*alike_until)(void *context, const struct stream_cursor *cursor);
 };
-
-struct chunk_input;
-struct chunk_request;
 
 void chunk_tally_input(struct chunk_input *input, struct chunk_request *request);

@@ -138,11 +138,11 @@ class Tables(TraceTest):
         self.assertIn(b"more than 48 MiB", result.stderr)
 
     def test_values_that_outgrow_memory_go_to_a_temporary_file(self):
-        stream = random.Random(2).randbytes(8 * 2300000)
+        stream = random.Random(2).randbytes(8 * 4300000)
         trace = self.write(bare("u64 v;"), s=stream)
         path, spool = "events/stats/v/summary", self.scratch / "spool"
         spool.mkdir()
-        got = self.events(trace, f"{path}.jsonl", f"threads=2,spool={spool}", most_mib=96)
+        got = self.events(trace, f"{path}.jsonl", f"threads=2,spool={spool}", most_mib=112)
         self.assertEqual(got, [statistics(memoryview(stream).cast("Q").tolist())])
         self.assertEqual(list(spool.iterdir()), [])
         # With no place for the file, only the cache can give the answer, in any format.
@@ -242,7 +242,13 @@ class Spans(TraceTest):
         self.assertEqual(
             self.events(trace, "spans/syscall/names.jsonl"),
             [
-                {"name": name, **statistics(times), "lossy": 0, "unfinished": left, "running": sum(times)}
+                {
+                    "name": name,
+                    **statistics(times),
+                    "lossy": 0,
+                    "unfinished": left,
+                    "running": sum(times),
+                }
                 for name, times, left in (("read", [1500, 20], 0), ("write", [300], 1))
             ],
         )

@@ -65,7 +65,9 @@ class SpanLimits(TraceTest):
     def test_too_many_threads_are_refused(self):
         kernel, count = Recording({"sched_process_fork": "child_tid child_pid"}), 1510000
         many(kernel, "sched_process_fork", count, 0, range(count), 1)
-        self.assert_refused(kernel, "events/count-by/@pid.tsv", "threads than the limit of 1500000", 1920)
+        self.assert_refused(
+            kernel, "events/count-by/@pid.tsv", "threads than the limit of 1500000", 1920
+        )
 
     def test_too_many_cpus_are_refused(self):
         kernel = Recording({"sched_switch": "next_tid"}, "cpu_id", cpu_field="other")
