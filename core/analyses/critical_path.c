@@ -86,14 +86,16 @@ static void add_unknown(struct walk *walk, struct link link, int64_t begin, int6
 	if (begin >= end || !count_step(walk))
 		return;
 
-	uint32_t frame = add_frame(walk, link.parent_frame, name_of(walk, link.version), NO_STRING);
+	enum cause cause = walk->subjects->cause;
+	uint32_t name = cause ? walk->subject->name : name_of(walk, link.version),
+		 last = cause ? walk->cause_ends[cause] : walk->state_ends[STATE_UNKNOWN],
+		 frame = add_frame(walk, link.parent_frame, name, NO_STRING);
 
 	walk->files[link.depth] = NO_STRING;
 	walk->visit(walk->context,
-		    &(struct path_piece){
-			    walk->subject, begin, end, STATE_UNKNOWN, link.version, link.depth,
-			    add_frame(walk, frame, walk->state_ends[STATE_UNKNOWN], NO_STRING),
-			    walk->files});
+		    &(struct path_piece){walk->subject, begin, end, STATE_UNKNOWN, link.version,
+					 link.depth, add_frame(walk, frame, last, NO_STRING),
+					 walk->files});
 }
 
 static void follow(struct walk *walk, struct link link, int64_t begin, int64_t end);

@@ -1,6 +1,8 @@
 #include "core/analyses/file_tables.h"
 
 #define EFFECT_BIT(effect) (1U << (effect))
+/* Each architecture has more system calls than this. */
+#define FEWEST_CALLS 200
 
 bool file_tables_may_have_lost(const struct file_tables *tables, struct sighting then,
 			       const struct fact *fact, bool is_alone)
@@ -310,38 +312,64 @@ void file_tables_take_dump(struct file_tables *tables, const struct fact *fact)
 	}
 }
 
+/* What a trace declares, or what it holds. */
+struct census {
+	uint64_t facts;
+	uint32_t effects, calls;
+};
+
+static void count_class(struct census *census, const GPtrArray *bindings)
+{
+	FOR_EACH (const struct fact_binding, binding, bindings) {
+		const struct fact *fact = &binding->initial;
+
+		census->facts |= FACT_BIT(fact->kind);
+		census->calls += fact->kind == FACT_CALL_ENTRY;
+		if (fact->kind == FACT_CALL_ENTRY || fact->kind == FACT_CALL_EXIT)
+			census->effects |= EFFECT_BIT(fact->call.effect);
+	}
+}
+
 /*
- * LTTng declares every call, whichever it records. But an exec with no call that made it shows that
- * calls were left out, and then a kind of call that the trace never holds is taken to be among
+ * LTTng may declare every call, whichever it records. But an exec with no call that made it shows
+ * that calls were left out. So does a state dump with no close(), since LTTng's daemon closes a
+ * socket after each command. A kind of call that the trace never holds is then taken to be among
  * them.
  */
 static void find_calls_left_out(struct file_tables *tables)
 {
 	const struct system *system = tables->system;
 	g_autoptr(GPtrArray) classes = trace_set_event_classes(system->index->trace_set);
-	bool has_exec = false;
-	uint32_t effects = 0;
+	struct census declared = {0}, held = {0};
 
 	FOR_EACH (const struct event_class, class, classes) {
 		const GPtrArray *bindings = tracers_bindings(system->tracers, class);
 
-		if (!bindings ||
-		    !index_size_counter(system->index, SIZE_COUNTER_OF_NAME(class->name_number))
-			     .events)
+		if (!bindings)
 			continue;
-		FOR_EACH (const struct fact_binding, binding, bindings) {
-			const struct fact *fact = &binding->initial;
-
-			has_exec |= fact->kind == FACT_EXEC;
-			if (fact->kind == FACT_CALL_ENTRY || fact->kind == FACT_CALL_EXIT)
-				effects |= EFFECT_BIT(fact->call.effect);
-		}
+		count_class(&declared, bindings);
+		if (index_size_counter(system->index, SIZE_COUNTER_OF_NAME(class->name_number))
+			    .events)
+			count_class(&held, bindings);
 	}
 
-	uint32_t left_out = has_exec && !(effects & EFFECT_BIT(CALL_EXECUTES)) ? ~effects : 0;
+	bool declares_all = declared.calls >= FEWEST_CALLS;
+	bool lacks_exec =
+		held.facts & FACT_BIT(FACT_EXEC) && !(held.effects & EFFECT_BIT(CALL_EXECUTES));
+	bool has_dump = declares_all && held.facts & FACT_BIT(FACT_DUMPED_FILE);
 
-	tables->lacks_closes = left_out & EFFECT_BIT(CALL_CLOSES);
-	tables->lacks_duplicates = left_out & EFFECT_BIT(CALL_DUPLICATES);
+	tables->may_lack_closes =
+		!((declares_all ? held : declared).effects & EFFECT_BIT(CALL_CLOSES));
+	tables->lacks_closes = !(held.effects & EFFECT_BIT(CALL_CLOSES)) &&
+			       (lacks_exec || has_dump || tables->has_reopened);
+	tables->lacks_duplicates = lacks_exec && !(held.effects & EFFECT_BIT(CALL_DUPLICATES));
+}
+
+void file_tables_check_is_free(struct file_tables *tables, const struct descriptor_table *table,
+			       int32_t fd)
+{
+	if (tables->may_lack_closes && descriptor_file(table, fd))
+		tables->has_reopened = tables->lacks_closes = tables->may_miss = true;
 }
 
 void file_tables_begin_round(struct file_tables *tables, const struct system *system,

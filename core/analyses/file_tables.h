@@ -74,7 +74,7 @@ struct file_tables {
 	size_t nodes;
 
 	bool may_miss; /* a table must be checked before each use */
-	bool has_orphans;
+	bool has_orphans, may_lack_closes, has_reopened;
 	bool lacks_closes, lacks_duplicates; /* those calls were left out of the recording */
 	uint64_t doubt_count, doubts_until_unknown_thread;
 	struct doubt doubts[RECENT_DOUBTS];
@@ -111,6 +111,9 @@ void file_tables_execute(struct file_tables *tables, struct thread_files *own,
 /* Takes the entry of a call before its change is made. `own` is NULL if its thread is unknown. */
 void file_tables_spread_doubt(struct file_tables *tables, struct thread_files *own,
 			      const struct fact *fact);
+/* Takes a descriptor that a call has returned. If it was open, closes are not being recorded. */
+void file_tables_check_is_free(struct file_tables *tables, const struct descriptor_table *table,
+			       int32_t fd);
 
 void file_tables_take_fork(struct file_tables *tables, const struct fact *fact);
 void file_tables_take_dump(struct file_tables *tables, const struct fact *fact);

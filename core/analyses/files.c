@@ -81,6 +81,9 @@ static void apply_call(struct files *files, struct thread_files *own, const stru
 
 	struct descriptor_table *table = file_tables_use(tables, own, PART_DESCRIPTORS, fact);
 
+	if (call->effect == CALL_OPENS || call->effect == CALL_CREATES ||
+	    call->effect == CALL_ACCEPTS)
+		file_tables_check_is_free(tables, table, fd);
 	switch (call->effect) {
 	case CALL_OPENS:
 		break;
@@ -414,7 +417,7 @@ static void clear(struct analysis *analysis)
 }
 
 const struct analysis_type file_analysis = {
-	.version = 2,
+	.version = 3,
 	.facts = FACT_BIT(FACT_CALL_ENTRY) | FACT_BIT(FACT_CALL_EXIT) | FACT_BIT(FACT_FORK) |
 		 FACT_BIT(FACT_EXEC) | FACT_BIT(FACT_EXIT) | FACT_BIT(FACT_DUMPED_TABLE) |
 		 FACT_BIT(FACT_DUMPED_FILE),

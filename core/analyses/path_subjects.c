@@ -7,6 +7,7 @@
 
 enum {
 	SUBJECT_THREAD = ROW_OWN_SLOTS,
+	SUBJECT_NAME,
 	SUBJECT_SLOT_COUNT
 };
 enum {
@@ -19,25 +20,34 @@ struct gathering {
 	struct path_subjects *subjects;
 	struct record_source *source;
 	GPtrArray *fields; /* of a thread */
+	bool skips_lossy, has_skipped;
 };
 
-static void add_subject(struct path_subjects *subjects, int64_t begin, int64_t end, uint32_t thread)
+static void add_subject(struct path_subjects *subjects, int64_t begin, int64_t end, uint32_t thread,
+			uint32_t name)
 {
 	int64_t *row = row_store_append(subjects->store);
 
 	row[ROW_BEGIN] = begin;
 	row[ROW_END] = end;
 	row[SUBJECT_THREAD] = thread;
+	row[SUBJECT_NAME] = name;
 }
 
 static void take_span(void *context, const struct record *record)
 {
-	const struct gathering *gathering = context;
-	bool is_of_subject = span_record_of(record)->kind->has_subject;
+	struct gathering *gathering = context;
+	struct path_subjects *subjects = gathering->subjects;
+	int64_t begin = record->row->begin, end = record->row->end;
 
-	add_subject(gathering->subjects, record->row->begin, record->row->end,
-		    is_of_subject ? span_slot(record, SPAN_THREAD)
-				  : span_event_thread(record, SIDE_END));
+	if (gathering->skips_lossy && span_slot(record, SPAN_FLAGS) & SPAN_IS_LOSSY)
+		gathering->has_skipped = true;
+	else if (subjects->cause)
+		add_subject(subjects, begin, end, 0, span_slot(record, SPAN_NAME));
+	else if (span_record_of(record)->kind->has_subject)
+		add_subject(subjects, begin, end, span_slot(record, SPAN_THREAD), NO_STRING);
+	else
+		add_subject(subjects, begin, end, span_event_thread(record, SIDE_END), NO_STRING);
 }
 
 /* A thread with no states is known only from its first event to its last. */
@@ -66,7 +76,7 @@ static void take_thread(void *context, const struct record *record)
 	if (begin < end && !thread_at(&system->threads, number)->is_idle)
 		add_subject(gathering->subjects, (int64_t)(begin - system->origin),
 			    (int64_t)(end - system->origin),
-			    thread_at(&system->threads, number)->versions.last);
+			    thread_at(&system->threads, number)->versions.last, NO_STRING);
 }
 
 /* A span ends after those that are inside it, so going backwards meets it first. */
@@ -104,18 +114,26 @@ static bool mark_inner_subjects(struct path_subjects *subjects, GError **error)
 	return is_loaded;
 }
 
+static enum cause cause_of_kind(const struct span_kind *kind)
+{
+	if (kind == &block_kind)
+		return CAUSE_DISK;
+	return kind == &irq_kind || kind == &softirq_kind ? CAUSE_IRQ : CAUSE_NONE;
+}
+
 bool path_subjects_find(struct path_subjects *subjects, struct analyses *analyses,
-			struct selection *selection, GError **error)
+			struct selection *selection, bool is_for_statistics, GError **error)
 {
 	const struct span_table *spans = span_table_of(selection->table);
 	g_autoptr(scoped_record_source) source = selection_source(selection);
 	g_autoptr(GPtrArray) fields =
 		spans ? NULL : projection_new(source, "thread,first_ns,last_ns", NULL);
-	struct gathering gathering = {subjects, source, fields};
+	struct gathering gathering = {subjects, source, fields, is_for_statistics};
 
 	*subjects = (struct path_subjects){
 		analyses,
-		row_store_new(&analyses->system->budget, SUBJECT_SLOT_COUNT, SPANS_PER_BLOCK)};
+		row_store_new(&analyses->system->budget, SUBJECT_SLOT_COUNT, SPANS_PER_BLOCK),
+		.cause = spans ? cause_of_kind(spans->kind) : CAUSE_NONE};
 	analyses_want(analyses, (const struct span_kind *[]){
 					&state_kind, spans ? spans->kind : &running_kind, NULL});
 	if (!thread_pass_update(analyses->system, error))
@@ -123,9 +141,14 @@ bool path_subjects_find(struct path_subjects *subjects, struct analyses *analyse
 	if (span_kind_is_declared(&state_kind, analyses->system->tracers) &&
 	    !(subjects->states = analyses_rows(analyses, &state_kind, NULL, false, error)))
 		return false;
-	return record_source_visit(source, spans ? take_span : take_thread, &gathering, NULL,
-				   error) &&
-	       row_store_flush(subjects->store, error) && mark_inner_subjects(subjects, error);
+	if (!record_source_visit(source, spans ? take_span : take_thread, &gathering, NULL,
+				 error) ||
+	    !row_store_flush(subjects->store, error))
+		return false;
+	if (row_store_row_count(subjects->store) || !gathering.has_skipped)
+		return mark_inner_subjects(subjects, error);
+	path_subjects_clear(subjects);
+	return path_subjects_find(subjects, analyses, selection, false, error);
 }
 
 void path_subjects_clear(struct path_subjects *subjects)
@@ -154,6 +177,7 @@ bool path_subjects_list(struct path_subjects *subjects, subject_visitor *visit, 
 							row_block_get(&block, i, ROW_BEGIN),
 							row_block_get(&block, i, ROW_END),
 							row_block_get(&block, i, SUBJECT_THREAD),
+							row_block_get(&block, i, SUBJECT_NAME),
 							listed++},
 						error);
 		}

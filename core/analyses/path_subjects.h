@@ -1,16 +1,20 @@
 /*
  * The stretches of time whose critical paths a selection asks for. For a span, that is its whole
  * time on the thread of its end event. For a thread, it is its life within the window.
+ *
+ * A span that ends in an interrupt has no thread, since the interrupted one is only a bystander.
  */
 #pragma once
 
 #include "core/analyses/analyses.h"
+#include "core/analyses/thread_states.h"
 #include "core/query/selection.h"
 
 /* A stretch of one thread's time that is to be explained: a span, or a thread in a window. */
 struct path_subject {
 	int64_t begin, end;
 	uint32_t thread; /* a version, or 0 */
+	uint32_t name;	 /* of its span, if the subjects have a `cause` */
 	uint64_t number; /* counts the subjects from 0 */
 };
 
@@ -22,11 +26,15 @@ struct path_subjects {
 			    */
 	uint64_t count;	   /* of the others */
 	struct span_rows *states; /* NULL if the trace has no switches */
+	enum cause cause;	  /* what takes all the time of spans that end in an interrupt */
 };
 
-/* Reads a selection of spans or of threads. The caller clears `subjects`, even after a failure. */
+/*
+ * Reads a selection of spans or of threads. The caller clears `subjects`, even after a failure.
+ * For statistics it leaves out the lossy spans, whose durations may be false, unless all are so.
+ */
 bool path_subjects_find(struct path_subjects *subjects, struct analyses *analyses,
-			struct selection *selection, GError **error);
+			struct selection *selection, bool is_for_statistics, GError **error);
 void path_subjects_clear(struct path_subjects *subjects);
 
 typedef struct path_subjects scoped_path_subjects;

@@ -95,7 +95,7 @@ bool path_summary_compute(struct path_summary *summary, struct analyses *analyse
 
 	*summary = (struct path_summary){analyses->system, string_table_new(),
 					 g_array_new(false, false, sizeof(struct chain_sum))};
-	if (!path_subjects_find(&subjects, analyses, selection, error))
+	if (!path_subjects_find(&subjects, analyses, selection, true, error))
 		return false;
 	summary->count = subjects.count;
 	if (!summary->count)

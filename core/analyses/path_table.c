@@ -7,6 +7,7 @@
 
 struct storing {
 	struct span_rows *rows;
+	const struct path_subjects *subjects;
 	uint32_t unknown_name;
 };
 
@@ -54,6 +55,7 @@ static void store_piece(void *context, const struct path_piece *piece)
 		row[SPAN_NAME] = storing->unknown_name;
 		row[SPAN_THREAD] = piece->thread;
 		row[SPAN_FLAGS] = STATE_UNKNOWN | SPAN_HAS_TIMES;
+		row[STATE_CAUSE] = storing->subjects->cause;
 	}
 	row[ROW_BEGIN] = piece->begin;
 	row[ROW_END] = piece->end;
@@ -68,10 +70,11 @@ static struct span_rows *compute(struct analyses *analyses, struct selection *se
 	g_auto(scoped_path_subjects) subjects = {0};
 	g_autoptr(scoped_span_rows) rows =
 		span_rows_new(&analyses->system->budget, piece_kind.slot_count);
-	struct storing storing = {rows, string_table_add(analyses->system->strings, NULL,
-							 bytes_of(state_names[STATE_UNKNOWN]))};
+	struct storing storing = {rows, &subjects,
+				  string_table_add(analyses->system->strings, NULL,
+						   bytes_of(state_names[STATE_UNKNOWN]))};
 
-	if (!path_subjects_find(&subjects, analyses, selection, error) ||
+	if (!path_subjects_find(&subjects, analyses, selection, false, error) ||
 	    !critical_path_walk(&subjects, rows->frames, store_piece, &storing, error) ||
 	    !row_store_flush(rows->store, error))
 		return NULL;

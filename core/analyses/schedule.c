@@ -416,6 +416,14 @@ static void begin_round(struct analysis *analysis)
 	schedule_begin_first_runs(analysis, INT64_MIN);
 }
 
+/* A damaged time can put the last event out of range. The last switch then stands for it. */
+static int64_t end_of_host(const struct system *system, uint32_t number)
+{
+	const struct host *host = host_at(&system->hosts, number);
+
+	return host->end != NO_VALUE ? host->end : MAX(host->latest_change, host->begin);
+}
+
 static void end_trace(struct analysis *analysis)
 {
 	const struct system *system = analysis->system;
@@ -428,7 +436,7 @@ static void end_trace(struct analysis *analysis)
 		if (span)
 			end_span_of(schedule, analysis->outputs[RUNS], span,
 				    thread_at(&system->threads, cpu->thread)->versions.last,
-				    &(struct fact){host_at(&system->hosts, cpu->host)->end});
+				    &(struct fact){end_of_host(system, cpu->host)});
 	}
 	for (uint32_t number = 1; number < system->threads.threads->len; number++) {
 		const struct thread *thread = thread_at(&system->threads, number);
@@ -441,9 +449,8 @@ static void end_trace(struct analysis *analysis)
 		    !(own->has_exited && own->sign == SIGN_OFF_CPU))
 			change_state(
 				schedule,
-				(struct ending){
-					thread->versions.last,
-					&(struct fact){host_at(&system->hosts, thread->host)->end}},
+				(struct ending){thread->versions.last,
+						&(struct fact){end_of_host(system, thread->host)}},
 				SIGN_GONE, CAUSE_NONE);
 	}
 }

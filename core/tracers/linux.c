@@ -125,6 +125,10 @@ static const struct fact_rule facts[] = {
 	 {NEED(thread.tid, "tid|pid"), NAME(name, "filename"),
 	  MAY_HAVE(thread.other_tid, "old_tid|old_pid")},
 	 finish_exec},
+	/* Whoever has called exec is the first thread of its process. */
+	{"sched_process_exec",
+	 FACT_DESCRIPTION,
+	 {NEED(thread.tid, "tid|pid"), NEED(thread.pid, "tid|pid")}},
 	{"sched_process_exit", FACT_EXIT, {THREAD}},
 	{"sched_process_free", FACT_FREE, {THREAD}},
 	{"sched_stat_*", FACT_DESCRIPTION, {THREAD}},

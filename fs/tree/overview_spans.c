@@ -30,7 +30,8 @@ static const struct ranking {
 	const char *headings; /* one for each figure, and then that of the keys */
 	enum statistic figures[MAX_FIGURES];
 	const char *picture;
-	double least_share; /* of the trace's duration, that a row's sum must be */
+	double least_share;	      /* of the trace's duration, that a row's sum must be */
+	const char *keys_among_hosts; /* if each host has its own things of these names */
 } rankings[] = {
 	{"This memory was still allocated when the trace ended, and may have leaked.",
 	 "spans/heap/unfinished",
@@ -71,7 +72,8 @@ static const struct ranking {
 	 "name",
 	 "requests\tmedian\tlongest\tdevice",
 	 {STATISTIC_COUNT, STATISTIC_P50, STATISTIC_MAX},
-	 .least_share = 0.01},
+	 .least_share = 0.01,
+	 .keys_among_hosts = "name,@host"},
 };
 
 /* These spans are work that was asked for. Any other long system call is mostly idleness. */
@@ -243,10 +245,13 @@ static void add_ranked_row(struct finding *finding, const struct ranking *rankin
 
 static void rank(struct survey *survey, const struct ranking *ranking)
 {
+	const char *keys = ranking->keys_among_hosts && survey_has_hosts(survey)
+				   ? ranking->keys_among_hosts
+				   : ranking->keys;
 	g_autoptr(scoped_result_table) table =
-		ask(survey, ranking->selection, ranking->value, ranking->keys);
-	g_autofree char *path = g_strdup_printf("%s/stats/%s/by/%s.txt", ranking->selection,
-						ranking->value, ranking->keys);
+		ask(survey, ranking->selection, ranking->value, keys);
+	g_autofree char *path =
+		g_strdup_printf("%s/stats/%s/by/%s.txt", ranking->selection, ranking->value, keys);
 	struct finding *finding = NULL;
 	struct group group;
 

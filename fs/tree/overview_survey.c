@@ -8,6 +8,18 @@ bool survey_has_kind(const struct survey *survey, const char *name)
 				     survey->session->analyses->system->tracers);
 }
 
+bool survey_has_hosts(const struct survey *survey)
+{
+	const char *first = NULL;
+
+	FOR_EACH (const struct host, host, survey->session->analyses->system->hosts.all) {
+		if (first && host->name && !g_str_equal(first, host->name))
+			return true;
+		first = first ? first : host->name;
+	}
+	return false;
+}
+
 struct tree_node *survey_resolve(const struct survey *survey, const char *path)
 {
 	g_autoptr(scoped_tree_node) node =

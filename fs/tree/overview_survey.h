@@ -30,6 +30,8 @@ struct survey {
 };
 
 bool survey_has_kind(const struct survey *survey, const char *name);
+/* Returns whether the traces are of hosts with different names. */
+bool survey_has_hosts(const struct survey *survey);
 /* Returns a reference, or NULL if the path makes no sense for this trace. */
 struct tree_node *survey_resolve(const struct survey *survey, const char *path);
 /* Takes over the error of a question, which may be NULL. */

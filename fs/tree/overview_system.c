@@ -18,10 +18,12 @@
 
 struct tally_row {
 	struct bytes name;
+	const char *host; /* NULL if it is not to be told */
 	nanos weight, sums[2];
 };
 
-/* Two sums for each name. The names are the system's own strings, which stay in place. */
+/* Two sums for each name on each host. The names are the system's own strings, which stay in place.
+ */
 struct tally {
 	struct key_set keys;
 	GArray *rows;
@@ -38,15 +40,24 @@ struct sums {
 	struct thread_sums *threads;
 	struct tally programs, waits, files;
 	nanos tracer_time, busy_time, idle_time;
-	bool has_processes, has_syncs;
+	bool has_hosts, has_processes, has_syncs;
 };
 
-static struct tally_row *row_of(struct tally *tally, uint32_t name, const struct system *system)
+static struct tally_row *row_of(const struct sums *sums, struct tally *tally, uint32_t name,
+				uint32_t thread)
 {
-	uint32_t number = key_set_add(&tally->keys, BYTES_OF(name));
+	const struct system *system = sums->system;
+	uint32_t host =
+		sums->has_hosts && thread ? thread_at(&system->threads, thread)->host : NO_INDEX;
+	uint32_t key[] = {name, host}, number = key_set_add(&tally->keys, BYTES_OF(key));
 
-	if (number == tally->rows->len)
-		g_array_append_val(tally->rows, (struct tally_row){system_string(system, name)});
+	if (number == tally->rows->len) {
+		struct tally_row row = {system_string(system, name),
+					host == NO_INDEX ? NULL
+							 : host_at(&system->hosts, host)->name};
+
+		g_array_append_val(tally->rows, row);
+	}
 	return &g_array_index(tally->rows, struct tally_row, number);
 }
 
@@ -122,9 +133,10 @@ static void add_thread(struct sums *sums, uint32_t thread)
 		sums->tracer_time += own->running;
 	} else if (own->running || own->runnable) {
 		sums->has_processes |= process != NO_STRING;
-		add(row_of(&sums->programs, process ? process : comm, system), own->running,
+		add(row_of(sums, &sums->programs, process ? process : comm, thread), own->running,
 		    own->running, 1);
-		add(row_of(&sums->waits, comm, system), own->runnable, own->runnable, own->running);
+		add(row_of(sums, &sums->waits, comm, thread), own->runnable, own->runnable,
+		    own->running);
 	}
 }
 
@@ -143,8 +155,9 @@ static void take_io(void *context, const struct record *record)
 
 	sums->has_syncs |= action == 's';
 	if (bytes > 0)
-		add(row_of(&sums->files, read_number(sums, 0, record), sums->system), bytes,
-		    action == 'r' ? bytes : 0, action == 'r' ? 0 : bytes);
+		add(row_of(sums, &sums->files, read_number(sums, 0, record),
+			   span_version(record, SPAN_THREAD)->thread),
+		    bytes, action == 'r' ? bytes : 0, action == 'r' ? 0 : bytes);
 }
 
 static void put_count(struct buffer *out, nanos count)
@@ -187,6 +200,10 @@ static struct finding *show(struct survey *survey, struct tally *tally, struct t
 			buffer_putc(&cells, '\t');
 		}
 		prose_put_name(&cells, row->name.size ? row->name : bytes_of("(unnamed)"));
+		if (row->host) {
+			buffer_puts(&cells, " on ");
+			prose_put_name(&cells, bytes_of(row->host));
+		}
 		finding_add_row(finding, buffer_string(&cells));
 	}
 	return finding;
@@ -202,11 +219,15 @@ static void show_waits(struct survey *survey, struct sums *sums)
 				     "threads.txt",
 				     {prose_put_duration, prose_put_duration},
 				     (nanos)(LEAST_WAIT_SHARE * (double)survey->duration)});
+
+	if (!finding)
+		return;
+
+	const struct tally_row *first = &g_array_index(sums->waits.rows, struct tally_row, 0);
+	g_autofree char *of_host =
+		first->host ? survey_path_where("threads", "host", bytes_of(first->host)) : NULL;
 	g_autofree char *path =
-		finding ? survey_path_where(
-				  "threads", "comm",
-				  g_array_index(sums->waits.rows, struct tally_row, 0).name)
-			: NULL;
+		survey_path_where(of_host ? of_host : "threads", "comm", first->name);
 
 	if (path) {
 		g_free(finding->path);
@@ -257,7 +278,7 @@ void survey_system(struct survey *survey)
 
 	g_autofree struct thread_sums *threads =
 		g_new0(struct thread_sums, system->threads.threads->len);
-	struct sums sums = {system, .threads = threads};
+	struct sums sums = {system, .threads = threads, .has_hosts = survey_has_hosts(survey)};
 	struct tally *tallies[] = {&sums.programs, &sums.waits, &sums.files};
 	bool has_runs = sum_up(survey, &sums, "spans/running", "@duration", take_run);
 	/* With no wake-ups, only a part of the waiting shows. */
@@ -274,15 +295,17 @@ void survey_system(struct survey *survey)
 		show_programs(survey, &sums);
 	if (sum_up(survey, &sums, "spans/io", IO_FIELDS, take_io))
 		show(survey, &sums.files,
-		     (struct tally_style){RANK_SYSTEM,
-					  sums.tracer_time ? "These files moved the most bytes, "
-							     "apart from the tracer's own."
-							   : "These files moved the most bytes.",
-					  "read\twritten\tfile",
-					  "spans/io/stats/@bytes/by/@file,name,@comm.txt",
-					  {put_count, put_count},
-					  LEAST_FILE_BYTES,
-					  prose_is_named_file});
+		     (struct tally_style){
+			     RANK_SYSTEM,
+			     sums.tracer_time ? "These files moved the most bytes, "
+						"apart from the tracer's own."
+					      : "These files moved the most bytes.",
+			     "read\twritten\tfile",
+			     sums.has_hosts ? "spans/io/stats/@bytes/by/@host,@file,name,@comm.txt"
+					    : "spans/io/stats/@bytes/by/@file,name,@comm.txt",
+			     {put_count, put_count},
+			     LEAST_FILE_BYTES,
+			     prose_is_named_file});
 	survey->has_syncs = sums.has_syncs;
 	for (size_t i = 0; i < G_N_ELEMENTS(tallies); i++) {
 		key_set_clear(&tallies[i]->keys);

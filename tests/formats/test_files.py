@@ -594,6 +594,24 @@ class Files(TraceTest):
             hints = self.ctffs("cat", trace, "spans/io/count-by/@file.tsv").stderr
             self.assertEqual(b"every close" in hints, own is None)
 
+    def test_a_descriptor_that_is_opened_twice_shows_that_closes_were_left_out(self):
+        kernel = Kernel({name: CLASSES[name] for name in CLASSES if "close" not in name})
+        kernel.open("/a", 3)
+        kernel.expect({3: "/a"})
+        kernel.open("/b", 3)
+        kernel.expect({3: None})
+        self.verify(kernel)
+
+    def test_a_state_dump_with_no_close_shows_that_closes_were_left_out(self):
+        for closes, file in [(False, None), (True, "/a")]:
+            kernel = Kernel(CLASSES | {f"syscall_entry_call{n}": "n" for n in range(300)})
+            kernel.event("lttng_statedump_process_state", 1, 1, 77)
+            kernel.event("lttng_statedump_file_descriptor", 77, 3, 0, "/a")
+            kernel.expect({3: file})
+            if closes:
+                kernel.call("close", 3)
+            self.verify(kernel)
+
     def test_a_recorded_program(self):
         """The figures are those that the program wrote down itself."""
         rows = self.table(EXAMPLES / "files.tar.xz", "spans/io/stats/@bytes/by/@file,name.tsv")

@@ -133,6 +133,22 @@ class Overview(FirstLook):
         )
         self.assertNotIn("epoll", " ".join(findings[:-1]))
 
+    def test_the_programs_and_files_of_two_hosts_stay_apart(self):
+        files = {}
+        for host, duration in (("left", 30), ("right", 10)):
+            machine = Machine({1: "db", 2: "cron"}, env=f'hostname = "{host}";')
+            machine.run(1)
+            machine.call("openat", -100, "/data/table", 0, ret=3)
+            machine.call("read", 3, ret=1000 * duration)
+            machine.wake(2)
+            machine.spend(duration)
+            machine.run(2)
+            files |= machine.take_files(f"{host}/")
+        text = " ".join(self.findings(self.write(**files)))
+        self.assertIn("30.0ms 1 db on left 10.0ms 1 db on right", text)
+        self.assertIn("30,000 0 /data/table on left 10,000 0 /data/table on right", text)
+        self.assertIn("cron on right See threads/where/host=left/where/comm=cron/why.txt", text)
+
     def test_cpu_time_waits_and_files_are_those_of_the_programs(self):
         names = {1: "db", 2: "worker", 3: "db-ust", 4: "lttng-consumerd", 5: "lttng-demo"}
         machine = Machine(names, processes={2: 1, 3: 1})

@@ -55,6 +55,13 @@ class Threads(TraceTest):
             [(7, 6, "t7"), (8, 8, "a-very-long-pro")],
         )
 
+    def test_an_exec_tells_the_process(self):
+        kernel = Recording(PROCESSES)
+        kernel.switch(1, 0, 7)
+        kernel.add(2, "tick", 0)
+        kernel.add(3, "sched_process_exec", "/bin/ssh", 7)
+        self.assertEqual(self.ticks(kernel.take_files(), "@tid,@pid"), [(7, 7)])
+
     def test_contexts_come_first_and_the_environment_last(self):
         env = 'vpid = 40; procname = "app"; hostname = "box";'
         full = Recording({"tick": ""}, "vtid vpid procname:s", env)

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 from harness import TraceTest, main
 from machine import EXAMPLES, MS, Machine
-from recording import Recording
+from recording import Recording, columns
 
 SVG = "{http://www.w3.org/2000/svg}"
 LEFT, WIDTH = 190, 980
@@ -77,6 +77,53 @@ Every chain of waits is in why.tsv, and drawn in why/flame.svg.
         )
         self.assertIn("19 pieces", self.cat(trace, re.search(r"\S*timeline.svg", text)[0]))
         self.assertNotIn("unknown", self.cat(trace, "spans/block/why.txt"))
+
+    def test_an_interrupted_thread_is_on_no_path(self):
+        trace = EXAMPLES / "chain.tar.xz"
+        for kind, cause in [("block", "disk"), ("irq", "irq"), ("softirq", "irq")]:
+            names = self.table(trace, f"spans/{kind}/names.tsv")
+            chains = self.table(trace, f"spans/{kind}/why.tsv")
+            self.assertEqual(
+                {row["chain"]: row["sum"] for row in chains},
+                {f"{row['name']};[{cause}]": row["sum"] for row in names},
+            )
+            self.assertEqual(
+                set(columns(self, trace, f"spans/{kind}/why", "@tid,@cause")), {(None, cause)}
+            )
+            self.assertNotIn("swapper", self.cat(trace, f"spans/{kind}/why/timeline.svg"))
+
+    def test_a_damaged_last_time_leaves_the_states_before_it(self):
+        machine = take_turns({1: "a", 2: "b"}, 1)
+        machine.add(2**63, "sched_waking", "a", 1)
+        trace = self.write(**machine.take_files())
+        self.assertEqual(
+            columns(self, trace, "spans/state/where/@tid=1", "name,@duration"),
+            [("running", MS), ("runnable", MS)],
+        )
+
+    def test_a_lossy_span_is_not_the_slowest(self):
+        machine = Machine({1: "reader"})
+        machine.run(1)
+        for milliseconds in (1, 90, 2):
+            machine.add(machine.now, "syscall_entry_read", 3)
+            if milliseconds == 90:
+                machine.spend(1)
+                machine.wake(1)
+                machine.end_packet()
+                machine.spend(1)
+                machine.wake(1)
+                machine.end_packet(discarded=2)
+                machine.spend(1)
+                machine.wake(1)
+            machine.spend(milliseconds)
+            machine.leave("read")
+            machine.spend(1)
+        machine.run(0)
+        trace = self.write(**machine.take_files())
+        self.assertRegex(self.cat(trace, "spans/syscall/why.txt"), "(?s)^2 spans.*takes 2.00ms. Its")
+        self.assertIn("1 span, of 93.0ms", self.cat(trace, "spans/syscall/where/@lossy=1/why.txt"))
+        pieces = columns(self, trace, "spans/syscall/why", "@duration")
+        self.assertEqual(sum(duration for (duration,) in pieces), 96 * MS)
 
     def test_a_wait_for_a_cpu_names_who_had_it(self):
         text = self.why(take_turns({1: "a", 2: "hog"}, 3), "threads/where/comm=a")
