@@ -5,7 +5,6 @@
 #include "fs/cli/commands.h"
 #include "fs/cli/output.h"
 #include "fs/session/progress.h"
-#include "render/reports/problem_list.h"
 
 static void read_everything(struct session *session)
 {
@@ -30,7 +29,7 @@ enum exit_status check_run(const struct options *options)
 		return message_fail("%s", error->message);
 	g_clear_error(&error);
 	read_everything(session);
-	problem_list_put(&lines, session->index, true);
+	session_put_problems(session, true, &lines);
 	if (!output_write(lines.data, lines.length, &error))
 		return message_fail("%s", error->message);
 

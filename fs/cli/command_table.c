@@ -4,7 +4,6 @@
 
 #include "fs/cli/commands.h"
 #include "fs/cli/copy.h"
-#include "fs/cli/diff.h"
 #include "fs/cli/option_table.h"
 #include "fs/fuse/mount.h"
 

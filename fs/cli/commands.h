@@ -9,3 +9,4 @@
 enum exit_status cat_run(const struct options *options);
 enum exit_status ls_run(const struct options *options);
 enum exit_status check_run(const struct options *options);
+enum exit_status diff_run(const struct options *options);

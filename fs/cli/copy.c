@@ -59,7 +59,7 @@ static bool copy_file(const struct copy *copy, const struct tree_node *node, con
 	if (file < 0)
 		return fail_to_write(copy->destination, error);
 
-	bool is_copied = node_print(node, write_unless_cancelled, &file,
+	bool is_copied = node_print(node, false, write_unless_cancelled, &file,
 				    *copy->damage ? NULL : copy->damage, error);
 
 	return close(file) && is_copied ? fail_to_write(copy->destination, error) : is_copied;

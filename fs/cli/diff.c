@@ -1,7 +1,9 @@
-#include "fs/cli/diff.h"
-
+/*
+ * `ctffs diff A B [PATH]` compares the tables of two traces. It opens a session for each.
+ */
 #include "core/query/key_sums.h"
 #include "core/query/result_diff.h"
+#include "fs/cli/commands.h"
 #include "fs/cli/gate.h"
 #include "fs/cli/output.h"
 #include "fs/tree/answers.h"

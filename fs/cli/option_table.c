@@ -25,15 +25,17 @@ static bool set_flag(struct options *options, const struct option_row *row,
 	return true;
 }
 
+/* The path becomes absolute, since a mount leaves the working directory. */
 static bool set_path(struct options *options, const struct option_row *row, const char *value,
 		     GError **error)
 {
-	char **path = G_STRUCT_MEMBER_P(options, row->member);
+	g_autofree char *here = g_get_current_dir(), *joined = g_build_filename(here, value, NULL);
 
 	if (!*value)
 		return error_invalid(error, "%s needs a path, as in -o %s=PATH", row->name,
 				     row->name);
-	*path = options_absolute_path(options, value);
+	G_STRUCT_MEMBER(char *, options, row->member) =
+		arena_strdup(&options->arena, g_path_is_absolute(value) ? value : joined);
 	return true;
 }
 
@@ -208,14 +210,6 @@ void option_table_print_help(void)
 
 		printf("  %-*s %s\n", HELP_COLUMN, form, row->help);
 	}
-}
-
-char *options_absolute_path(struct options *options, const char *path)
-{
-	g_autofree char *here = g_get_current_dir();
-	g_autofree char *joined = g_build_filename(here, path, NULL);
-
-	return arena_strdup(&options->arena, g_path_is_absolute(path) ? path : joined);
 }
 
 void options_add_input(struct options *options, const char *input)

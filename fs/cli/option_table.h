@@ -13,8 +13,6 @@ bool option_table_apply(struct options *options, const char *list, GError **erro
 /* Prints a line for each option to standard output. */
 void option_table_print_help(void);
 
-/* Returns a copy that the options own. A mount leaves the working directory, so it needs this. */
-char *options_absolute_path(struct options *options, const char *path);
 /* Adds an input after TRACE: a directory, a file, an archive, a URL, or "-" for standard input. */
 void options_add_input(struct options *options, const char *input);
 /* Shifts the clocks of the traces whose names match `glob`, or of all traces if that is NULL. */

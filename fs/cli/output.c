@@ -113,7 +113,7 @@ bool output_print_file(const struct tree_node *node, GError **error)
 	/* Fewer, larger writes to a pipe mean fewer switches between its two ends. */
 	fcntl(STDOUT_FILENO, F_SETPIPE_SZ, (int)MIB);
 
-	bool is_printed = node_print_live(node, write_file_bytes, &output, &damage, error);
+	bool is_printed = node_print(node, true, write_file_bytes, &output, &damage, error);
 
 	g_clear_pointer(&output.progress, progress_stop);
 	if (session->is_live)

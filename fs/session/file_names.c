@@ -1,12 +1,5 @@
 #include "fs/session/file_names.h"
 
-struct file_names {
-	GPtrArray *folders; /* A folder's number is its index here. */
-	size_t file_count, trace_count;
-	GPtrArray *class_stems;	   /* A class name's number is its index here. */
-	GHashTable *class_numbers; /* This maps a stem to that number plus one. */
-};
-
 #define MAX_STEM_BYTES (NAME_MAX - strlen(".jsonl"))
 #define HASH_DIGITS 16
 
@@ -35,18 +28,6 @@ char *file_names_escape(const char *name)
 	return g_string_free(escaped, false);
 }
 
-static struct folder *add_folder(struct file_names *names, char *name)
-{
-	struct folder *folder = g_new0(struct folder, 1);
-
-	folder->number = names->folders->len;
-	folder->name = name;
-	folder->children = g_ptr_array_new();
-	folder->by_name = g_hash_table_new(g_str_hash, g_str_equal);
-	g_ptr_array_add(names->folders, folder);
-	return folder;
-}
-
 static void folder_free(void *data)
 {
 	struct folder *folder = data;
@@ -57,37 +38,46 @@ static void folder_free(void *data)
 	g_free(folder);
 }
 
+static struct folder *folder_new(char *name)
+{
+	struct folder *folder = g_new0(struct folder, 1);
+
+	folder->name = name;
+	folder->children = g_ptr_array_new_with_free_func(folder_free);
+	folder->by_name = g_hash_table_new(g_str_hash, g_str_equal);
+	return folder;
+}
+
 struct file_names *file_names_new(void)
 {
 	struct file_names *names = g_new0(struct file_names, 1);
 
-	names->folders = g_ptr_array_new_with_free_func(folder_free);
+	names->streams = folder_new(NULL);
+	names->traces = folder_new(NULL);
 	names->class_stems = g_ptr_array_new_with_free_func(g_free);
 	names->class_numbers = g_hash_table_new(g_str_hash, g_str_equal);
-	add_folder(names, NULL);
-	add_folder(names, NULL);
 	return names;
 }
 
 void file_names_free(struct file_names *names)
 {
-	g_ptr_array_unref(names->folders);
+	folder_free(names->streams);
+	folder_free(names->traces);
 	g_ptr_array_unref(names->class_stems);
 	g_hash_table_unref(names->class_numbers);
 	g_free(names);
 }
 
-static struct folder *make_path(struct file_names *names, size_t root, const char *path)
+static struct folder *make_path(struct folder *folder, const char *path)
 {
 	g_auto(GStrv) parts = g_strsplit(path, "/", -1);
-	struct folder *folder = names->folders->pdata[root];
 
 	for (char **part = parts; *part; part++) {
 		g_autofree char *name = file_names_escape(*part);
 		struct folder *child = g_hash_table_lookup(folder->by_name, name);
 
 		if (!child) {
-			child = add_folder(names, g_steal_pointer(&name));
+			child = folder_new(g_steal_pointer(&name));
 			g_hash_table_insert(folder->by_name, child->name, child);
 			g_ptr_array_add(folder->children, child);
 		}
@@ -101,12 +91,12 @@ void file_names_update(struct file_names *names, const struct trace_set *trace_s
 	while (names->file_count < trace_set->files->len) {
 		struct stream_file *file = trace_set->files->pdata[names->file_count++];
 
-		make_path(names, FOLDER_OF_STREAMS, file->name)->file = file;
+		make_path(names->streams, file->name)->file = file;
 	}
 	while (names->trace_count < trace_set->traces->len) {
 		const struct trace *trace = trace_set->traces->pdata[names->trace_count++];
 
-		make_path(names, FOLDER_OF_TRACES, trace->name)->trace = trace;
+		make_path(names->traces, trace->name)->trace = trace;
 	}
 	while (names->class_stems->len < trace_set->names->len) {
 		char *stem = file_names_escape(trace_set_name(trace_set, names->class_stems->len));
@@ -127,23 +117,10 @@ const char *file_names_class_stem(const struct file_names *names, uint32_t numbe
 	return names->class_stems->pdata[number];
 }
 
-const struct folder *file_names_folder(const struct file_names *names, uint32_t number)
+struct folder *folder_find_child(const struct folder *folder, const char *name)
 {
-	return names->folders->pdata[number];
-}
-
-const struct folder *file_names_find_child(const struct folder *folder, const char *name)
-{
-	const struct folder *child = g_hash_table_lookup(folder->by_name, name);
+	struct folder *child = g_hash_table_lookup(folder->by_name, name);
 	g_autofree char *escaped = child ? NULL : file_names_escape(name);
 
 	return child ? child : g_hash_table_lookup(folder->by_name, escaped);
-}
-
-bool file_names_put_child(const struct folder *folder, uint64_t position, struct buffer *name)
-{
-	if (position >= folder->children->len)
-		return false;
-	buffer_puts(name, ((const struct folder *)folder->children->pdata[position])->name);
-	return true;
 }

@@ -1,6 +1,6 @@
 /*
  * The file names that stand for names from a trace: those of event classes, and the paths of stream
- * files and traces. Like the trace set they only grow, and whatever has a number keeps it.
+ * files and traces. Like the trace set they only grow, and a folder stays where it is.
  *
  * The session owns them. They change only in file_names_update(), under the session's write lock.
  */
@@ -10,18 +10,18 @@
 
 /* A folder is streams/, traces/, or a directory below one of them. */
 struct folder {
-	uint32_t number;
 	char *name;
-	GPtrArray *children;
+	GPtrArray *children; /* which it owns */
 	GHashTable *by_name;
-	struct stream_file *file;  /* This is set if the folder stands for a stream file. */
-	const struct trace *trace; /* This is set if the folder stands for a trace. */
+	struct stream_file *file;  /* if it stands for one */
+	const struct trace *trace; /* likewise */
 };
 
-/* These are the numbers of streams/ and traces/ themselves. */
-enum {
-	FOLDER_OF_STREAMS,
-	FOLDER_OF_TRACES
+struct file_names {
+	struct folder *streams, *traces;
+	size_t file_count, trace_count; /* that have their folders */
+	GPtrArray *class_stems;		/* by the number of a class name */
+	GHashTable *class_numbers;	/* from a stem to that number plus one */
 };
 
 /*
@@ -40,8 +40,5 @@ uint32_t file_names_class_number(const struct file_names *names, const char *ste
 /* Returns the file name of a class name, with no suffix. */
 const char *file_names_class_stem(const struct file_names *names, uint32_t number);
 
-const struct folder *file_names_folder(const struct file_names *names, uint32_t number);
 /* Finds a child by its file name, or by its name as the `stream` column gives it. */
-const struct folder *file_names_find_child(const struct folder *folder, const char *name);
-/* Appends the name of the child at a position, or returns false past the last. */
-bool file_names_put_child(const struct folder *folder, uint64_t position, struct buffer *name);
+struct folder *folder_find_child(const struct folder *folder, const char *name);

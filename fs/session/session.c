@@ -242,6 +242,15 @@ uint64_t session_count_errors(const struct session *session, bool strict)
 	       problems_count_errors(session->index->problems, NULL, strict);
 }
 
+void session_put_problems(const struct session *session, bool strict, struct buffer *out)
+{
+	g_autoptr(scoped_problems) all = problems_new();
+
+	problems_merge(all, session->trace_set->problems);
+	problems_merge(all, session->index->problems);
+	problems_print(all, strict, out);
+}
+
 bool session_scan(struct session *session)
 {
 	CANCELLATION_SCOPE(&session->closing);

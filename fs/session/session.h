@@ -55,8 +55,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(scoped_session, session_free)
 /* Reads the metadata, the packet headers and the cache. If that fails, the tree still answers. */
 bool session_load(struct session *session, GError **error);
 
-/* Counts the errors that are known so far. `strict` is as in problems_count_errors(). */
+/* These take the problems known so far. With `strict`, breaking the specification is an error. */
 uint64_t session_count_errors(const struct session *session, bool strict);
+void session_put_problems(const struct session *session, bool strict, struct buffer *out);
 
 /* These three take the session's lock, so the caller must not hold it. */
 

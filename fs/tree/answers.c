@@ -4,13 +4,10 @@
 #include "core/query/groups.h"
 #include "core/query/projection.h"
 #include "fs/tree/answer_cache.h"
-#include "fs/tree/event_nodes.h"
 #include "render/events/parquet/parquet.h"
 #include "render/events/record_table_format.h"
 #include "render/events/table_writer.h"
-#include "render/reports/flame_graph.h"
 #include "render/reports/folded_stacks.h"
-#include "render/reports/plot.h"
 #include "render/reports/prose.h"
 #include "render/reports/top_records.h"
 
@@ -59,6 +56,11 @@ struct event_file *answers_open_records(const struct tree_node *node, const char
 	spec.selection = node->selection;
 	spec.arguments = fields;
 	return event_file_new(node->session, &spec);
+}
+
+struct event_file *answers_open_all(const struct tree_node *node, G_GNUC_UNUSED GError **error)
+{
+	return answers_open_records(node, NULL);
 }
 
 struct event_file *answers_open_result(const struct tree_node *node, struct result_table *table)
@@ -144,71 +146,47 @@ struct event_file *answers_open_table(const struct tree_node *node, struct table
 	return answers_open_result(node, group(node, node->selection, question, error));
 }
 
-char *answers_title(const struct tree_node *node)
+static bool fill_report(const struct tree_node *node, bool uses_cache, struct buffer *out,
+			GError **error)
 {
+	const struct session *session = node->session;
+	const char *name = node->field ? node->field : node->type->field;
+	g_autoptr(scoped_record_source) source = selection_source(node->selection);
+	g_autoptr(scoped_record_field) field = name ? bind_value(source, name, error) : NULL;
 	g_auto(scoped_buffer) title = {0};
 
-	tree_node_put_path(node, &title);
-	prose_put_hosts(&title, node->session->trace_set);
-	return g_strdup(buffer_string(&title));
-}
-
-static bool put_field_report(const struct tree_node *node, struct record_source *source,
-			     struct record_field *field, enum field_report report,
-			     struct buffer *out, GError **error)
-{
-	struct session *session = node->session;
-
-	if (report == FIELD_TOP_RECORDS)
-		return top_records_put(
-			out, source,
-			(struct top_query){field, session->options->style, session->symbols},
-			error);
-
-	g_autofree char *title = answers_title(node);
-	struct plot_query query = {field, title, index_first_time(session->index)};
-
-	if (report == FIELD_IN_USE)
-		return plot_put_in_use(out, node->selection, query, error);
-	return report == FIELD_HISTOGRAM ? plot_put_histogram(out, source, query, error)
-					 : plot_put_heat_map(out, source, query, error);
-}
-
-bool answers_put_field_report(const struct tree_node *node, const char *field,
-			      enum field_report report, struct buffer *out, GError **error)
-{
-	g_autoptr(scoped_record_source) source = selection_source(node->selection);
-	g_autoptr(scoped_record_field) value = bind_value(source, field, error);
-
-	if (!value)
+	if (name && !field)
 		return false;
-	if (report == FIELD_TOP_RECORDS && node->session->options->style.shows_debug_info)
+	if (node->type->report == top_records_put && session->options->style.shows_debug_info)
 		source->scan.needs |= RECORD_NEEDS_SYMBOLS;
-	if (answer_cache_load(node, source, out))
+	if (uses_cache && answer_cache_load(node, source, out))
 		return true;
-	if (!put_field_report(node, source, value, report, out, error))
+	tree_node_put_path(node, &title);
+	prose_put_hosts(&title, session->trace_set);
+
+	struct report_query query = {node->selection,
+				     source,
+				     field,
+				     buffer_string(&title),
+				     index_first_time(session->index),
+				     session->options->style,
+				     session->symbols};
+
+	if (!node->type->report(out, &query, error))
 		return false;
-	answer_cache_store(node, source, out);
+	if (uses_cache)
+		answer_cache_store(node, source, out);
 	return true;
 }
 
-bool answers_put_flame_graph(const struct tree_node *node, struct buffer *out, GError **error)
+bool answers_fill_report(const struct tree_node *node, struct buffer *out, GError **error)
 {
-	g_autoptr(scoped_record_source) source = selection_source(node->selection);
-	g_autofree char *title = answers_title(node);
-	struct call_tree tree = {0};
+	return fill_report(node, false, out, error);
+}
 
-	if (answer_cache_load(node, source, out))
-		return true;
-
-	bool is_computed = call_tree_compute(&tree, node->selection, error);
-
-	if (is_computed) {
-		flame_graph_put(out, &tree, node->place == IN_PIECES, title);
-		answer_cache_store(node, source, out);
-	}
-	call_tree_clear(&tree);
-	return is_computed;
+bool answers_fill_cached_report(const struct tree_node *node, struct buffer *out, GError **error)
+{
+	return fill_report(node, true, out, error);
 }
 
 static void free_call_tree(void *tree)

@@ -10,19 +10,19 @@
 #include "fs/tree/tree_node.h"
 
 struct table_question {
-	const char *keys;  /* the fields that make the groups; with NULL, there is one group */
-	const char *value; /* the table has this field's statistics; with NULL, it has counts */
-	/* For `names.tsv`: it also has the lossy and the unfinished spans, and the time on a CPU.
-	 */
-	bool sums_up_spans;
+	const char *keys;   /* the fields that make the groups; with NULL, there is one group */
+	const char *value;  /* the table has this field's statistics; with NULL, it has counts */
+	bool sums_up_spans; /* for names.tsv: adds the lossy, the unfinished and the CPU time */
 };
 
 /* The `suffix` of a row whose file is a table. Only `.tsv` is listed. */
 const char *answers_table_suffix(unsigned format);
 
-/* The node's suffix chooses the format of each of these three. */
-/* Opens a row for each record, with these fields, or with the usual columns if that is NULL. */
+/* The node's suffix chooses the format of each of these four. */
+
+/* These open a row for each record, with the named fields or with the usual columns. */
 struct event_file *answers_open_records(const struct tree_node *node, const char *fields);
+struct event_file *answers_open_all(const struct tree_node *node, GError **error);
 /* The file takes over the table. With no table there is no file. */
 struct event_file *answers_open_result(const struct tree_node *node, struct result_table *table);
 struct event_file *answers_open_table(const struct tree_node *node, struct table_question question,
@@ -32,18 +32,7 @@ struct event_file *answers_open_table(const struct tree_node *node, struct table
 struct result_table *answers_group(struct selection *selection, struct table_question question,
 				   GError **error);
 
-/* Returns a picture's title: its path and its host. The caller frees it. */
-char *answers_title(const struct tree_node *node);
-
-enum field_report {
-	FIELD_TOP_RECORDS,
-	FIELD_HISTOGRAM,
-	FIELD_HEAT_MAP,
-	FIELD_IN_USE,
-};
-
-/* These two append a whole file to a buffer that is empty. */
-bool answers_put_field_report(const struct tree_node *node, const char *field,
-			      enum field_report report, struct buffer *out, GError **error);
-bool answers_put_flame_graph(const struct tree_node *node, struct buffer *out, GError **error);
+/* Either is the `fill` of a row that has a `report`. The second keeps the file on disk. */
+bool answers_fill_report(const struct tree_node *node, struct buffer *out, GError **error);
+bool answers_fill_cached_report(const struct tree_node *node, struct buffer *out, GError **error);
 struct event_file *answers_open_folded_stacks(const struct tree_node *node, GError **error);

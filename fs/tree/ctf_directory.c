@@ -1,7 +1,5 @@
 #include "fs/tree/ctf_directory.h"
 
-#include "core/util/lru_cache.h"
-
 #define KEPT_EXPORTS 4
 #define METADATA_NAME "metadata"
 
@@ -14,18 +12,11 @@ struct ctf_directory {
 	/* This maps a path such as "/ust/metadata" to its struct path_entry. The top is "". */
 	GHashTable *paths;
 	uint64_t generation;
-	struct ctf_export *export; /* `export` is NULL unless the directory is in `kept_exports`. */
-	struct lru_entry lru_entry;
+	struct ctf_export *export; /* NULL unless the directory is in `recent` */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct lru_cache kept_exports;
-
-static void drop_export(struct lru_entry *entry, G_GNUC_UNUSED void *owner)
-{
-	g_clear_pointer(&CONTAINER_OF(entry, struct ctf_directory, lru_entry)->export,
-			ctf_export_unref);
-}
+static GQueue recent; /* the directories that have an export, the last used first */
 
 struct ctf_directory *ctf_directory_new(void)
 {
@@ -34,8 +25,8 @@ struct ctf_directory *ctf_directory_new(void)
 
 static void forget(struct ctf_directory *directory)
 {
-	if (directory->export)
-		lru_evict(&kept_exports, &directory->lru_entry);
+	g_queue_remove(&recent, directory);
+	g_clear_pointer(&directory->export, shared_unref);
 	g_clear_pointer(&directory->paths, g_hash_table_unref);
 }
 
@@ -172,9 +163,9 @@ static struct ctf_export *find_kept_export(const struct tree_node *node)
 
 	if (!directory->export || !is_current(node))
 		return NULL;
-	lru_pin(&kept_exports, &directory->lru_entry);
-	lru_unpin(&kept_exports, &directory->lru_entry);
-	return ctf_export_ref(directory->export);
+	g_queue_remove(&recent, directory);
+	g_queue_push_head(&recent, directory);
+	return shared_ref(directory->export);
 }
 
 static void keep_export(const struct tree_node *node, struct ctf_export *export)
@@ -183,15 +174,16 @@ static void keep_export(const struct tree_node *node, struct ctf_export *export)
 	GHashTable *paths = paths_of(export);
 	LOCK_SCOPE(&lock);
 
-	if (!kept_exports.entries)
-		lru_init(&kept_exports, NULL, NULL, drop_export, NULL);
 	forget(directory);
 	directory->paths = paths;
 	directory->generation = node->session->trace_set->generation;
-	directory->export = ctf_export_ref(export);
-	lru_insert(&kept_exports, &directory->lru_entry, directory, 0);
-	lru_unpin(&kept_exports, &directory->lru_entry);
-	lru_trim(&kept_exports, KEPT_EXPORTS, UINT64_MAX);
+	directory->export = shared_ref(export);
+	g_queue_push_head(&recent, directory);
+	if (recent.length > KEPT_EXPORTS) {
+		struct ctf_directory *oldest = g_queue_pop_tail(&recent);
+
+		g_clear_pointer(&oldest->export, shared_unref);
+	}
 }
 
 /* Two threads may plan one export at once. They get equal plans, so either may be kept. */
@@ -239,12 +231,9 @@ bool ctf_directory_list(const struct tree_node *node, struct buffer *out, GError
 	if (list_if_current(node, out))
 		return true;
 
-	struct ctf_export *export = get_export(node, error);
+	g_autoptr(scoped_ctf_export) export = get_export(node, error);
 
-	if (!export)
-		return false;
-	ctf_export_unref(export);
-	return list_if_current(node, out);
+	return export && list_if_current(node, out);
 }
 
 struct ctf_export *ctf_directory_open(const struct tree_node *node, struct ctf_entry *entry,
@@ -254,7 +243,7 @@ struct ctf_export *ctf_directory_open(const struct tree_node *node, struct ctf_e
 
 	if (!export || ctf_directory_find(node, true, entry))
 		return export;
-	ctf_export_unref(export);
+	shared_unref(export);
 	error_set(error, ERROR_NOT_FOUND,
 		  "the trace has grown, and the export no longer has this file");
 	return NULL;

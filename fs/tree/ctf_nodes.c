@@ -13,7 +13,7 @@ struct open_stream {
 
 static void open_stream_free(void *data)
 {
-	ctf_export_unref(((struct open_stream *)data)->export);
+	shared_unref(((struct open_stream *)data)->export);
 	g_free(data);
 }
 
@@ -72,7 +72,7 @@ static bool known_size(const struct tree_node *node, uint64_t *size)
 static bool fill_metadata(const struct tree_node *node, struct buffer *out, GError **error)
 {
 	struct ctf_entry entry;
-	struct ctf_export *export = ctf_directory_open(node, &entry, error);
+	g_autoptr(scoped_ctf_export) export = ctf_directory_open(node, &entry, error);
 
 	if (!export)
 		return false;
@@ -80,7 +80,6 @@ static bool fill_metadata(const struct tree_node *node, struct buffer *out, GErr
 	GBytes *metadata = ((struct ctf_trace *)export->traces->pdata[entry.trace])->metadata;
 
 	buffer_append(out, g_bytes_get_data(metadata, NULL), g_bytes_get_size(metadata));
-	ctf_export_unref(export);
 	return true;
 }
 

@@ -2,19 +2,28 @@
 
 const char *event_nodes_suffix(unsigned format)
 {
-	return format < event_format_count ? event_formats[format]->suffix : NULL;
+	return event_formats[format] ? event_formats[format]->suffix : NULL;
 }
 
-struct event_file_spec event_nodes_spec(const struct tree_node *node)
+static struct event_file_spec spec_of(const struct tree_node *node)
 {
-	return (struct event_file_spec){.format = event_formats[node->format],
-					.selection = node->selection,
-					.name = NO_INDEX};
+	return (struct event_file_spec){event_formats[node->format], node->selection,
+					.name = node->class_name, .file = node->file,
+					.packet = node->packet};
 }
 
-bool event_nodes_scan(const struct tree_node *node, GError **error)
+struct event_file *event_nodes_open(const struct tree_node *node, G_GNUC_UNUSED GError **error)
 {
-	return index_complete(node->session->index) || error_cancelled(error);
+	struct event_file_spec spec = spec_of(node);
+
+	return event_file_new(node->session, &spec);
+}
+
+bool event_nodes_known_size(const struct tree_node *node, uint64_t *size)
+{
+	struct event_file_spec spec = spec_of(node);
+
+	return event_file_counted_size(node->session, &spec, size);
 }
 
 bool event_nodes_count(const struct tree_node *node, struct event_counts *counts, GError **error)

@@ -6,15 +6,10 @@
 #include "core/query/event_counts.h"
 #include "fs/tree/tree_node.h"
 
-/* This is the `suffix` of a row that takes every format of events. */
+/* The `suffix`, `open_events` and `known_size` of a row that takes every format of events. */
 const char *event_nodes_suffix(unsigned format);
-/*
- * Describes the file of all events of the node's selection, in the format that its name asks for.
- */
-struct event_file_spec event_nodes_spec(const struct tree_node *node);
-
-/* Finishes the scan of the trace. It fails only if the operation is cancelled. */
-bool event_nodes_scan(const struct tree_node *node, GError **error);
+struct event_file *event_nodes_open(const struct tree_node *node, GError **error);
+bool event_nodes_known_size(const struct tree_node *node, uint64_t *size);
 /* Counts the events of the node's selection. */
 bool event_nodes_count(const struct tree_node *node, struct event_counts *counts, GError **error);
 

@@ -264,17 +264,12 @@ bool cached_file_prepare(struct cached_file *file, GError **error)
 	return true;
 }
 
-static void limit_to_size(struct read_request *request, uint64_t size)
-{
-	request->size = request->offset < size ? MIN(request->size, size - request->offset) : 0;
-}
-
 static bool read_bytes(struct cached_file *file, struct read_request request)
 {
 	g_autoptr(GBytes) bytes = cached_file_bytes(file);
 	char *data = (char *)g_bytes_get_data(bytes, NULL);
 
-	limit_to_size(&request, g_bytes_get_size(bytes));
+	request.size = read_request_size(request, g_bytes_get_size(bytes));
 	request.receive(request.context,
 			&(struct iovec){request.size ? data + request.offset : NULL, request.size},
 			1);
@@ -285,7 +280,7 @@ static bool read_extent(const struct tree_node *node, struct read_request reques
 {
 	struct extent extent = node->type->extent(node);
 
-	limit_to_size(&request, extent.size);
+	request.size = read_request_size(request, extent.size);
 
 	g_autofree char *bytes = g_malloc(request.size);
 
@@ -303,6 +298,5 @@ bool cached_file_read(struct cached_file *file, struct read_ahead *read_ahead,
 		return read_extent(file->node, request, error);
 	if (!file->events)
 		return read_bytes(file, request);
-	return block_cache_read(file->cache->blocks, file->events, read_ahead, request.offset,
-				request.size, request.receive, request.context, error);
+	return block_cache_read(file->cache->blocks, file->events, read_ahead, request, error);
 }

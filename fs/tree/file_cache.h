@@ -8,8 +8,6 @@
  */
 #pragma once
 
-#include <sys/uio.h>
-
 #include "core/util/lru_cache.h"
 #include "fs/tree/tree.h"
 #include "fs/view/block_cache.h"
@@ -33,16 +31,6 @@ struct cached_file {
 	GBytes *bytes;
 	struct event_file *events;
 	bool has_stalled; /* The last try to prepare it was cancelled before the file had grown. */
-};
-
-/* A receiver is given the bytes of one read, which are valid only during the call. */
-typedef void read_receiver(void *context, const struct iovec *parts, int count);
-
-struct read_request {
-	uint64_t offset;
-	size_t size;
-	read_receiver *receive;
-	void *context;
 };
 
 struct file_cache *file_cache_new(struct session *session);

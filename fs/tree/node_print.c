@@ -8,12 +8,6 @@
 
 #define COPY_BYTES MIB
 
-bool node_print_to_buffer(void *buffer, const void *data, size_t size, G_GNUC_UNUSED GError **error)
-{
-	buffer_append(buffer, data, size);
-	return true;
-}
-
 bool node_print_to_descriptor(void *descriptor, const void *data, size_t size, GError **error)
 {
 	struct pollfd output = {*(const int *)descriptor, POLLOUT, 0};
@@ -32,7 +26,7 @@ bool node_print_to_descriptor(void *descriptor, const void *data, size_t size, G
 	return true;
 }
 
-static bool print_extent(const struct tree_node *node, node_sink *sink, void *context,
+static bool print_extent(const struct tree_node *node, event_file_sink *sink, void *context,
 			 GError **error)
 {
 	struct extent extent = node->type->extent(node);
@@ -48,8 +42,8 @@ static bool print_extent(const struct tree_node *node, node_sink *sink, void *co
 	return true;
 }
 
-static bool print_events(const struct tree_node *node, bool follows, node_sink *sink, void *context,
-			 char **damage, GError **error)
+static bool print_events(const struct tree_node *node, bool follows, event_file_sink *sink,
+			 void *context, char **damage, GError **error)
 {
 	struct event_file *file = node->type->open_events(node, error);
 
@@ -68,8 +62,8 @@ static bool print_events(const struct tree_node *node, bool follows, node_sink *
 	return is_printed;
 }
 
-bool node_print(const struct tree_node *node, node_sink *sink, void *context, char **damage,
-		GError **error)
+bool node_print(const struct tree_node *node, bool follows, event_file_sink *sink, void *context,
+		char **damage, GError **error)
 {
 	if (tree_node_is_directory(node))
 		return tree_node_check(node, error) &&
@@ -77,7 +71,8 @@ bool node_print(const struct tree_node *node, node_sink *sink, void *context, ch
 	if (node->type->link)
 		return error_invalid(error, "it is a symbolic link");
 	if (node->type->open_events)
-		return print_events(node, false, sink, context, damage, error);
+		return print_events(node, follows && !node->type->is_snapshot, sink, context,
+				    damage, error);
 	if (node->type->extent)
 		return print_extent(node, sink, context, error);
 
@@ -85,12 +80,4 @@ bool node_print(const struct tree_node *node, node_sink *sink, void *context, ch
 
 	return bytes &&
 	       sink(context, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);
-}
-
-bool node_print_live(const struct tree_node *node, node_sink *sink, void *context, char **damage,
-		     GError **error)
-{
-	return node->type->open_events && !node->type->is_snapshot
-		       ? print_events(node, true, sink, context, damage, error)
-		       : node_print(node, sink, context, damage, error);
 }

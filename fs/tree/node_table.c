@@ -53,7 +53,10 @@ struct tree_node *node_table_new_node(struct tree_node *parent, const struct nod
 				   .stem = memcpy(strings + name_size, name, stem_length),
 				   .place = starts_place ? type->holds : parent->place,
 				   .selection = parent->selection,
-				   .item = parent->item,
+				   .class_name = parent->class_name,
+				   .file = parent->file,
+				   .packet = parent->packet,
+				   .field = parent->field,
 				   .data = parent->data,
 				   .path_hash = hash_path(parent, name),
 				   .references = 1};

@@ -1,50 +1,35 @@
 /*
- * The rows of packets/. Below it, a node's item is the number of its packet.
+ * The rows of packets/.
  */
 #include "core/analyses/packet_table.h"
 #include "fs/tree/answers.h"
 #include "fs/tree/event_nodes.h"
 #include "render/reports/header_format.h"
 
-static struct packet *packet_of(const struct tree_node *node)
-{
-	return node->session->trace_set->packets->pdata[node->item];
-}
-
-static struct event_file *open_events(const struct tree_node *node, G_GNUC_UNUSED GError **error)
-{
-	struct event_file_spec spec = event_nodes_spec(node);
-
-	spec.packet = packet_of(node);
-	return event_file_new(node->session, &spec);
-}
-
 static struct event_file *open_layout(const struct tree_node *node, G_GNUC_UNUSED GError **error)
 {
-	struct event_file_spec spec = event_nodes_spec(node);
+	struct event_file_spec spec = {&layout_format, node->selection, .name = NO_INDEX,
+				       .packet = node->packet};
 
-	spec.packet = packet_of(node);
-	spec.format = &layout_format;
 	return event_file_new(node->session, &spec);
 }
 
 static struct event_file *open_header(const struct tree_node *node, G_GNUC_UNUSED GError **error)
 {
 	struct event_file_spec spec = {
-		.format = &header_format, .name = NO_INDEX, .item = node->item};
+		.format = &header_format, .name = NO_INDEX, .item = node->packet->number};
 
 	return event_file_new(node->session, &spec);
 }
 
 static struct extent stored_bytes(const struct tree_node *node)
 {
-	const struct packet *packet = packet_of(node);
-
-	return (struct extent){packet->file, packet->offset, packet->size};
+	return (struct extent){node->packet->file, node->packet->offset, node->packet->size};
 }
 
 static const struct node_type packet_entries[] = {
-	{"events", .suffix = event_nodes_suffix, .open_events = open_events, .is_snapshot = true},
+	{"events", .suffix = event_nodes_suffix, .open_events = event_nodes_open,
+	 .is_snapshot = true},
 	{"header", .open_events = open_header},
 	{"layout", .open_events = open_layout, .is_snapshot = true},
 	{"raw", .extent = stored_bytes},
@@ -53,9 +38,11 @@ static const struct node_type packet_entries[] = {
 
 static bool match_packet(struct tree_node *node)
 {
+	const GPtrArray *packets = node->session->trace_set->packets;
+
 	node->selection = shared_ref(node->session->all_events);
-	return tree_node_parse_number(node->name, node->session->trace_set->packets->len,
-				      &node->item);
+	node->packet = tree_node_find_packet(node, packets, packets->len);
+	return node->packet;
 }
 
 static bool list_packets(const struct tree_node *directory, uint64_t position, struct buffer *name)
@@ -79,14 +66,9 @@ static bool match_table(struct tree_node *node)
 	return true;
 }
 
-static struct event_file *open_table(const struct tree_node *node, G_GNUC_UNUSED GError **error)
-{
-	return answers_open_records(node, NULL);
-}
-
 const struct node_type packet_nodes[] = {
 	{"packets", IN_ROOT, .match = match_table, .entries = packets_entries, .holds = IN_PACKETS},
 	{"packets", IN_ROOT, .suffix = answers_table_suffix, .match = match_table,
-	 .open_events = open_table},
+	 .open_events = answers_open_all},
 	{0},
 };

@@ -6,39 +6,10 @@
 #include "render/reports/class_table.h"
 #include "render/reports/timeline.h"
 
-/* The item of a file of events is the number of its class name, or NO_INDEX for all names. */
-static struct event_file_spec spec_of(const struct tree_node *node)
-{
-	struct event_file_spec spec = event_nodes_spec(node);
-
-	spec.name = node->item;
-	return spec;
-}
-
-static struct event_file *open_events(const struct tree_node *node, G_GNUC_UNUSED GError **error)
-{
-	struct event_file_spec spec = spec_of(node);
-
-	return event_file_new(node->session, &spec);
-}
-
-static bool get_known_size(const struct tree_node *node, uint64_t *size)
-{
-	struct event_file_spec spec = spec_of(node);
-
-	return event_file_counted_size(node->session, &spec, size);
-}
-
-static bool match_all(struct tree_node *node)
-{
-	node->item = NO_INDEX;
-	return true;
-}
-
 static bool match_class(struct tree_node *node)
 {
-	node->item = file_names_class_number(node->session->names, node->stem);
-	return node->item != NO_INDEX;
+	node->class_name = file_names_class_number(node->session->names, node->stem);
+	return node->class_name != NO_INDEX;
 }
 
 static int compare_class_names(const void *a, const void *b, void *trace_set)
@@ -68,8 +39,8 @@ static bool fill_class_listing(const struct tree_node *node, struct buffer *out,
 static const struct node_type by_class_entries[] = {
 	{.suffix = event_nodes_suffix,
 	 .match = match_class,
-	 .open_events = open_events,
-	 .known_size = get_known_size},
+	 .open_events = event_nodes_open,
+	 .known_size = event_nodes_known_size},
 	{0},
 };
 
@@ -84,14 +55,6 @@ static struct event_file *open_class_table(const struct tree_node *node, GError 
 
 	table->table.shows_damage = true;
 	return answers_open_result(node, table);
-}
-
-static bool fill_timeline(const struct tree_node *node, struct buffer *out, GError **error)
-{
-	g_autoptr(scoped_record_source) source = selection_source(node->selection);
-	g_autofree char *title = answers_title(node);
-
-	return timeline_put(out, source, title, error);
 }
 
 static bool narrow(struct tree_node *node, enum selector selector)
@@ -151,13 +114,14 @@ static const struct node_type parts_entries[] = {
 
 const struct node_type selection_nodes[] = {
 	{"events", IN_ROOT, .holds = IN_EVENTS},
-	{"all", IN_EVENTS, .suffix = event_nodes_suffix, .match = match_all,
-	 .open_events = open_events, .known_size = get_known_size},
+	{"all", IN_EVENTS, .suffix = event_nodes_suffix, .open_events = event_nodes_open,
+	 .known_size = event_nodes_known_size},
 	{"by-class", IN_EVENTS, .entries = by_class_entries, .fill = fill_class_listing,
 	 .is_snapshot = true},
 	{"classes", IN_EVENTS, .suffix = answers_table_suffix, .open_events = open_class_table,
 	 .is_snapshot = true},
-	{"timeline.svg", IN_EVENTS, .fill = fill_timeline, .is_snapshot = true},
+	{"timeline.svg", IN_EVENTS, .fill = answers_fill_report, .report = timeline_put,
+	 .is_snapshot = true},
 	{"by-time", IN_SELECTION, .entries = by_time_entries},
 	{"where", IN_SELECTION, .entries = where_entries},
 	{"parts", IN_SELECTION, .is_unlisted = true, .entries = parts_entries},

@@ -7,8 +7,11 @@
 #include "render/events/perfetto/perfetto.h"
 #include "render/events/perfetto/timeline_table.h"
 #include "render/events/span_text.h"
+#include "render/reports/flame_graph.h"
+#include "render/reports/plot.h"
 #include "render/reports/span_readme.h"
 #include "render/reports/span_timeline.h"
+#include "render/reports/top_records.h"
 
 #define DURATION_FIELD "@duration"
 
@@ -22,7 +25,7 @@ static struct event_file *open_lines(const struct tree_node *node, G_GNUC_UNUSED
 /* The first suffix is that of text. Every other format is a table. */
 static struct event_file *open_all(const struct tree_node *node, GError **error)
 {
-	return node->format ? answers_open_records(node, NULL) : open_lines(node, error);
+	return node->format ? answers_open_all(node, error) : open_lines(node, error);
 }
 
 static bool match_unfinished(struct tree_node *node)
@@ -38,32 +41,9 @@ static struct event_file *open_names(const struct tree_node *node, GError **erro
 		error);
 }
 
-static bool fill_slowest(const struct tree_node *node, struct buffer *out, GError **error)
-{
-	return answers_put_field_report(node, DURATION_FIELD, FIELD_TOP_RECORDS, out, error);
-}
-
-static bool fill_histogram(const struct tree_node *node, struct buffer *out, GError **error)
-{
-	return answers_put_field_report(node, DURATION_FIELD, FIELD_HISTOGRAM, out, error);
-}
-
 static bool match_heap(struct tree_node *node)
 {
 	return span_table_of(node->selection->table)->kind == &heap_kind;
-}
-
-static bool fill_in_use(const struct tree_node *node, struct buffer *out, GError **error)
-{
-	return answers_put_field_report(node, "@bytes", FIELD_IN_USE, out, error);
-}
-
-static bool fill_timeline(const struct tree_node *node, struct buffer *out, GError **error)
-{
-	g_autoptr(scoped_record_source) source = selection_source(node->selection);
-	g_autofree char *title = answers_title(node);
-
-	return span_timeline_put(out, source, title, error);
 }
 
 static bool fill_passed_over(const struct tree_node *node, struct buffer *out, GError **error)
@@ -148,18 +128,23 @@ const struct node_type span_nodes[] = {
 	{"spans", IN_ROOT, .entries = spans_entries},
 	{"all", WITH_DURATIONS | IN_UNFINISHED, .suffix = event_nodes_suffix,
 	 .open_events = open_all},
-	{"flame.svg", WITH_DURATIONS, .fill = answers_put_flame_graph, .is_snapshot = true},
+	{"flame.svg", WITH_DURATIONS, .fill = answers_fill_cached_report, .report = flame_graph_put,
+	 .is_snapshot = true},
 	{"folded.txt", WITH_DURATIONS, .open_events = answers_open_folded_stacks,
 	 .is_snapshot = true},
-	{"histogram.svg", WITH_DURATIONS, .fill = fill_histogram, .is_snapshot = true},
-	{"in-use.svg", IN_SPANS, .match = match_heap, .fill = fill_in_use, .is_snapshot = true},
+	{"histogram.svg", WITH_DURATIONS, .fill = answers_fill_cached_report,
+	 .report = plot_put_histogram, .field = DURATION_FIELD, .is_snapshot = true},
+	{"in-use.svg", IN_SPANS, .match = match_heap, .fill = answers_fill_cached_report,
+	 .report = plot_put_in_use, .field = "@bytes", .is_snapshot = true},
 	{"names", WITH_DURATIONS, .suffix = answers_table_suffix, .open_events = open_names,
 	 .is_snapshot = true},
 	{"passed-over.txt", IN_SPANS, .fill = fill_passed_over, .is_snapshot = true},
 	{"perfetto.json", IN_EVENTS | WITH_DURATIONS | IN_UNFINISHED, .is_unlisted = true,
 	 .open_events = open_perfetto, .is_snapshot = true},
-	{"slowest.txt", WITH_DURATIONS, .fill = fill_slowest, .is_snapshot = true},
-	{"timeline.svg", WITH_DURATIONS, .fill = fill_timeline, .is_snapshot = true},
+	{"slowest.txt", WITH_DURATIONS, .fill = answers_fill_cached_report,
+	 .report = top_records_put, .field = DURATION_FIELD, .is_snapshot = true},
+	{"timeline.svg", WITH_DURATIONS, .fill = answers_fill_report, .report = span_timeline_put,
+	 .is_snapshot = true},
 	{"unfinished", IN_SPANS, .match = match_unfinished, SELECTION_DIRECTORY(IN_UNFINISHED)},
 	{"unfinished.txt", IN_SPANS, .match = match_unfinished, .open_events = open_lines,
 	 .is_snapshot = true},

@@ -4,7 +4,6 @@
 #include "core/analyses/thread_table.h"
 #include "core/query/projection.h"
 #include "fs/tree/answers.h"
-#include "fs/tree/event_nodes.h"
 
 #define PLAIN_BYTES G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_.:+@-"
 
@@ -19,11 +18,6 @@ static bool match_threads(struct tree_node *node)
 	node->selection = selection_of_table(node->selection, SELECT_TABLE, "threads",
 					     thread_table_new(node->session->analyses));
 	return true;
-}
-
-static struct event_file *open_all(const struct tree_node *node, G_GNUC_UNUSED GError **error)
-{
-	return answers_open_records(node, NULL);
 }
 
 /* A link is named COMM-TID, or TID if the thread has no name. Odd bytes are written as in `%2F`. */
@@ -101,8 +95,9 @@ static const struct node_type link_entries[] = {
 const struct node_type thread_nodes[] = {
 	{"threads", IN_ROOT, .match = match_threads, .holds = IN_THREADS},
 	{"threads", IN_ROOT, .suffix = answers_table_suffix, .match = match_threads,
-	 .open_events = open_all, .is_snapshot = true},
-	{"all", IN_THREADS | IN_PACKETS, .suffix = answers_table_suffix, .open_events = open_all},
+	 .open_events = answers_open_all, .is_snapshot = true},
+	{"all", IN_THREADS | IN_PACKETS, .suffix = answers_table_suffix,
+	 .open_events = answers_open_all},
 	{"by-name", IN_THREADS, .match = is_unnarrowed, .entries = link_entries, .fill = list_links,
 	 .is_snapshot = true},
 	{0},

@@ -31,6 +31,7 @@ struct tree *tree_new(struct session *session)
 					.stem = "",
 					.place = IN_ROOT,
 					.selection = session->all_events,
+					.class_name = NO_INDEX,
 					.references = 1};
 	node_table_init(&tree->table);
 	tree->shared_types = node_types_shared();

@@ -18,15 +18,15 @@ bool tree_node_check(const struct tree_node *node, GError **error)
 	return !node->type->check || node->type->check(node, error);
 }
 
-bool tree_node_parse_number(const char *name, uint64_t bound, uint32_t *number)
+struct packet *tree_node_find_packet(const struct tree_node *node, const GPtrArray *packets,
+				     size_t count)
 {
-	guint64 value;
+	guint64 number;
 
-	if (!bound || (*name == '0' && name[1]) ||
-	    !g_ascii_string_to_unsigned(name, 10, 0, MIN(bound - 1, UINT32_MAX), &value, NULL))
-		return false;
-	*number = value;
-	return true;
+	if (!count || (*node->name == '0' && node->name[1]) ||
+	    !g_ascii_string_to_unsigned(node->name, 10, 0, count - 1, &number, NULL))
+		return NULL;
+	return packets->pdata[number];
 }
 
 GBytes *tree_node_fill(const struct tree_node *node, GError **error)

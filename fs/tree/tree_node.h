@@ -23,6 +23,7 @@
 #pragma once
 
 #include "fs/view/event_file.h"
+#include "render/reports/report.h"
 
 /* A selection that is empty, or is not what it seems, holds a file of this name. */
 #define HINT_NAME "hint.txt"
@@ -45,16 +46,17 @@ struct tree_node {
 	struct session *session;
 	struct tree_node *parent; /* The root has none. */
 	const char *name;
-	const char *stem; /* This is the name without its suffix, if the type has suffixes. */
-	unsigned format;  /* This is the number for which type->suffix() gives the name's suffix. */
-	enum node_place
-		place; /* This is the kind of the nearest shared directory, itself included. */
+	const char *stem;      /* the name without its suffix, if the type has suffixes */
+	unsigned format;       /* the number for which type->suffix() gives the name's suffix */
+	enum node_place place; /* of the nearest shared directory, itself included */
 
-	/* These three start as the parent's. The type's `match` may replace them. */
-	/* A new selection must be a reference, which the node takes. */
-	struct selection *selection;
-	uint32_t item; /* This numbers a packet, a stream file, a class or the like. */
-	void *data;    /* If `match` replaces it, `free_data` frees it. */
+	/* These start as the parent's, and the type's `match` may replace them. */
+	struct selection *selection; /* a new one must be a reference, which the node takes */
+	uint32_t class_name;	     /* in by-class/, or else NO_INDEX */
+	struct stream_file *file;    /* in streams/, or else NULL */
+	struct packet *packet;	     /* in packets/N/ and in a link to it, or else NULL */
+	const char *field;	     /* in stats/FIELD/, or else NULL */
+	void *data;		     /* if `match` replaces it, any `free_data` frees it */
 
 	/* These two belong to the tree. */
 	uint64_t path_hash;
@@ -123,6 +125,9 @@ struct node_type {
 	 * takes long to make: it then appends names, each with a NUL after it.
 	 */
 	bool (*fill)(const struct tree_node *node, struct buffer *out, GError **error);
+	/* For answers_fill_report(): what writes the file, and its field outside stats/. */
+	report_writer *report;
+	const char *field;
 	/* Returns a new file that is rendered piece by piece, or NULL with an error. */
 	struct event_file *(*open_events)(const struct tree_node *node, GError **error);
 	/* Gets the size of such a file if it is known without any work. It may be NULL. */
@@ -155,7 +160,11 @@ static inline bool tree_node_is_file(const struct tree_node *node)
 void tree_node_put_path(const struct tree_node *node, struct buffer *out);
 /* Fails with the reason if the node's name makes no sense. */
 bool tree_node_check(const struct tree_node *node, GError **error);
-/* Parses a decimal number below `bound`. It allows no leading zero, so a node has one path. */
-bool tree_node_parse_number(const char *name, uint64_t bound, uint32_t *number);
+/*
+ * Returns the packet whose place among the first `count` is the node's name, or NULL. The name may
+ * have no leading zero, so that a node has one path.
+ */
+struct packet *tree_node_find_packet(const struct tree_node *node, const GPtrArray *packets,
+				     size_t count);
 /* Returns what the node's `fill` makes, or NULL with an error. */
 GBytes *tree_node_fill(const struct tree_node *node, GError **error);

@@ -18,6 +18,8 @@
 /* Large buffers are used again, because a fresh one costs a fault for each page. */
 #define LARGE_BYTES (128 * KIB)
 #define MAX_UNUSED 3
+/* The kernel sends several requests of one reader at once, which arrive up to this far apart. */
+#define REORDER_BYTES MIB
 
 struct block_key {
 	const struct event_file *file;
@@ -248,7 +250,25 @@ bool block_cache_measure(struct block_cache *cache, struct event_file *file, GEr
 
 	struct block_keeper keeper = {keep, cache, MAX_BYTES_KEPT};
 
-	return event_file_measure_keeping(file, &keeper, error);
+	return event_file_measure(file, &keeper, error);
+}
+
+static void note_read(struct read_ahead *reader, const struct event_file *file, uint64_t start,
+		      uint64_t end)
+{
+	bool goes_back = start < reader->start;
+	uint64_t distance = goes_back ? reader->start - MIN(end, reader->start)
+				      : start - MIN(start, reader->end);
+	int direction = goes_back ? -1 : 1;
+	size_t block = event_file_block_at(file, goes_back ? start : end - 1);
+
+	if (distance > REORDER_BYTES)
+		reader->streak = 0;
+	else if (direction * reader->streak < 0)
+		return;
+	else if (block != reader->block && ABS(reader->streak) < INT16_MAX)
+		reader->streak += direction;
+	*reader = (struct read_ahead){start, end, block, reader->streak};
 }
 
 /* The kernel caches what a reader has passed. Those buffers are best used again while warm. */
@@ -260,8 +280,8 @@ static void evict_passed(struct block_cache *cache, const struct event_file *fil
 
 	bool goes_back = reader->streak < 0;
 	size_t block = event_file_block_at(
-		file, goes_back ? reader->end + READ_AHEAD_REORDER_BYTES
-				: reader->start - MIN(reader->start, READ_AHEAD_REORDER_BYTES));
+		file, goes_back ? reader->end + REORDER_BYTES
+				: reader->start - MIN(reader->start, REORDER_BYTES));
 
 	for (struct rendering *passed;
 	     (passed = find(cache, file, goes_back ? ++block : --block)) && !passed->is_ahead;)
@@ -302,7 +322,7 @@ static int begin_read(struct block_cache *cache, const struct event_file *file,
 {
 	LOCK_SCOPE(&cache->lock);
 
-	read_ahead_note(reader, file, start, end);
+	note_read(reader, file, start, end);
 	evict_passed(cache, file, reader);
 	return reader->streak;
 }
@@ -356,12 +376,13 @@ static void release_block(struct block_cache *cache, struct rendering *rendering
 
 /* The first and the last block are sent from where they lie. Those between them are copied. */
 bool block_cache_read(struct block_cache *cache, const struct event_file *file,
-		      struct read_ahead *read_ahead, uint64_t offset, size_t size,
-		      block_receiver *receive, void *context, GError **error)
+		      struct read_ahead *read_ahead, struct read_request request, GError **error)
 {
-	size = offset < event_file_size(file) ? MIN(size, event_file_size(file) - offset) : 0;
+	uint64_t offset = request.offset;
+	size_t size = read_request_size(request, event_file_size(file));
+
 	if (!size) {
-		receive(context, &(struct iovec){0}, 1);
+		request.receive(request.context, &(struct iovec){0}, 1);
 		return true;
 	}
 
@@ -393,7 +414,7 @@ bool block_cache_read(struct block_cache *cache, const struct event_file *file,
 					{between.data, between.length},
 					{tail->bytes.data, size - head_size - between.length}};
 
-		receive(context, parts, G_N_ELEMENTS(parts));
+		request.receive(request.context, parts, G_N_ELEMENTS(parts));
 	} else {
 		g_propagate_error(error, g_error_copy(tail->error));
 	}

@@ -1,7 +1,5 @@
 #include "fs/view/event_file_internal.h"
 
-#define FIRST_PLACE ((struct block_place){.carry = NO_CARRY})
-
 bool event_file_needs_own_index(const struct session *session, const struct event_file_spec *spec)
 {
 	return spec->packet ||
@@ -44,14 +42,13 @@ static void start_afresh(struct event_file *file)
 				     .symbols = session->symbols,
 				     .index = file->own_index ? file->own_index : session->index,
 				     .name = spec->name,
-				     .stream_file = spec->file,
 				     .packet = spec->packet};
 	g_array_set_size(file->blocks, 0);
 	g_array_set_size(file->reports, 0);
 	buffer_clear(&file->footer);
 	file->has_header = file->is_complete = false;
 	file->next_chunk = file->next_piece = 0;
-	file->next_place = FIRST_PLACE;
+	file->next_place = (struct block_place){.carry = NO_CARRY};
 }
 
 struct event_file *event_file_new(struct session *session, const struct event_file_spec *spec)
@@ -183,8 +180,7 @@ char *event_file_damage(const struct event_file *file)
 	return damage;
 }
 
-bool event_file_measure_keeping(struct event_file *file, const struct block_keeper *keeper,
-				GError **error)
+bool event_file_measure(struct event_file *file, const struct block_keeper *keeper, GError **error)
 {
 	size_t counter = event_file_size_counter(file->session, &file->spec);
 
@@ -200,11 +196,6 @@ bool event_file_measure_keeping(struct event_file *file, const struct block_keep
 		return false;
 	event_file_store_blocks(file);
 	return true;
-}
-
-bool event_file_measure(struct event_file *file, GError **error)
-{
-	return event_file_measure_keeping(file, &(struct block_keeper){0}, error);
 }
 
 size_t event_file_block_at(const struct event_file *file, uint64_t offset)

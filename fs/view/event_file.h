@@ -39,7 +39,6 @@ enum block_kind {
 	BLOCK_RECORDS,
 	BLOCK_PIECE,
 	BLOCK_FOOTER,
-	BLOCK_KIND_COUNT
 };
 
 struct file_block {
@@ -84,6 +83,7 @@ struct block_keeper {
 	size_t max_bytes;
 };
 
+/* A sink is given the bytes of a file in order, on the thread that prints. */
 typedef bool event_file_sink(void *context, const void *data, size_t size, GError **error);
 
 /* Returns whether the scan has counted the size of such a file already. It never waits. */
@@ -106,12 +106,10 @@ char *event_file_damage(const struct event_file *file);
 
 /*
  * Finds the blocks and their sizes. Call it before any block is rendered, and again after each
- * refresh of the trace set or after it was cancelled: it goes on where it stopped.
+ * refresh of the trace set or after it was cancelled: it goes on where it stopped. The first blocks
+ * that it renders go to `keeper`, unless that is NULL.
  */
-bool event_file_measure(struct event_file *file, GError **error);
-/* Does the same, and gives the first blocks that it renders to `keeper`. */
-bool event_file_measure_keeping(struct event_file *file, const struct block_keeper *keeper,
-				GError **error);
+bool event_file_measure(struct event_file *file, const struct block_keeper *keeper, GError **error);
 /* Returns the number of the block that holds a byte of the file. */
 size_t event_file_block_at(const struct event_file *file, uint64_t offset);
 /* Renders a block into an empty buffer. It fails if the trace no longer gives the measured size. */

@@ -11,13 +11,9 @@
 /* A trace with fewer chunks is measured about as fast as an entry is written. */
 #define MIN_CHUNKS 64
 
-struct entry_key {
-	struct buffer description;
-	char slot[16];
-};
-
-/* Returns false if the file is not one to keep. */
-static bool make_key(struct entry_key *key, const struct event_file *file)
+/* Appends what the file shows, and returns the name of its slot, or NULL if it is not one to keep.
+ */
+static char *describe(const struct event_file *file, struct buffer *key)
 {
 	const struct event_file_spec *spec = &file->spec;
 	struct event_index *index = file->output.index;
@@ -27,20 +23,18 @@ static bool make_key(struct entry_key *key, const struct event_file *file)
 	    !index->is_complete || !spec->format->put_record || spec->format->put_piece ||
 	    !spec->format->name || index_chunk_count(index) < MIN_CHUNKS ||
 	    problems_have(index->problems, PROBLEM_IO))
-		return false;
+		return NULL;
 
 	const char *arguments = spec->arguments ? spec->arguments : "";
 
-	buffer_printf(&key->description, "%s%s %" PRIu32 " %" PRIu32 " %" PRIu32 " %zu %zu:%s ",
+	buffer_printf(key, "%s%s %" PRIu32 " %" PRIu32 " %" PRIu32 " %zu %zu:%s ",
 		      spec->format->name, spec->format->suffix ? spec->format->suffix : "",
 		      spec->name, spec->file ? spec->file->number : NO_INDEX, spec->item,
 		      file->output.header.length, strlen(arguments), arguments);
-	record_source_describe(file->output.source, &key->description);
+	record_source_describe(file->output.source, key);
 	if (file->output.style.shows_debug_info)
-		buffer_puts(&key->description, symbols_fingerprint(file->session->symbols));
-	g_snprintf(key->slot, sizeof(key->slot), "view-%u",
-		   g_str_hash(buffer_string(&key->description)) % SLOT_COUNT);
-	return true;
+		buffer_puts(key, symbols_fingerprint(file->session->symbols));
+	return g_strdup_printf("view-%u", g_str_hash(buffer_string(key)) % SLOT_COUNT);
 }
 
 static void load_records(struct event_file *file, struct varint_reader *in)
@@ -53,7 +47,7 @@ static void load_records(struct event_file *file, struct varint_reader *in)
 	}
 }
 
-static bool load_entry(struct event_file *file, const struct entry_key *key, GBytes *saved)
+static bool load_entry(struct event_file *file, const struct buffer *key, GBytes *saved)
 {
 	struct varint_reader in =
 		varint_reader(g_bytes_get_data(saved, NULL), g_bytes_get_size(saved));
@@ -61,8 +55,7 @@ static bool load_entry(struct event_file *file, const struct entry_key *key, GBy
 	const char *description = varint_get_bytes(&in, &size);
 	const char *footer = varint_get_bytes(&in, &footer_size);
 
-	if (in.broken || size != key->description.length ||
-	    memcmp(description, key->description.data, size) != 0)
+	if (in.broken || size != key->length || memcmp(description, key->data, size) != 0)
 		return false;
 	event_file_add_block(file, BLOCK_HEADER, 0, file->output.header.length);
 	load_records(file, &in);
@@ -79,14 +72,11 @@ static bool load_entry(struct event_file *file, const struct entry_key *key, GBy
 
 bool event_file_load_blocks(struct event_file *file)
 {
-	struct entry_key key = {0};
-	g_autoptr(GBytes) saved = !file->has_header && make_key(&key, file)
-					  ? disk_cache_load(file->session->cache, key.slot)
-					  : NULL;
-	bool is_loaded = saved && load_entry(file, &key, saved);
+	g_auto(scoped_buffer) key = {0};
+	g_autofree char *slot = file->has_header ? NULL : describe(file, &key);
+	g_autoptr(GBytes) saved = slot ? disk_cache_load(file->session->cache, slot) : NULL;
 
-	buffer_clear(&key.description);
-	return is_loaded;
+	return saved && load_entry(file, &key, saved);
 }
 
 /* A narrow window reads few chunks, however large the trace is, and is not worth a slot. */
@@ -111,13 +101,13 @@ static uint64_t size_with_slices(const struct event_file *file, size_t block)
 
 void event_file_store_blocks(const struct event_file *file)
 {
-	g_auto(scoped_buffer) saved = {0};
-	struct entry_key key = {0};
+	g_auto(scoped_buffer) key = {0}, saved = {0};
+	g_autofree char *slot = was_slow_to_measure(file) ? describe(file, &key) : NULL;
 	struct file_block before = {.carry = NO_CARRY};
 
-	if (!was_slow_to_measure(file) || !make_key(&key, file))
+	if (!slot)
 		return;
-	varint_put_bytes(&saved, key.description.data, key.description.length);
+	varint_put_bytes(&saved, key.data, key.length);
 	varint_put_bytes(&saved, file->footer.data, file->footer.length);
 	for (size_t i = 0; i < event_file_block_count(file); i++) {
 		const struct file_block *block = &g_array_index(file->blocks, struct file_block, i);
@@ -129,6 +119,5 @@ void event_file_store_blocks(const struct event_file *file)
 		varint_put(&saved, size_with_slices(file, i));
 		before = *block;
 	}
-	disk_cache_store(file->session->cache, key.slot, &saved, SLOT_SHARE);
-	buffer_clear(&key.description);
+	disk_cache_store(file->session->cache, slot, &saved, SLOT_SHARE);
 }

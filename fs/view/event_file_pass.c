@@ -332,7 +332,8 @@ bool event_file_print_pass(struct event_file *file, event_file_sink *sink, void 
 bool event_file_measure_pass(struct event_file *file, const struct block_keeper *keeper,
 			     GError **error)
 {
-	return run_pass(
-		&(struct pass){.file = file, .keeper = keeper, .keepable_bytes = keeper->max_bytes},
-		error);
+	struct pass pass = {file, .keeper = keeper,
+			    .keepable_bytes = keeper ? keeper->max_bytes : 0};
+
+	return run_pass(&pass, error);
 }

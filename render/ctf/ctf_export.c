@@ -18,23 +18,14 @@ static void trace_free(void *data)
 	g_free(trace);
 }
 
-static void export_clear(void *data)
+static void export_free(void *data)
 {
 	struct ctf_export *export = data;
 
 	g_ptr_array_unref(export->traces);
 	ctf_classes_free(export->classes);
 	spill_buffer_clear(&export->runs);
-}
-
-struct ctf_export *ctf_export_ref(struct ctf_export *export)
-{
-	return g_atomic_rc_box_acquire(export);
-}
-
-void ctf_export_unref(struct ctf_export *export)
-{
-	g_atomic_rc_box_release_full(export, export_clear);
+	g_free(export);
 }
 
 /*
@@ -131,7 +122,7 @@ static struct ctf_export *try_export(struct record_source *source, const char *s
 				     GHashTable *wide_classes, GError **error)
 {
 	const struct trace_set *trace_set = source->scan.index->trace_set;
-	struct ctf_export *export = g_atomic_rc_box_new0(struct ctf_export);
+	struct ctf_export *export = g_new0(struct ctf_export, 1);
 	struct ctf_plan plan = {
 		.export = export,
 		.source = source,
@@ -139,12 +130,13 @@ static struct ctf_export *try_export(struct record_source *source, const char *s
 		.latest_streams = g_new0(struct ctf_stream *, trace_set->streams->len),
 		.traces = g_new0(struct ctf_trace *, 2 * (size_t)trace_set->traces->len)};
 
+	shared_init(&export->shared, export_free);
 	export->trace_set = trace_set;
 	export->traces = g_ptr_array_new_with_free_func(trace_free);
 	export->classes = ctf_classes_new(trace_set, wide_classes);
 	export->runs.directory = trace_set->options.source.spool_directory;
 	if (!make_plan(&plan, selection, error))
-		g_clear_pointer(&export, ctf_export_unref);
+		g_clear_pointer(&export, shared_unref);
 	for (size_t i = 0; i < trace_set->streams->len; i++)
 		g_clear_pointer(&plan.streams[i], g_ptr_array_unref);
 	g_free(plan.streams);
@@ -166,6 +158,6 @@ struct ctf_export *ctf_export_new(struct record_source *source, const char *sele
 
 	g_autoptr(GHashTable) wide_classes = g_hash_table_ref(export->classes->new_wide_classes);
 
-	ctf_export_unref(export);
+	shared_unref(export);
 	return try_export(source, selection, wide_classes, error);
 }

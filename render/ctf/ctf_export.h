@@ -10,5 +10,6 @@
  */
 struct ctf_export *ctf_export_new(struct record_source *source, const char *selection,
 				  GError **error);
-struct ctf_export *ctf_export_ref(struct ctf_export *export);
-void ctf_export_unref(struct ctf_export *export);
+
+typedef struct ctf_export scoped_ctf_export;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(scoped_ctf_export, shared_unref)

@@ -16,6 +16,7 @@
 #pragma once
 
 #include "core/io/spill_buffer.h"
+#include "core/util/shared.h"
 #include "render/ctf/ctf_classes.h"
 
 /* A stream whose time runs backwards is divided among at most this many files. */
@@ -73,6 +74,7 @@ struct ctf_trace {
 };
 
 struct ctf_export {
+	struct shared shared;
 	const struct trace_set *trace_set;
 	/* The traces are in the order of the source's traces. */
 	GPtrArray *traces;

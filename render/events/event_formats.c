@@ -4,5 +4,3 @@
 
 const struct format *const event_formats[] = {&text_format, &json_format,    &csv_format,
 					      &tsv_format,  &parquet_format, NULL};
-
-const size_t event_format_count = G_N_ELEMENTS(event_formats) - 1;

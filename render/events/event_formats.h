@@ -10,4 +10,3 @@ extern const struct format text_format, json_format, csv_format, tsv_format, lay
 
 /* The first format is the one that directories list. A NULL follows the last. */
 extern const struct format *const event_formats[];
-extern const size_t event_format_count;

@@ -38,9 +38,8 @@ struct format_file {
 	struct symbols *symbols;
 	struct event_index *index;
 	struct record_source *source; /* `source` is NULL in a file with no selection. */
-	/* The source is narrowed to each of these three, unless it is NO_INDEX or NULL. */
+	/* The source is narrowed to each of these, unless it is NO_INDEX or NULL. */
 	uint32_t name;
-	const struct stream_file *stream_file;
 	const struct packet *packet;
 	/* `first_time` is the time of the tree's first event, if the format asks for it. */
 	nanos first_time;

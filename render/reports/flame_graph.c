@@ -1,10 +1,11 @@
 #include "render/reports/flame_graph.h"
 
+#include "core/analyses/call_tree.h"
+#include "core/analyses/path_table.h"
 #include "core/util/key_set.h"
 #include "render/reports/prose.h"
 #include "render/reports/svg.h"
 #include "render/value/cell_format.h"
-#include "render/value/json_value.h"
 
 #define WIDTH 1200
 #define MARGIN 10
@@ -261,8 +262,8 @@ static void put_ranking(const struct flame_graph *graph, const GArray *ranking, 
 	}
 }
 
-void flame_graph_put(struct buffer *out, const struct call_tree *tree, bool is_of_chains,
-		     const char *title)
+static void draw(struct buffer *out, const struct call_tree *tree, bool is_of_chains,
+		 const char *title)
 {
 	if (!tree->count || tree->nodes[0].total <= 0) {
 		svg_put_empty_picture(out, title, "There is no span that took any time.");
@@ -281,4 +282,16 @@ void flame_graph_put(struct buffer *out, const struct call_tree *tree, bool is_o
 	put_frames(&graph);
 	put_ranking(&graph, ranking, ranking_top);
 	svg_end(out);
+}
+
+bool flame_graph_put(struct buffer *out, const struct report_query *query, GError **error)
+{
+	struct call_tree tree = {0};
+	bool is_computed = call_tree_compute(&tree, query->selection, error);
+
+	if (is_computed)
+		draw(out, &tree, span_table_of(query->selection->table)->kind == &piece_kind,
+		     query->title);
+	call_tree_clear(&tree);
+	return is_computed;
 }

@@ -66,7 +66,7 @@ void plot_choose_labels(const struct value_bins *bins, double room, bool *has_la
 
 void plot_put_bin_expression(const struct plot *plot, size_t bin)
 {
-	const char *field = plot->query.field->text;
+	const char *field = plot->query->field->text;
 
 	buffer_puts(plot->out, "where/");
 	for (size_t side = 0; side < 2; side++) {
@@ -97,7 +97,7 @@ static void put_statistic(const struct plot *plot, enum statistic statistic)
 void plot_put_opening(const struct plot *plot)
 {
 	svg_begin(plot->out, PICTURE_WIDTH, PICTURE_HEIGHT, STYLE);
-	svg_put_title(plot->out, plot->query.title);
+	svg_put_title(plot->out, plot->query->title);
 	buffer_puts(plot->out, "<text x=\"10\" y=\"38\">");
 
 	size_t start = plot->out->length;
@@ -121,7 +121,7 @@ void plot_put_opening(const struct plot *plot)
 
 void plot_put_value_axis_name(const struct plot *plot, int x, int y, const char *class)
 {
-	const char *field = plot->query.field->text;
+	const char *field = plot->query->field->text;
 
 	buffer_printf(plot->out, "<text class=\"%s\" x=\"%d\" y=\"%d\">", class, x, y);
 	svg_put_text(plot->out, field, strlen(field));
@@ -138,25 +138,25 @@ uint64_t plot_greatest_count(const struct distribution *distribution)
 	return greatest;
 }
 
-bool plot_put(struct buffer *out, struct record_source *source, struct plot_query query,
-	      struct plot_kind kind, GError **error)
+bool plot_put(struct buffer *out, const struct report_query *query, struct plot_kind kind,
+	      GError **error)
 {
-	struct plot plot = {out, query, .unit = record_field_unit(query.field),
-			    .noun = source->scan.table->noun};
-	struct distribution_query bins = {query.field, kind.max_value_bins, kind.max_time_bins,
-					  query.origin};
+	struct plot plot = {out, query, .unit = record_field_unit(query->field),
+			    .noun = query->selection->table->noun};
+	struct distribution_query bins = {query->field, kind.max_value_bins, kind.max_time_bins,
+					  query->origin};
 
-	if (!distribution_compute(&plot.distribution, source, bins, error)) {
+	if (!distribution_compute(&plot.distribution, query->source, bins, error)) {
 		distribution_clear(&plot.distribution);
 		return false;
 	}
 	if (!plot.distribution.statistics[STATISTIC_COUNT].integer)
-		svg_put_empty_picture(out, query.title,
+		svg_put_empty_picture(out, query->title,
 				      plot.distribution.lossy
 					      ? "Every span here is lossy."
 					      : "Nothing here has the field as a number.");
 	else if (!plot.distribution.time_bin_count)
-		svg_put_empty_picture(out, query.title, "No event that has the field has a time.");
+		svg_put_empty_picture(out, query->title, "No event that has the field has a time.");
 	else
 		kind.draw(&plot);
 	distribution_clear(&plot.distribution);

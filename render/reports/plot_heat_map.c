@@ -73,7 +73,7 @@ static void put_legend(const struct plot *plot, uint64_t greatest)
 void plot_put_time_axis(const struct plot *plot, int left, double column_width)
 {
 	const struct distribution *distribution = &plot->distribution;
-	nanos first = distribution->time_start - plot->query.origin;
+	nanos first = distribution->time_start - plot->query->origin;
 	nanos extent = distribution->time_width * distribution->time_bin_count;
 	nanos step = round_step_up(extent / TIME_TICKS);
 
@@ -91,7 +91,7 @@ void plot_put_time_axis(const struct plot *plot, int left, double column_width)
 	}
 	buffer_printf(plot->out, "<text class=\"m\" x=\"%d\" y=\"%d\">Time since ",
 		      (left + PLOT_RIGHT) / 2, PICTURE_HEIGHT - 10);
-	buffer_put_time(plot->out, CLOCK_ISO_8601, plot->query.origin);
+	buffer_put_time(plot->out, CLOCK_ISO_8601, plot->query->origin);
 	buffer_puts(plot->out, ". A column is ");
 	svg_put_duration(plot->out, distribution->time_width, distribution->time_width);
 	buffer_puts(plot->out, " wide.</text>\n");
@@ -134,9 +134,8 @@ static void put_heat_map(const struct plot *plot)
 	svg_end(plot->out);
 }
 
-bool plot_put_heat_map(struct buffer *out, struct record_source *source, struct plot_query query,
-		       GError **error)
+bool plot_put_heat_map(struct buffer *out, const struct report_query *query, GError **error)
 {
-	return plot_put(out, source, query,
+	return plot_put(out, query,
 			(struct plot_kind){HEAT_MAP_ROWS, HEAT_MAP_COLUMNS, put_heat_map}, error);
 }

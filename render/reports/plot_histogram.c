@@ -117,9 +117,7 @@ static void put_histogram(const struct plot *plot)
 	svg_end(plot->out);
 }
 
-bool plot_put_histogram(struct buffer *out, struct record_source *source, struct plot_query query,
-			GError **error)
+bool plot_put_histogram(struct buffer *out, const struct report_query *query, GError **error)
 {
-	return plot_put(out, source, query, (struct plot_kind){MAX_VALUE_BINS, 1, put_histogram},
-			error);
+	return plot_put(out, query, (struct plot_kind){MAX_VALUE_BINS, 1, put_histogram}, error);
 }

@@ -46,7 +46,7 @@ static struct usage_step *step_at(const struct usage *usage, nanos time)
 static void add_block(void *context, const struct record *record)
 {
 	struct usage *usage = context;
-	struct value bytes = record_field_read(usage->plot.query.field, record, NULL);
+	struct value bytes = record_field_read(usage->plot.query->field, record, NULL);
 	nanos origin = usage->source->scan.origin;
 	struct usage_step *begin = step_at(usage, origin + record->row->begin),
 			  *end = step_at(usage, usage->are_unfinished ? NANOS_MAX
@@ -112,7 +112,7 @@ static void draw(const struct usage *usage)
 	double width = (PLOT_RIGHT - LEFT) / (double)axis->time_bin_count;
 
 	svg_begin(out, PICTURE_WIDTH, PICTURE_HEIGHT, "g rect:hover{fill:#000}");
-	svg_put_title(out, usage->plot.query.title);
+	svg_put_title(out, usage->plot.query->title);
 	buffer_puts(out, "<text x=\"10\" y=\"38\">");
 	prose_put_count(out, usage->blocks, "block");
 	if (usage->lossy) {
@@ -163,7 +163,7 @@ static void choose_times(struct usage *usage, struct record_source *source)
 {
 	struct distribution *axis = &usage->plot.distribution;
 	struct time_range window = record_source_filter(source)->time_range;
-	nanos origin = usage->plot.query.origin;
+	nanos origin = usage->plot.query->origin;
 	nanos first = MAX(window.first, origin),
 	      last = MIN(window.last,
 			 index_size_counter(source->scan.table->index, SIZE_COUNTER_ALL)
@@ -179,12 +179,11 @@ static void choose_times(struct usage *usage, struct record_source *source)
 	usage->steps = g_new0(struct usage_step, usage->step_count);
 }
 
-bool plot_put_in_use(struct buffer *out, struct selection *selection, struct plot_query query,
-		     GError **error)
+bool plot_put_in_use(struct buffer *out, const struct report_query *query, GError **error)
 {
-	g_autoptr(scoped_selection) at_any_time = without_windows(selection);
+	g_autoptr(scoped_selection) at_any_time = without_windows(query->selection);
 	g_autoptr(scoped_selection) leaks = span_selection_unfinished(at_any_time);
-	g_autoptr(scoped_record_source) freed = selection_source(selection);
+	g_autoptr(scoped_record_source) freed = selection_source(query->selection);
 	g_autoptr(scoped_record_source) leaked = selection_source(leaks);
 	struct usage usage = {{out, query}};
 	bool is_read = record_source_prepare(freed, error);
@@ -200,7 +199,7 @@ bool plot_put_in_use(struct buffer *out, struct selection *selection, struct plo
 		add_up(&usage);
 		draw(&usage);
 	} else if (is_read) {
-		svg_put_empty_picture(out, query.title,
+		svg_put_empty_picture(out, query->title,
 				      usage.lossy ? "Every block here is lossy."
 						  : "No block is in use here.");
 	}

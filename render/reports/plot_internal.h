@@ -17,7 +17,7 @@
 
 struct plot {
 	struct buffer *out;
-	struct plot_query query;
+	const struct report_query *query;
 	struct distribution distribution;
 	enum value_unit unit;
 	const char *noun; /* `noun` is "event" or "span". */
@@ -29,8 +29,8 @@ struct plot_kind {
 };
 
 /* Computes the distribution and draws it. If there is nothing to draw, the picture says why. */
-bool plot_put(struct buffer *out, struct record_source *source, struct plot_query query,
-	      struct plot_kind kind, GError **error);
+bool plot_put(struct buffer *out, const struct report_query *query, struct plot_kind kind,
+	      GError **error);
 
 /* Opens the document, with its title and a line of statistics. */
 void plot_put_opening(const struct plot *plot);

@@ -558,9 +558,9 @@ static void draw(struct buffer *out, struct picture *picture, const char *title)
 	svg_end(out);
 }
 
-bool span_timeline_put(struct buffer *out, struct record_source *source, const char *title,
-		       GError **error)
+bool span_timeline_put(struct buffer *out, const struct report_query *query, GError **error)
 {
+	struct record_source *source = query->source;
 	const struct span_table *table = span_table_of(source->scan.table);
 	const struct filter *filter = source->scan.filter;
 
@@ -588,9 +588,9 @@ bool span_timeline_put(struct buffer *out, struct record_source *source, const c
 	choose_lanes(&picture);
 	is_read = is_read && record_source_visit(source, place, &picture, NULL, error);
 	if (is_read && picture.count)
-		draw(out, &picture, title);
+		draw(out, &picture, query->title);
 	else if (is_read)
-		svg_put_empty_picture(out, title,
+		svg_put_empty_picture(out, query->title,
 				      picture.lossy ? "Every span here is lossy."
 						    : "There is no span here.");
 	FOR_EACH (struct lane, lane, drawn)

@@ -5,8 +5,6 @@
  */
 #pragma once
 
-#include "core/query/record_source.h"
+#include "render/reports/report.h"
 
-/* The source is one of spans, and is not prepared yet. */
-bool span_timeline_put(struct buffer *out, struct record_source *source, const char *title,
-		       GError **error);
+report_writer span_timeline_put;

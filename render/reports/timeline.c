@@ -243,33 +243,33 @@ static void put_opening(struct buffer *out, int height, const char *title, uint6
 	buffer_printf(out, "<text x=\"10\" y=\"38\">%" PRIu64 " event%s. ", events, plural(events));
 }
 
-bool timeline_put(struct buffer *out, struct record_source *source, const char *title,
-		  GError **error)
+bool timeline_put(struct buffer *out, const struct report_query *query, GError **error)
 {
-	struct event_index *index = source->scan.index;
+	const struct trace_set *trace_set = query->source->scan.index->trace_set;
 	g_auto(scoped_event_counts) event_counts = {0};
 	g_auto(scoped_buffer) lanes = {0};
-	g_autofree int *stream_tops = g_new0(int, index->trace_set->streams->len);
-	struct picture picture = {&lanes, index->trace_set, .origin = index_first_time(index),
-				  .y = TOP, .stream_tops = stream_tops};
+	g_autofree int *stream_tops = g_new0(int, trace_set->streams->len);
+	struct picture picture = {&lanes, trace_set, .origin = query->origin, .y = TOP,
+				  .stream_tops = stream_tops};
 
-	if (!event_counts_from_source(&event_counts, source, error))
+	if (!event_counts_from_source(&event_counts, query->source, error))
 		return false;
 	if (time_range_is_empty(event_counts.time_range)) {
-		put_opening(out, TOP, title, event_counts.events);
+		put_opening(out, TOP, query->title, event_counts.events);
 		buffer_puts(out, "There is no event with a time to draw.</text>\n");
 		svg_end(out);
 		return true;
 	}
 	choose_bins(&picture, &event_counts);
 
-	bool is_counted = histogram_from_source(&picture.histogram, &event_counts, source, error);
+	bool is_counted =
+		histogram_from_source(&picture.histogram, &event_counts, query->source, error);
 
 	put_lanes(&picture, &event_counts);
 	if (!picture.has_bar_tooltips)
 		put_column_tooltips(&picture);
 	put_losses(&picture);
-	put_opening(out, picture.y + 28, title, event_counts.events);
+	put_opening(out, picture.y + 28, query->title, event_counts.events);
 	put_axis(&picture, out);
 	buffer_append(out, lanes.data, lanes.length);
 	svg_end(out);

@@ -8,6 +8,8 @@
 #include "render/events/span_text.h"
 #include "render/events/table_writer.h"
 
+#define TOP_RECORD_COUNT 100
+
 struct top_line {
 	uint128 key; /* This is the sort key of the record's value. */
 	struct buffer text;
@@ -140,21 +142,22 @@ static const struct format *format_of_lines(const struct table *table)
 	return span_table_of(table) ? &span_text_format : &record_table_format;
 }
 
-bool top_records_put(struct buffer *out, struct record_source *source, struct top_query query,
-		     GError **error)
+bool top_records_put(struct buffer *out, const struct report_query *query, GError **error)
 {
+
 	static const struct chunk_work work = {.task_size = sizeof(struct chunk_task),
 					       .work = search_chunk,
 					       .finish = merge_chunk};
+	struct record_source *source = query->source;
 	struct top_search search = {
 		.file = {.format = format_of_lines(source->scan.table),
 			 .item = TABLE_ALIGNED,
-			 .style = query.style,
-			 .symbols = query.symbols,
+			 .style = query->style,
+			 .symbols = query->symbols,
 			 .index = source->scan.table->index,
 			 .source = source,
 			 .name = NO_INDEX},
-		.field = query.field,
+		.field = query->field,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
 

@@ -8,18 +8,6 @@
  */
 #pragma once
 
-#include "core/query/record_source.h"
-#include "render/value/text_style.h"
+#include "render/reports/report.h"
 
-#define TOP_RECORD_COUNT 100
-
-struct symbols;
-
-struct top_query {
-	struct record_field *field; /* `field` is bound to the source, which is not prepared yet. */
-	struct text_style style;
-	struct symbols *symbols;
-};
-
-bool top_records_put(struct buffer *out, struct record_source *source, struct top_query query,
-		     GError **error);
+report_writer top_records_put;

@@ -199,17 +199,6 @@ bool visited_header_read(struct visited_header *header, const struct packet *pac
 	return true;
 }
 
-bool field_visitor_visit_header(struct field_visitor *visitor, struct visited_header *header,
-				const struct packet *packet, GError **error)
-{
-	if (!visited_header_read(header, packet, error))
-		return false;
-	visitor->limit = header->limit;
-	field_visitor_visit_scopes(visitor, &header->decoder, SCOPE_PACKET_HEADER,
-				   SCOPE_PACKET_CONTEXT);
-	return true;
-}
-
 void visited_header_clear(struct visited_header *header)
 {
 	packet_header_clear(&header->head);

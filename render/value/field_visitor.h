@@ -57,6 +57,3 @@ struct visited_header {
 bool visited_header_read(struct visited_header *header, const struct packet *packet,
 			 GError **error);
 void visited_header_clear(struct visited_header *header);
-/* Calls visited_header_read(), and visits the result. */
-bool field_visitor_visit_header(struct field_visitor *visitor, struct visited_header *header,
-				const struct packet *packet, GError **error);

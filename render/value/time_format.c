@@ -67,6 +67,6 @@ void buffer_put_time(struct buffer *out, enum clock_style clock, nanos time)
 	struct second_cache second = {0};
 
 	buffer_commit(out, put_time(buffer_reserve(out, NUMBER_ROOM), &second, clock, time));
-	if (clock == CLOCK_ISO_8601 && second_cache_is_date(&second))
+	if (clock == CLOCK_ISO_8601 && second.is_date)
 		buffer_putc(out, 'Z');
 }

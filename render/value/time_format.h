@@ -50,12 +50,6 @@ static ALWAYS_INLINE uint32_t second_cache_enter(struct second_cache *second,
 	return second_cache_renew(second, clock, time);
 }
 
-/* Returns false if the last time had to be written as seconds. */
-static inline bool second_cache_is_date(const struct second_cache *second)
-{
-	return second->is_date;
-}
-
 /* Writes a time in any style but CLOCK_CYCLES. CLOCK_ISO_8601 leaves the final Z to the caller. */
 static ALWAYS_INLINE char *put_time(char *at, struct second_cache *second, enum clock_style clock,
 				    nanos time)

@@ -58,7 +58,7 @@ static void render_events(const struct tree_node *node)
 	struct event_file *file = node->type->open_events(node, &error);
 
 	if (file)
-		event_file_measure(file, &error);
+		event_file_measure(file, NULL, &error);
 	for (size_t block = 0; file && !error && block < event_file_block_count(file); block++) {
 		out.length = 0;
 		event_file_render_block(file, block, &out, &error);

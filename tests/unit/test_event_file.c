@@ -172,8 +172,9 @@ static void assert_reads_give(struct block_cache *cache, const struct event_file
 		size_t size = i < 40 ? (size_t)g_rand_int_range(random, 1, 9000) : SIZE_MAX;
 		const char *expected = printed->data + offset;
 
-		assert_true(block_cache_read(cache, file, &read_ahead, offset, size, compare_parts,
-					     &expected, NULL));
+		assert_true(block_cache_read(
+			cache, file, &read_ahead,
+			(struct read_request){offset, size, compare_parts, &expected}, NULL));
 		assert_int_equal(expected - printed->data,
 				 offset + MIN(size, printed->length - offset));
 	}
@@ -189,7 +190,7 @@ TEST(blocks_rendered_alone_are_the_printed_file)
 		g_auto(scoped_buffer) printed = {0};
 
 		print_checked(setup, chunks_per_block, &printed);
-		assert_true(event_file_measure(file, NULL));
+		assert_true(event_file_measure(file, NULL, NULL));
 		assert_reads_give(cache, file, &printed);
 		block_cache_forget(cache, file);
 		event_file_free(file);
@@ -221,7 +222,7 @@ static void measure_until_cancelled(struct setup *setup, struct event_file *file
 	CANCELLATION_SCOPE(&midway);
 
 	setup->cancellation = &midway;
-	assert_false(event_file_measure(file, &error));
+	assert_false(event_file_measure(file, NULL, &error));
 	assert_int_equal(error->code, ERROR_CANCELLED);
 	setup->cancellation = NULL;
 }
@@ -238,7 +239,7 @@ TEST(measuring_goes_on_where_it_was_cancelled)
 		print_checked(setup, chunks_per_block, &printed);
 		measure_until_cancelled(setup, file);
 		setup->records_put = 0;
-		assert_true(event_file_measure(file, NULL));
+		assert_true(event_file_measure(file, NULL, NULL));
 		assert_in_range(setup->records_put, 1, EVENT_COUNT - HOLE_FIRST / 2);
 		assert_reads_give(cache, file, &printed);
 		block_cache_forget(cache, file);

@@ -45,6 +45,12 @@ static bool put_name(void *names, struct tree_node *entry, G_GNUC_UNUSED GError 
 	return true;
 }
 
+static bool append(void *buffer, const void *data, size_t size, G_GNUC_UNUSED GError **error)
+{
+	buffer_append(buffer, data, size);
+	return true;
+}
+
 static void assert_listing(struct tree *tree, const char *path, const char *expected)
 {
 	g_autoptr(scoped_tree_node) node = tree_resolve(tree, path, NULL);
@@ -127,7 +133,7 @@ static void assert_content(struct tree_node *directory, const char *name, const 
 	g_autoptr(scoped_tree_node) node = tree_lookup(directory, name, NULL);
 	g_auto(scoped_buffer) bytes = {0};
 
-	assert_true(node_print(node, node_print_to_buffer, &bytes, NULL, NULL));
+	assert_true(node_print(node, false, append, &bytes, NULL, NULL));
 	assert_string_equal(buffer_string(&bytes), expected);
 }
 
