@@ -129,7 +129,7 @@ def ratio(a: float, b: float) -> str:
     return f"{a / b:.{0 if a > 100 * b else 1 if a > 3 * b else 2}f}"
 
 
-def compare(name: str, ours: float, other: float, target: object, cost: bool = False) -> None:
+def compare(name: str, ours: float, other: float, cost: bool = False) -> None:
     """Prints how many times as fast ctffs is or, for a cost, how many times as long it takes."""
     times = ratio(ours, other) if cost else ratio(other, ours)
-    row(name, f"{ours:.3f}", f"{other:.3f}", times, target)
+    row(name, f"{ours:.3f}", f"{other:.3f}", times)
