@@ -80,6 +80,8 @@ static void take_exit(struct span_writer *writer, struct thread_state *own, cons
 		     (has_twin && fact->call.traits & CALL_IS_NUMBERED))) {
 		span->own[0] = file;
 		span_end(writer, span, fact);
+	} else if (span && fact->call.traits & CALL_RETURNS_UNSEEN) {
+		span_drop(writer, span);
 	} else if (writer) {
 		writer->rows->passed_over[PASSED_NO_BEGIN] += !has_twin;
 		if (span)
@@ -119,7 +121,7 @@ static void take(struct analysis *analysis, const struct fact *fact)
 }
 
 const struct analysis_type call_analysis = {
-	.version = 1,
+	.version = 2,
 	.facts = FACT_BIT(FACT_CALL_ENTRY) | FACT_BIT(FACT_CALL_EXIT) | FACT_BIT(FACT_EXIT),
 	.size = sizeof(struct analysis),
 	.take = take,

@@ -4,10 +4,11 @@
  */
 #include "core/tracers/linux.h"
 
+/* A return from a signal handler restores registers, and so leaves the call with the number -1. */
 static bool finish_numbered_call(struct fact *fact, struct fact_input *input)
 {
 	fact->name = fact_input_decimal(input, fact->call.match);
-	fact->call.traits = CALL_IS_NUMBERED;
+	fact->call.traits = CALL_IS_NUMBERED | (fact->call.match == -1 ? CALL_RETURNS_UNSEEN : 0);
 	return true;
 }
 

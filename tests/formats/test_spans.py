@@ -61,6 +61,14 @@ class Spans(TraceTest):
             kernel.add(3, end, 7, *values)
             self.assertEqual(self.spans(kernel, "syscall"), [(name, 1, 2)], begin)
 
+    def test_a_numbered_return_from_a_signal_handler_is_not_unfinished(self):
+        kernel = Recording({"sys_enter": "id", "sys_exit": "id"}, "tid")
+        for time, (begin, end) in enumerate([(15, -1), (0, 0), (1, 2)]):
+            kernel.add(2 * time, "sys_enter", 7, begin)
+            kernel.add(2 * time + 1, "sys_exit", 7, end)
+        self.assertEqual(self.spans(kernel, "syscall"), [(0, 2, 1)])
+        self.assertEqual(columns(self, self.trace, "spans/syscall/unfinished", "name"), [(1,)])
+
     def test_interrupts_nest_on_their_cpu(self):
         classes = {"irq_handler_entry": "irq name:s", "irq_handler_exit": "irq"}
         kernel = Recording({**classes, "softirq_entry": "vec", "softirq_exit": "vec"})
