@@ -9,7 +9,8 @@
 #include "fs/tree/answers.h"
 #include "fs/tree/event_nodes.h"
 #include "render/events/record_table_format.h"
-#include "render/events/table_writer.h"
+#include "render/reports/summary.h"
+#include "render/value/cell_format.h"
 
 #define CLASS_TABLE "classes.tsv"
 
@@ -122,12 +123,9 @@ static bool trace_tolerates_losses(const struct side *side)
 	g_autoptr(scoped_tree_node) node = tree_resolve(side->tree, "events", NULL);
 	g_auto(scoped_event_counts) kept = {0};
 	const char *name = side->options.trace;
-	int128 events = 0, packets = 0;
+	struct loss lost = summary_total_loss(trace_set->losses);
+	int128 events = lost.events, packets = lost.packets;
 
-	for (size_t i = 0; i < trace_set->losses->len; i++) {
-		events += g_array_index(trace_set->losses, struct loss, i).events;
-		packets += g_array_index(trace_set->losses, struct loss, i).packets;
-	}
 	return (!events || (node && event_nodes_count(node, &kept, NULL))) &&
 	       gate_tolerates_losses(name, events, events + kept.events, "events") &&
 	       gate_tolerates_losses(name, packets, packets + trace_set->packets->len, "packets");

@@ -7,6 +7,7 @@
 #include "core/util/control_characters.h"
 #include "fs/session/live_inputs.h"
 #include "fs/session/progress.h"
+#include "render/reports/summary.h"
 
 static bool is_terminal(void)
 {
@@ -123,14 +124,6 @@ bool output_print_file(const struct tree_node *node, GError **error)
 		      : is_printed;
 }
 
-static void report_lines(const char *text)
-{
-	g_auto(scoped_buffer) escaped = {0};
-
-	control_escape_file(&escaped, text, strlen(text));
-	fprintf(stderr, "%s%s", buffer_string(&escaped), g_str_has_suffix(text, "\n") ? "" : "\n");
-}
-
 void output_report_hint(const struct tree_node *node)
 {
 	g_autofree char *of_selection = selection_hint(node->selection);
@@ -151,21 +144,19 @@ void output_report_losses(const struct session *session)
 {
 	static size_t reported;
 	const GArray *losses = session->trace_set->losses;
-	uint64_t events = 0, packets = 0;
 
 	if (losses->len == reported)
 		return;
 	reported = losses->len;
-	for (size_t i = 0; i < losses->len; i++) {
-		events = saturating_add(events, g_array_index(losses, struct loss, i).events);
-		packets = saturating_add(packets, g_array_index(losses, struct loss, i).packets);
-	}
-	if (events)
+
+	struct loss total = summary_total_loss(losses);
+
+	if (total.events)
 		message_fail("warning: the tracer discarded %" PRIu64 " event%s; see problems.txt",
-			     events, plural(events));
-	if (packets)
+			     total.events, plural(total.events));
+	if (total.packets)
 		message_fail("warning: the trace lacks %" PRIu64 " packet%s; see problems.txt",
-			     packets, plural(packets));
+			     total.packets, plural(total.packets));
 }
 
 void output_report_damage(const struct session *session)
@@ -180,9 +171,13 @@ void output_report_damage(const struct session *session)
 
 enum exit_status output_path_error(const char *path, const GError *error)
 {
+	g_auto(scoped_buffer) lines = {0};
+
 	if (error->code != ERROR_INVALID || !strchr(error->message, '\n'))
 		return message_fail("%s: %s", path, error->message);
 	message_fail("%s:", path);
-	report_lines(error->message);
+	control_escape_file(&lines, error->message, strlen(error->message));
+	fprintf(stderr, "%s%s", buffer_string(&lines),
+		g_str_has_suffix(error->message, "\n") ? "" : "\n");
 	return STATUS_FAULT;
 }

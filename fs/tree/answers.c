@@ -6,10 +6,10 @@
 #include "fs/tree/answer_cache.h"
 #include "render/events/parquet/parquet.h"
 #include "render/events/record_table_format.h"
-#include "render/events/table_writer.h"
 #include "render/reports/folded_stacks.h"
 #include "render/reports/prose.h"
 #include "render/reports/top_records.h"
+#include "render/value/cell_format.h"
 
 static struct result_table *load_table(const struct tree_node *node,
 				       const struct record_source *source)
@@ -37,12 +37,12 @@ static void store_table(const struct tree_node *node, const struct record_source
 
 const char *answers_table_suffix(unsigned format)
 {
-	return format == TABLE_STYLE_COUNT ? parquet_format.suffix : table_writer_suffix(format);
+	return format == TABLE_STYLE_COUNT ? parquet_format.suffix : table_style_suffix(format);
 }
 
 static struct event_file_spec spec_of_rows(const struct tree_node *node)
 {
-	enum table_style style = table_writer_style_of(node->type->suffix(node->format));
+	enum table_style style = table_style_of_suffix(node->type->suffix(node->format));
 
 	return (struct event_file_spec){style < TABLE_STYLE_COUNT ? &record_table_format
 								  : &parquet_format,

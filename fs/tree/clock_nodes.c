@@ -2,7 +2,7 @@
  * The row of clocks.tsv. Under `-o sync` it shows what has been applied.
  */
 #include "fs/tree/answers.h"
-#include "render/events/table_writer.h"
+#include "render/events/record_table_format.h"
 
 static struct clock_offsets *offsets_of(const struct tree_node *node, GError **error)
 {
@@ -26,7 +26,7 @@ static void hint_clocks(const struct tree_node *node, struct buffer *out)
 }
 
 const struct node_type clock_nodes[] = {
-	{"clocks", IN_ROOT, .suffix = table_writer_suffix, .open_events = open_clocks,
+	{"clocks", IN_ROOT, .suffix = table_style_suffix, .open_events = open_clocks,
 	 .hint = hint_clocks, .is_snapshot = true},
 	{0},
 };

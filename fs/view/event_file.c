@@ -48,7 +48,7 @@ static void start_afresh(struct event_file *file)
 	buffer_clear(&file->footer);
 	file->has_header = file->is_complete = false;
 	file->next_chunk = file->next_piece = 0;
-	file->next_place = (struct block_place){.carry = NO_CARRY};
+	file->next_place = (struct block_place){.previous_stamp = NO_STAMP};
 }
 
 struct event_file *event_file_new(struct session *session, const struct event_file_spec *spec)

@@ -42,9 +42,9 @@ enum block_kind {
 };
 
 struct file_block {
-	nanos carry;	 /* `carry` comes from the blocks before this one. */
-	uint64_t end;	 /* `end` is the offset in the file of the byte after the block. */
-	uint32_t number; /* `number` is the number of the first chunk, or of the piece. */
+	nanos previous_stamp; /* as in struct block_place */
+	uint64_t end;	      /* `end` is the offset in the file of the byte after the block. */
+	uint32_t number;      /* `number` is the number of the first chunk, or of the piece. */
 	/* The records of one huge event are cut into several blocks. This counts those before. */
 	uint16_t slice;
 	uint8_t kind; /* `kind` is an enum block_kind. */

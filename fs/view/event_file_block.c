@@ -21,7 +21,7 @@ void event_file_add_block(struct event_file *file, enum block_kind kind, size_t 
 {
 	bool is_cut =
 		kind == BLOCK_RECORDS && file->spec.format->uses_drain && size > 2 * SLICE_BYTES;
-	struct file_block block = {.carry = file->next_place.carry,
+	struct file_block block = {.previous_stamp = file->next_place.previous_stamp,
 				   .end = event_file_size(file),
 				   .number = number,
 				   .kind = kind};
@@ -114,7 +114,7 @@ static bool render_records(const struct event_file *file, size_t number, struct 
 	size_t count = event_file_chunks_per_block(file) + block->joined_chunks;
 	size_t header_blocks = file->output.header.length ? 1 : 0;
 	struct block_place place = {event_file_block_start(file, number), number - header_blocks,
-				    block->carry};
+				    block->previous_stamp};
 
 	if (!is_slice(file, number))
 		return event_file_render_records(file, block->number, count, &place, NULL, out,

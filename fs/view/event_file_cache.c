@@ -41,7 +41,7 @@ static void load_records(struct event_file *file, struct varint_reader *in)
 {
 	for (size_t number = 0; in->at < in->end && !in->broken;) {
 		number += varint_get_below(in, UINT32_MAX);
-		file->next_place.carry += varint_get(in);
+		file->next_place.previous_stamp += varint_get(in);
 		event_file_add_block(file, BLOCK_RECORDS, number, varint_get_below(in, UINT32_MAX));
 		in->broken |= !table_scan_has_chunk(&file->output.source->scan, number);
 	}
@@ -61,7 +61,7 @@ static bool load_entry(struct event_file *file, const struct buffer *key, GBytes
 	load_records(file, &in);
 	if (in.broken) {
 		g_array_set_size(file->blocks, 0);
-		file->next_place.carry = NO_CARRY;
+		file->next_place.previous_stamp = NO_STAMP;
 		return false;
 	}
 	buffer_append(&file->footer, footer, footer_size);
@@ -103,7 +103,7 @@ void event_file_store_blocks(const struct event_file *file)
 {
 	g_auto(scoped_buffer) key = {0}, saved = {0};
 	g_autofree char *slot = was_slow_to_measure(file) ? describe(file, &key) : NULL;
-	struct file_block before = {.carry = NO_CARRY};
+	struct file_block before = {.previous_stamp = NO_STAMP};
 
 	if (!slot)
 		return;
@@ -115,7 +115,7 @@ void event_file_store_blocks(const struct event_file *file)
 		if (block->kind != BLOCK_RECORDS || block->slice)
 			continue;
 		varint_put(&saved, block->number - before.number);
-		varint_put(&saved, block->carry - before.carry);
+		varint_put(&saved, block->previous_stamp - before.previous_stamp);
 		varint_put(&saved, size_with_slices(file, i));
 		before = *block;
 	}

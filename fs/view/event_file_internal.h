@@ -12,7 +12,7 @@
 /* The file of a stream also shows the packets that `events/` leaves out as duplicates. */
 bool event_file_needs_own_index(const struct session *session, const struct event_file_spec *spec);
 
-/* Appends a block of `size` bytes with the file's present carry, unless the size is 0. */
+/* Appends a block of `size` bytes at the file's next place, unless the size is 0. */
 void event_file_add_block(struct event_file *file, enum block_kind kind, size_t number,
 			  uint64_t size);
 /* Does the same for the records of one chunk, but joins them to the last block if both are small.

@@ -38,7 +38,7 @@ struct block_task {
 	struct drain drain;
 	size_t length;	    /* So many bytes of the block are in `out`. */
 	uint64_t unwritten; /* So many were only measured, or were drained. */
-	nanos carry;
+	nanos last_stamp;
 	struct block_gap gap;
 };
 
@@ -114,7 +114,7 @@ static void render_records(void *context, struct chunk_task *base)
 				&writer, &base->error);
 	task->length = base->out.length;
 	task->unwritten += writer.measured;
-	task->carry = writer.carry;
+	task->last_stamp = writer.last_stamp;
 	task->gap = writer.gap;
 	buffer_append(&base->out, writer.report.data, writer.report.length);
 	format_writer_clear(&writer);
@@ -191,8 +191,8 @@ static bool join_records(void *context, struct chunk_task *base, GError **error)
 	file->next_chunk = base->number + event_file_chunks_per_block(file);
 	file->next_place.offset += size;
 	file->next_place.number += size != 0;
-	if (task->carry != NO_CARRY)
-		file->next_place.carry = task->carry;
+	if (task->last_stamp != NO_STAMP)
+		file->next_place.previous_stamp = task->last_stamp;
 	return true;
 }
 

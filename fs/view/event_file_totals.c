@@ -48,8 +48,8 @@ static bool measure_chunk(const struct event_file *file, const struct chunk *chu
 		event_file_read_records(file, 1, file->spec.format->measure_record, &writer, error);
 
 	total->bytes = gap.length + writer.measured;
-	total->has_last = writer.carry != NO_CARRY;
-	total->last = writer.carry;
+	total->has_last = writer.last_stamp != NO_STAMP;
+	total->last = writer.last_stamp;
 	format_writer_clear(&writer);
 	return is_read;
 }
@@ -62,7 +62,7 @@ static void add_chunk(struct event_file *file, const struct chunk_total *total)
 	else
 		event_file_add_or_join(file, file->next_chunk, total->bytes);
 	if (total->has_last)
-		file->next_place.carry = total->last;
+		file->next_place.previous_stamp = total->last;
 }
 
 bool event_file_measure_from_totals(struct event_file *file, size_t counter, GError **error)
@@ -73,7 +73,7 @@ bool event_file_measure_from_totals(struct event_file *file, size_t counter, GEr
 	 * A total counts its first delta from the counter's event before. It is right for the file
 	 * only if that event is the file's last one too.
 	 */
-	bool has_same_carry = !window || !file->next_chunk;
+	bool has_same_stamp = !window || !file->next_chunk;
 	struct chunk_total total;
 
 	if (!index_complete(file->output.index))
@@ -84,19 +84,19 @@ bool event_file_measure_from_totals(struct event_file *file, size_t counter, GEr
 		if (!chunk)
 			return error_cancelled(error);
 		if (window && !filter_time_may_pass(window, chunk)) {
-			has_same_carry = false;
+			has_same_stamp = false;
 			continue;
 		}
 		if (!chunk_find_total(chunk, counter, &total))
 			continue;
 
-		nanos counter_carry = total.has_last ? total.last : NO_CARRY;
+		nanos counter_stamp = total.has_last ? total.last : NO_STAMP;
 
-		if (window && !(has_same_carry && filter_time_passes_all(window, chunk)) &&
+		if (window && !(has_same_stamp && filter_time_passes_all(window, chunk)) &&
 		    !measure_chunk(file, chunk, &total, error))
 			return false;
 		add_chunk(file, &total);
-		has_same_carry = file->next_place.carry == counter_carry;
+		has_same_stamp = file->next_place.previous_stamp == counter_stamp;
 	}
 	file->has_header = file->is_complete = true;
 	return true;

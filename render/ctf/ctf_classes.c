@@ -135,8 +135,6 @@ struct ctf_classes *ctf_classes_new(const struct trace_set *trace_set, GHashTabl
 
 void ctf_classes_free(struct ctf_classes *classes)
 {
-	if (!classes)
-		return;
 	g_hash_table_unref(classes->schemas);
 	g_ptr_array_unref(classes->tables);
 	g_hash_table_unref(classes->wide_classes);

@@ -6,8 +6,6 @@
 #include "render/ctf/ctf_name.h"
 #include "render/ctf/ctf_tsdl.h"
 
-#define UUID_TEXT_BYTES 37
-
 struct metadata_writer {
 	const struct ctf_classes *classes;
 	struct ctf_tsdl printer;
@@ -27,7 +25,7 @@ static void put_text_attribute(struct buffer *out, const char *name, const char 
 
 static void put_uuid(struct buffer *out, const uuid_t uuid)
 {
-	char text[UUID_TEXT_BYTES];
+	char text[UUID_STR_LEN];
 
 	uuid_unparse_lower(uuid, text);
 	put_text_attribute(out, "uuid", text);

@@ -15,7 +15,7 @@ void format_writer_begin(struct format_writer *writer, const struct format_file 
 					 .file = file,
 					 .first_chunk = first_chunk,
 					 .state = g_malloc0(file->format->writer_state_size),
-					 .carry = NO_CARRY,
+					 .last_stamp = NO_STAMP,
 					 .place = place};
 	if (file->format->begin_block)
 		file->format->begin_block(writer);

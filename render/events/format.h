@@ -55,11 +55,9 @@ struct format_file {
 struct block_place {
 	uint64_t offset; /* `offset` counts bytes from the start of the file. */
 	uint64_t number; /* `number` counts the blocks before this one. */
-	/* `carry` is the last carry that an earlier block set, or else NO_CARRY. */
-	nanos carry;
+	/* The last `last_stamp` that an earlier block set, or else NO_STAMP. */
+	nanos previous_stamp;
 };
-
-#define NO_CARRY NANOS_MAX
 
 /* This is what the footer learns about one block. */
 struct block_report {
@@ -81,8 +79,9 @@ struct format_writer {
 	/* `first_chunk` is the number of the block's first chunk in the source. */
 	size_t first_chunk;
 	void *state; /* `state` has `writer_state_size` bytes, and starts zeroed. */
-	/* The format may set this for the next block, such as to the time of its last line. */
-	nanos carry;
+	/* The format may set this to the time of its last line, for the next block's first delta.
+	 */
+	nanos last_stamp;
 	/* The format may write here whatever its footer needs to know about this block. */
 	struct buffer report;
 	/* In a format with measure_record(), that function adds the length of each record here. */
@@ -112,7 +111,7 @@ struct format {
 	bool is_sized_by_scan;
 	/* The file has only a header and pieces, and a refresh can add pieces but changes none. */
 	bool appends_pieces;
-	/* The format uses the writer's drain, and of a block's place it uses only the carry. */
+	/* The format uses the writer's drain, and of a block's place only `previous_stamp`. */
 	bool uses_drain;
 
 	/*

@@ -28,7 +28,7 @@ static void compile(struct line_builder *builder, const struct event_class *clas
 		line_builder_add_call(builder, NULL, write_stream_and_packet);
 	} else if (part == LINE_PART_PACKET_TAIL) {
 		buffer_puts(text, ",\"packet_context\":");
-		json_template_add_scope(builder, NULL, program, SCOPE_PACKET_CONTEXT);
+		json_template_add_scope(builder, program, SCOPE_PACKET_CONTEXT);
 	} else {
 		buffer_puts(text, ",\"name\":");
 		if (class->name)
@@ -37,9 +37,9 @@ static void compile(struct line_builder *builder, const struct event_class *clas
 			buffer_puts(text, "null");
 		line_builder_add(builder, LINE_OP_EVENT_OFFSET, NULL);
 		buffer_puts(text, ",\"context\":");
-		json_template_add_scope(builder, NULL, program, SCOPE_COMMON_CONTEXT);
+		json_template_add_scope(builder, program, SCOPE_COMMON_CONTEXT);
 		buffer_puts(text, ",\"payload\":");
-		json_template_add_scope(builder, NULL, program, SCOPE_PAYLOAD);
+		json_template_add_scope(builder, program, SCOPE_PAYLOAD);
 		buffer_puts(text, "}\n");
 	}
 }

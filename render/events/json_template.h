@@ -8,8 +8,8 @@
 #include "render/value/table_cell.h"
 
 /*
- * Adds the object of one scope; SCOPE_COMMON_CONTEXT gives one object of both contexts. With a
- * dialect, which may be NULL, the object is a whole cell.
+ * Adds the object of one scope; SCOPE_COMMON_CONTEXT gives one object of both contexts. If the
+ * templates have a dialect, the object is a whole cell.
  */
-void json_template_add_scope(struct line_builder *builder, const struct table_dialect *dialect,
-			     const struct program *program, enum scope scope);
+void json_template_add_scope(struct line_builder *builder, const struct program *program,
+			     enum scope scope);

@@ -42,7 +42,8 @@ struct line_table {
 
 struct line_templates {
 	line_compiler *compile;
-	const void *settings; /* `compile` and the value writers use these. */
+	const void *settings;		     /* for `compile` and the value writers */
+	const struct table_dialect *dialect; /* NULL but in CSV and TSV */
 	_Atomic(struct line_table *) table;
 	pthread_mutex_t lock;
 	struct arena arena;

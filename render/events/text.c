@@ -29,7 +29,7 @@ struct text_state {
 
 /*
  * Within a tenth of a second, two lines start alike but for the last eight digits of the time and
- * of the delta. This keeps that start for the line after the writer's `carry`.
+ * of the delta. This keeps that start for the line after the writer's `last_stamp`.
  */
 struct stamp_cache {
 	char text[48];
@@ -123,12 +123,12 @@ static ALWAYS_INLINE nanos stamp_of(const struct stream_cursor *cursor, enum clo
 				     : cursor_time(cursor);
 }
 
-/* The first delta of a block is its gap, and the carry is the stamp of the last line. */
+/* The first delta of a block is its gap. */
 static void fill_gap(const struct format_file *file, const struct block_place *place, nanos stamp,
 		     struct buffer *out)
 {
 	buffer_commit(out, put_delta_slowly(buffer_reserve(out, NUMBER_ROOM), file->style.clock,
-					    place->carry, stamp));
+					    place->previous_stamp, stamp));
 }
 
 /* Writes the time and the delta, and tries to keep them for the next line. */
@@ -150,9 +150,10 @@ static void put_stamp(struct format_writer *writer, const struct stream_cursor *
 	cache->delta_digits_at = at - start;
 	if (!state->settings.style.no_delta) {
 		at = put_label(at, &state->before_delta);
-		is_usual &= writer->gap.is_left && (uint128)(stamp - writer->carry) < TEN_TO_THE_8;
+		is_usual &=
+			writer->gap.is_left && (uint128)(stamp - writer->last_stamp) < TEN_TO_THE_8;
 		if (LIKELY(writer->gap.is_left))
-			at = put_delta(at, clock, writer->carry, stamp);
+			at = put_delta(at, clock, writer->last_stamp, stamp);
 		cache->delta_digits_at = at - start - 8;
 	}
 	buffer_commit(writer->out, at);
@@ -165,7 +166,7 @@ static void put_stamp(struct format_writer *writer, const struct stream_cursor *
 	}
 	if (!state->settings.style.no_delta && !writer->gap.is_left)
 		format_writer_leave_gap(writer, stamp);
-	writer->carry = stamp;
+	writer->last_stamp = stamp;
 }
 
 static NEVER_INLINE void put_any_line(struct format_writer *writer, struct stream_cursor *cursor)
@@ -235,7 +236,7 @@ static void put_record(void *context, const struct record *record)
 	if (UNLIKELY(!clock || clock->frequency != NANOS_PER_SECOND))
 		return put_any_line(writer, cursor);
 
-	uint128 gap = cursor_time(cursor) - writer->carry;
+	uint128 gap = cursor_time(cursor) - writer->last_stamp;
 	uint32_t delta = (uint32_t)gap;
 
 	if (UNLIKELY(gap >= cache->time_left))
@@ -250,7 +251,7 @@ static void put_record(void *context, const struct record *record)
 
 	char *at = out->data + out->length;
 
-	writer->carry += delta;
+	writer->last_stamp += delta;
 	cache->time_left -= delta;
 	cache->time_digits += delta;
 	thread->line.cursor = cursor;
@@ -299,10 +300,10 @@ static void measure_record(void *context, const struct record *record)
 	nanos stamp = stamp_of(record->cursor, style->clock);
 
 	if (LIKELY(writer->gap.is_left))
-		writer->measured += delta_length(style->clock, writer->carry, stamp);
+		writer->measured += delta_length(style->clock, writer->last_stamp, stamp);
 	else
 		format_writer_leave_gap(writer, stamp);
-	writer->carry = stamp;
+	writer->last_stamp = stamp;
 }
 
 static void clear_thread_state(void *data)

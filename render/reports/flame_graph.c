@@ -76,7 +76,7 @@ static void put_duration(struct buffer *out, nanos duration)
 	buffer_commit(out, cell_format_put_duration(buffer_reserve(out, NUMBER_ROOM), duration));
 }
 
-static const char *end_colour(const char *name)
+static const char *end_color(const char *name)
 {
 	static const char *const ends[][2] = {{"[running]", SVG_RUNNING},
 					      {"[runnable]", SVG_RUNNABLE},
@@ -96,9 +96,9 @@ static void put_fill(const struct flame_graph *graph, const struct call_node *no
 	if (!node->depth)
 		buffer_puts(graph->out, "#d8dce0");
 	else if (!graph->is_of_chains || !node->count)
-		svg_put_colour(graph->out, node->name, graph->is_of_chains || node->depth == 1);
+		svg_put_color(graph->out, node->name, graph->is_of_chains || node->depth == 1);
 	else
-		buffer_puts(graph->out, end_colour((const char *)node->name.data));
+		buffer_puts(graph->out, end_color((const char *)node->name.data));
 }
 
 static void put_frame(const struct flame_graph *graph, const struct call_node *node, double x)
@@ -164,7 +164,6 @@ static void put_caption(const struct flame_graph *graph, size_t frame_count)
 
 	for (size_t i = 0; i < graph->tree->count; i++)
 		spans += graph->tree->nodes[i].count;
-	buffer_puts(graph->out, "<text x=\"10\" y=\"38\">");
 	prose_put_count(graph->out, spans, graph->is_of_chains ? "piece" : "span");
 	buffer_puts(
 		graph->out,
@@ -276,8 +275,7 @@ static void draw(struct buffer *out, const struct call_tree *tree, bool is_of_ch
 	g_autoptr(GArray) ranking = rank_names(tree);
 	int ranking_top = TOP + ROW_HEIGHT * (int)(graph.depth + 1) + RANKING_TOP_GAP;
 
-	svg_begin(out, WIDTH, ranking_top + ROW_HEIGHT * (int)ranking->len + MARGIN, STYLE);
-	svg_put_title(out, title);
+	svg_begin(out, WIDTH, ranking_top + ROW_HEIGHT * (int)ranking->len + MARGIN, STYLE, title);
 	put_caption(&graph, frame_count);
 	put_frames(&graph);
 	put_ranking(&graph, ranking, ranking_top);

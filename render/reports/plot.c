@@ -7,6 +7,7 @@
 
 /* If the statistics up to the median take more than this, the others go on a second line. */
 #define MAX_HALF_LINE_CHARACTERS 80
+#define TIME_TICKS 8
 
 /* The classes are a bar, a mark of a percentile, its label, and an axis. */
 #define STYLE \
@@ -96,9 +97,7 @@ static void put_statistic(const struct plot *plot, enum statistic statistic)
 
 void plot_put_opening(const struct plot *plot)
 {
-	svg_begin(plot->out, PICTURE_WIDTH, PICTURE_HEIGHT, STYLE);
-	svg_put_title(plot->out, plot->query->title);
-	buffer_puts(plot->out, "<text x=\"10\" y=\"38\">");
+	svg_begin(plot->out, PICTURE_WIDTH, PICTURE_HEIGHT, STYLE, plot->query->title);
 
 	size_t start = plot->out->length;
 
@@ -127,6 +126,29 @@ void plot_put_value_axis_name(const struct plot *plot, int x, int y, const char 
 	svg_put_text(plot->out, field, strlen(field));
 	buffer_puts(plot->out, plot->distribution.values.is_logarithmic ? ", logarithmic</text>\n"
 									: "</text>\n");
+}
+
+void plot_begin_value_tick(const struct plot *plot, int left, double y)
+{
+	buffer_printf(plot->out, "<path class=\"g\" d=\"M%d %.1fH%d\"/>", left - 4, y, PLOT_RIGHT);
+	buffer_printf(plot->out, "<text class=\"e\" x=\"%d\" y=\"%.1f\">", left - 7, y + 4);
+}
+
+void plot_put_time_axis(const struct plot *plot, int left, double column_width)
+{
+	const struct distribution *bins = &plot->distribution;
+	double width = column_width * (double)bins->time_bin_count;
+
+	svg_put_time_axis(
+		plot->out, bins->time_start - plot->query->origin,
+		bins->time_width * bins->time_bin_count,
+		(struct svg_axis){left, PLOT_TOP - 4, PLOT_BOTTOM - 2, width, TIME_TICKS});
+	buffer_printf(plot->out, "<text class=\"m\" x=\"%d\" y=\"%d\">Time since ",
+		      (left + PLOT_RIGHT) / 2, PICTURE_HEIGHT - 10);
+	buffer_put_time(plot->out, CLOCK_ISO_8601, plot->query->origin);
+	buffer_puts(plot->out, ". A column is ");
+	svg_put_duration(plot->out, bins->time_width, bins->time_width);
+	buffer_puts(plot->out, " wide.</text>\n");
 }
 
 uint64_t plot_greatest_count(const struct distribution *distribution)

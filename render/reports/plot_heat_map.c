@@ -3,15 +3,12 @@
  */
 #include <math.h>
 
-#include "core/util/round_numbers.h"
 #include "render/reports/plot_internal.h"
 #include "render/reports/prose.h"
 #include "render/reports/svg.h"
-#include "render/value/time_format.h"
 
 #define HEAT_MAP_ROWS 50
 #define HEAT_MAP_COLUMNS 125
-#define TIME_TICKS 8
 
 static const char *const heat_colors[] = {"#f7dc85", "#fbbf5c", "#fc9c3e", "#f8752f",
 					  "#e5402a", "#bd1526", "#800026"};
@@ -70,33 +67,6 @@ static void put_legend(const struct plot *plot, uint64_t greatest)
 	}
 }
 
-void plot_put_time_axis(const struct plot *plot, int left, double column_width)
-{
-	const struct distribution *distribution = &plot->distribution;
-	nanos first = distribution->time_start - plot->query->origin;
-	nanos extent = distribution->time_width * distribution->time_bin_count;
-	nanos step = round_step_up(extent / TIME_TICKS);
-
-	for (nanos tick = round_down_to_step(first + step - 1, step); tick <= first + extent;
-	     tick += step) {
-		double x = left +
-			   column_width * (double)(tick - first) / (double)distribution->time_width;
-
-		buffer_printf(plot->out, "<path class=\"g\" d=\"M%.1f %dV%d\"/>", x, PLOT_TOP,
-			      PLOT_BOTTOM + 4);
-		buffer_printf(plot->out, "<text class=\"m\" x=\"%.1f\" y=\"%d\">%s", x,
-			      PLOT_BOTTOM + 16, tick < 0 ? "" : "+");
-		svg_put_duration(plot->out, tick, first + extent);
-		buffer_puts(plot->out, "</text>\n");
-	}
-	buffer_printf(plot->out, "<text class=\"m\" x=\"%d\" y=\"%d\">Time since ",
-		      (left + PLOT_RIGHT) / 2, PICTURE_HEIGHT - 10);
-	buffer_put_time(plot->out, CLOCK_ISO_8601, plot->query->origin);
-	buffer_puts(plot->out, ". A column is ");
-	svg_put_duration(plot->out, distribution->time_width, distribution->time_width);
-	buffer_puts(plot->out, " wide.</text>\n");
-}
-
 static void put_heat_map(const struct plot *plot)
 {
 	const struct distribution *distribution = &plot->distribution;
@@ -115,9 +85,7 @@ static void put_heat_map(const struct plot *plot)
 
 		if (!has_label[i])
 			continue;
-		buffer_printf(plot->out, "<path class=\"g\" d=\"M%d %.1fH%d\"/>", left - 4, y,
-			      PLOT_RIGHT);
-		buffer_printf(plot->out, "<text class=\"e\" x=\"%d\" y=\"%.1f\">", left - 7, y + 4);
+		plot_begin_value_tick(plot, left, y);
 		plot_put_edge(plot->out, plot, &bins->edges[i].number);
 		buffer_puts(plot->out, "</text>\n");
 	}

@@ -111,9 +111,8 @@ static void draw(const struct usage *usage)
 	int128 top = round_down_to_step(usage->peak, tick) + tick;
 	double width = (PLOT_RIGHT - LEFT) / (double)axis->time_bin_count;
 
-	svg_begin(out, PICTURE_WIDTH, PICTURE_HEIGHT, "g rect:hover{fill:#000}");
-	svg_put_title(out, usage->plot.query->title);
-	buffer_puts(out, "<text x=\"10\" y=\"38\">");
+	svg_begin(out, PICTURE_WIDTH, PICTURE_HEIGHT, "g rect:hover{fill:#000}",
+		  usage->plot.query->title);
 	prose_put_count(out, usage->blocks, "block");
 	if (usage->lossy) {
 		buffer_puts(out, ", without ");
@@ -131,10 +130,7 @@ static void draw(const struct usage *usage)
 	for (int128 bytes = 0; bytes <= top; bytes += tick) {
 		double y = PLOT_BOTTOM - PLOT_HEIGHT * (double)bytes / (double)top;
 
-		buffer_printf(out,
-			      "<path class=\"g\" d=\"M%d %.1fH%d\"/><text class=\"e\" x=\"%d\" "
-			      "y=\"%.1f\">",
-			      LEFT - 4, y, PLOT_RIGHT, LEFT - 7, y + 4);
+		plot_begin_value_tick(&usage->plot, LEFT, y);
 		put_bytes(out, bytes, NULL);
 		buffer_puts(out, "</text>\n");
 	}

@@ -36,6 +36,8 @@ bool plot_put(struct buffer *out, const struct report_query *query, struct plot_
 void plot_put_opening(const struct plot *plot);
 /* Writes the field's name as a text element with these CSS classes. */
 void plot_put_value_axis_name(const struct plot *plot, int x, int y, const char *class);
+/* Draws a horizontal grid line, and leaves the text of its label open. */
+void plot_begin_value_tick(const struct plot *plot, int left, double y);
 /* Writes the axis of the distribution's bins of time. */
 void plot_put_time_axis(const struct plot *plot, int left, double column_width);
 /* Writes the exact edge of a bin, as briefly as it can be written. */

@@ -17,6 +17,7 @@
 #define LANE_GAP 6
 #define CHARACTER_WIDTH 6.7
 #define LABEL_BYTES 18
+#define TIME_TICKS 7
 
 #define MAX_LANES 40
 /* If the lanes that fit hold less of the time than this, the threads of one name share a lane. */
@@ -30,11 +31,11 @@
 
 #define STYLE ".n{font-family:monospace;pointer-events:none}.w{stroke:#222;fill:#222;opacity:.6}"
 
-static const char *const state_colours[STATE_COUNT] = {SVG_RUNNING, SVG_RUNNABLE, SVG_SLEEPING,
-						       SVG_UNKNOWN};
+static const char *const state_colors[STATE_COUNT] = {SVG_RUNNING, SVG_RUNNABLE, SVG_SLEEPING,
+						      SVG_UNKNOWN};
 static const char *const state_words[STATE_COUNT] = {"runs", "waits for a CPU", "sleeps",
 						     "unknown"};
-#define SHORT_SPANS_COLOUR "#c8743c"
+#define SHORT_SPANS_COLOR "#c8743c"
 #define WAIT_PAINT "#fff\" stroke=\"#9db1c9"
 
 struct lane {
@@ -395,7 +396,7 @@ static void put_shares(struct buffer *out, const struct picture *picture, const 
 		int64_t share = 0;
 
 		buffer_printf(out, "<path fill=\"%s\" d=\"M%d %d",
-			      picture->shows_states ? state_colours[state] : SHORT_SPANS_COLOUR,
+			      picture->shows_states ? state_colors[state] : SHORT_SPANS_COLOR,
 			      PLOT_LEFT, bottom);
 		for (int bin = 0; bin <= BINS; bin++) {
 			for (int below = 0; below <= state; below++)
@@ -467,11 +468,11 @@ static void put_bar(struct buffer *out, const struct picture *picture, const str
 		      MAX(width - (width > 4 ? 0.5 : 0), picture->shows_states ? 0.7 : 1.2),
 		      ROW_HEIGHT - 1);
 	if (picture->shows_states)
-		buffer_puts(out, bar->is_wait ? WAIT_PAINT : state_colours[bar->state]);
+		buffer_puts(out, bar->is_wait ? WAIT_PAINT : state_colors[bar->state]);
 	else if (width < 2)
-		buffer_puts(out, SHORT_SPANS_COLOUR);
+		buffer_puts(out, SHORT_SPANS_COLOR);
 	else
-		svg_put_colour(out, name, false);
+		svg_put_color(out, name, false);
 	buffer_puts(out, "\"><title>");
 	svg_put_name(out, bytes_of_buffer(&label), MAX_TOOLTIP_BYTES);
 	buffer_puts(out, ": ");
@@ -502,7 +503,6 @@ static void put_arrow(struct buffer *out, const struct picture *picture, const s
 
 static void put_caption(struct buffer *out, const struct picture *picture)
 {
-	buffer_puts(out, "<text x=\"10\" y=\"38\">");
 	prose_put_count(out, picture->count, picture->source->scan.table->noun);
 	buffer_puts(out, picture->kind == &piece_kind
 				 ? " of the critical path, which follows each wait to the thread "
@@ -520,7 +520,7 @@ static void put_caption(struct buffer *out, const struct picture *picture)
 	buffer_puts(out, "</text>\n<text x=\"10\" y=\"56\">");
 	for (enum state state = 0; state < STATE_COUNT && picture->shows_states; state++)
 		buffer_printf(out, "<tspan fill=\"%s\" font-size=\"15\">&#9632;</tspan> %s&#8195;",
-			      state_colours[state], state_words[state]);
+			      state_colors[state], state_words[state]);
 	if (picture->binned)
 		buffer_printf(
 			out,
@@ -541,11 +541,11 @@ static void draw(struct buffer *out, struct picture *picture, const char *title)
 		lane->top = bottom;
 		bottom += lane->rows * ROW_HEIGHT + LANE_GAP;
 	}
-	svg_begin(out, WIDTH, bottom + 28, STYLE);
-	svg_put_title(out, title);
+	svg_begin(out, WIDTH, bottom + 28, STYLE, title);
 	put_caption(out, picture);
-	svg_put_time_axis(out, 0, MAX((nanos)picture->extent.to - picture->extent.from, 1),
-			  (struct svg_box){PLOT_LEFT, TOP - 12, PLOT_WIDTH, bottom});
+	svg_put_time_axis(
+		out, 0, MAX((nanos)picture->extent.to - picture->extent.from, 1),
+		(struct svg_axis){PLOT_LEFT, TOP - 12, bottom, PLOT_WIDTH, TIME_TICKS, true});
 	FOR_EACH (struct lane, lane, picture->drawn)
 		put_lane(out, picture, lane);
 	/* The outlines of waits come first, so that they hide no thin bar. */

@@ -20,16 +20,25 @@ static void put_time_range(struct buffer *out, struct time_range time_range)
 	buffer_put_time(out, CLOCK_ISO_8601, time_range.last);
 }
 
-static void put_losses(struct buffer *out, const GArray *losses)
+struct loss summary_total_loss(const GArray *losses)
 {
-	uint64_t events = 0, packets = 0;
+	struct loss total = {0};
 
 	for (size_t i = 0; i < losses->len; i++) {
-		events = saturating_add(events, g_array_index(losses, struct loss, i).events);
-		packets = saturating_add(packets, g_array_index(losses, struct loss, i).packets);
+		const struct loss *loss = &g_array_index(losses, struct loss, i);
+
+		total.events = saturating_add(total.events, loss->events);
+		total.packets = saturating_add(total.packets, loss->packets);
 	}
-	buffer_printf(out, "discarded events: %" PRIu64 "\nmissing packets: %" PRIu64 "\n", events,
-		      packets);
+	return total;
+}
+
+static void put_losses(struct buffer *out, const GArray *losses)
+{
+	struct loss total = summary_total_loss(losses);
+
+	buffer_printf(out, "discarded events: %" PRIu64 "\nmissing packets: %" PRIu64 "\n",
+		      total.events, total.packets);
 	for (size_t i = 0; i < MIN(losses->len, MAX_LOSSES_LISTED); i++) {
 		const struct loss *loss = &g_array_index(losses, struct loss, i);
 		uint64_t count = loss->events ? loss->events : loss->packets;

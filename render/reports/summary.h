@@ -8,3 +8,5 @@
 
 /* Appends the summary of a complete index to a buffer that the caller owns. */
 void summary_put(struct buffer *out, const struct event_index *index);
+/* Adds up the events and the packets of all losses. */
+struct loss summary_total_loss(const GArray *losses);

@@ -4,13 +4,12 @@
 #include "core/util/round_numbers.h"
 #include "render/value/json_value.h"
 
-#define MAX_TICKS 7
 /* A title of this many bytes fits any picture in a font of size 1. */
 #define TITLE_ROOM 1500
 #define EMPTY_WIDTH 1000
 #define EMPTY_HEIGHT 56
 
-void svg_begin(struct buffer *out, int width, int height, const char *style)
+void svg_begin(struct buffer *out, int width, int height, const char *style, const char *title)
 {
 	buffer_printf(out,
 		      "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" "
@@ -21,6 +20,10 @@ void svg_begin(struct buffer *out, int width, int height, const char *style)
 		      ".g{stroke:#ddd}%s</style>\n",
 		      style);
 	buffer_puts(out, "<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n");
+	buffer_printf(out, "<text x=\"10\" y=\"20\" class=\"b\" font-size=\"%zu\">",
+		      CLAMP(TITLE_ROOM / (strlen(title) + 1), 8, 14));
+	svg_put_text(out, title, strlen(title));
+	buffer_puts(out, "</text>\n<text x=\"10\" y=\"38\">");
 }
 
 void svg_end(struct buffer *out)
@@ -58,7 +61,7 @@ void svg_put_name(struct buffer *out, struct bytes name, size_t max)
 	buffer_puts(out, size < name.size ? ".." : "");
 }
 
-void svg_put_colour(struct buffer *out, struct bytes name, bool is_thread)
+void svg_put_color(struct buffer *out, struct bytes name, bool is_thread)
 {
 	uint32_t hash = 2166136261;
 
@@ -88,19 +91,19 @@ void svg_put_duration(struct buffer *out, nanos duration, nanos scale)
 	buffer_puts(out, units[unit]);
 }
 
-void svg_put_time_axis(struct buffer *out, nanos first, nanos extent, struct svg_box box)
+void svg_put_time_axis(struct buffer *out, nanos first, nanos extent, struct svg_axis axis)
 {
-	nanos step = round_step_up(extent / MAX_TICKS);
+	nanos step = round_step_up(extent / axis.max_ticks);
 
 	for (nanos tick = round_down_to_step(first + step - 1, step); tick <= first + extent;
 	     tick += step) {
-		double x = box.left + box.width * (double)(tick - first) / (double)extent;
+		double x = axis.left + axis.width * (double)(tick - first) / (double)extent;
 
-		buffer_printf(out, "<path class=\"g\" d=\"M%.1f %dV%d\"/>", x, box.top + 4,
-			      box.bottom + 6);
-		for (int end = 0; end < 2; end++) {
+		buffer_printf(out, "<path class=\"g\" d=\"M%.1f %dV%d\"/>", x, axis.top + 4,
+			      axis.bottom + 6);
+		for (int is_below = !axis.labels_top; is_below < 2; is_below++) {
 			buffer_printf(out, "<text class=\"m\" x=\"%.1f\" y=\"%d\">%s", x,
-				      end ? box.bottom + 18 : box.top, tick < 0 ? "" : "+");
+				      is_below ? axis.bottom + 18 : axis.top, tick < 0 ? "" : "+");
 			svg_put_duration(out, tick, first + extent);
 			buffer_puts(out, "</text>\n");
 		}
@@ -116,18 +119,9 @@ void svg_put_window(struct buffer *out, nanos from, nanos to)
 	buffer_puts(out, "ns");
 }
 
-void svg_put_title(struct buffer *out, const char *title)
-{
-	buffer_printf(out, "<text x=\"10\" y=\"20\" class=\"b\" font-size=\"%zu\">",
-		      CLAMP(TITLE_ROOM / (strlen(title) + 1), 8, 14));
-	svg_put_text(out, title, strlen(title));
-	buffer_puts(out, "</text>\n");
-}
-
 void svg_put_empty_picture(struct buffer *out, const char *title, const char *sentence)
 {
-	svg_begin(out, EMPTY_WIDTH, EMPTY_HEIGHT, "");
-	svg_put_title(out, title);
-	buffer_printf(out, "<text x=\"10\" y=\"38\">%s</text>\n", sentence);
+	svg_begin(out, EMPTY_WIDTH, EMPTY_HEIGHT, "", title);
+	buffer_printf(out, "%s</text>\n", sentence);
 	svg_end(out);
 }

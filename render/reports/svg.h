@@ -16,16 +16,20 @@
 #define SVG_SLEEPING "#c9d7e8"
 #define SVG_UNKNOWN "#d9a6d4"
 
-struct svg_box {
-	int left, top, width, bottom;
+/* The box that an axis covers, and how it is divided. */
+struct svg_axis {
+	int left, top, bottom;
+	double width;
+	int max_ticks;
+	bool labels_top; /* as well as the bottom */
 };
 
 /*
- * Opens the document and paints it white. `style` is CSS for the picture's own classes. These
- * classes are always there: `e` ends a text at its x, `m` centres it, `b` is bold, and `g` is a
- * grid line.
+ * Opens the document, writes its title, and leaves the text of its caption open. `style` is CSS for
+ * the picture's own classes. These are always there: `e` ends a text at its x, `m` centres it, `b`
+ * is bold, and `g` is a grid line.
  */
-void svg_begin(struct buffer *out, int width, int height, const char *style);
+void svg_begin(struct buffer *out, int width, int height, const char *style, const char *title);
 void svg_end(struct buffer *out);
 
 /* Appends any bytes as XML text. What XML cannot hold becomes U+FFFD. */
@@ -33,16 +37,14 @@ void svg_put_text(struct buffer *out, const char *text, size_t size);
 /* Appends a name, or if it has more than `max` bytes its start and two dots. */
 void svg_put_name(struct buffer *out, struct bytes name, size_t max);
 /* A name always has the same colour, so pictures can be compared. Threads are blue. */
-void svg_put_colour(struct buffer *out, struct bytes name, bool is_thread);
-/* Draws a grid line at each round time, and labels it above and below the box. */
-void svg_put_time_axis(struct buffer *out, nanos first, nanos extent, struct svg_box box);
+void svg_put_color(struct buffer *out, struct bytes name, bool is_thread);
+/* Draws a grid line at each round time, and labels it. */
+void svg_put_time_axis(struct buffer *out, nanos first, nanos extent, struct svg_axis axis);
 
 /* Appends an exact duration as `by-time/` reads it, in the largest unit that `scale` fills. */
 void svg_put_duration(struct buffer *out, nanos duration, nanos scale);
 /* Appends the path below a selection of the times from `from` up to, but not including, `to`. */
 void svg_put_window(struct buffer *out, nanos from, nanos to);
 
-/* Writes a picture's title, which names its path and its host. */
-void svg_put_title(struct buffer *out, const char *title);
 /* Writes a whole picture that holds only a title and a sentence that says why. */
 void svg_put_empty_picture(struct buffer *out, const char *title, const char *sentence);

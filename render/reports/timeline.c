@@ -15,6 +15,7 @@
 #define LABEL_BYTES 34
 #define CLASS_LANES 10
 #define MAX_BINS 170
+#define TIME_TICKS 7
 
 /* The classes are a class's bar, a stream's bar, a loss, and the tooltip of a whole column. */
 #define STYLE \
@@ -206,9 +207,9 @@ static void put_axis(const struct picture *picture, struct buffer *out)
 	svg_put_duration(out, histogram->width, histogram->width);
 	buffer_puts(out,
 		    " wide; each lane has its own scale. Red marks what the tracer lost.</text>\n");
-	svg_put_time_axis(out, histogram->start - picture->origin,
-			  histogram->width * histogram->bins,
-			  (struct svg_box){PLOT_LEFT, TOP, PLOT_WIDTH, picture->y});
+	svg_put_time_axis(
+		out, histogram->start - picture->origin, histogram->width * histogram->bins,
+		(struct svg_axis){PLOT_LEFT, TOP, picture->y, PLOT_WIDTH, TIME_TICKS, true});
 	buffer_printf(out, "<text x=\"%d\" y=\"%d\" class=\"e\">events</text>\n", WIDTH - 10,
 		      TOP + HEADING_HEIGHT - 4);
 }
@@ -238,9 +239,8 @@ static void choose_bins(struct picture *picture, const struct event_counts *even
 /* The caption is left open. */
 static void put_opening(struct buffer *out, int height, const char *title, uint64_t events)
 {
-	svg_begin(out, WIDTH, height, STYLE);
-	svg_put_title(out, title);
-	buffer_printf(out, "<text x=\"10\" y=\"38\">%" PRIu64 " event%s. ", events, plural(events));
+	svg_begin(out, WIDTH, height, STYLE, title);
+	buffer_printf(out, "%" PRIu64 " event%s. ", events, plural(events));
 }
 
 bool timeline_put(struct buffer *out, const struct report_query *query, GError **error)

@@ -6,7 +6,6 @@
 #include "render/events/event_formats.h"
 #include "render/events/record_table_format.h"
 #include "render/events/span_text.h"
-#include "render/events/table_writer.h"
 
 #define TOP_RECORD_COUNT 100
 

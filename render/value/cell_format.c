@@ -14,15 +14,7 @@ static struct cell cell_of_text(enum cell_kind kind, struct buffer *text)
 
 static struct cell cell_of_integer_field(const struct value *value, struct buffer *text)
 {
-	size_t state = 0, count = 0;
-
-	text->length = 0;
-	for (const char *label; value->field.node->class->labels &&
-				(label = field_next_label(value->field, &state));) {
-		buffer_puts(text, count++ ? "|" : "");
-		buffer_puts(text, label);
-	}
-	if (count)
+	if (value->field.node->class->labels && text_value_join_labels(text, value->field))
 		return cell_of_text(CELL_TEXT, text);
 	if (value_is_hex(value))
 		return (struct cell){CELL_HEX, .integer = hex_bits(value->field)};

@@ -50,22 +50,14 @@ static void put_csv_text(struct buffer *out, struct bytes text)
 	buffer_commit(out, at);
 }
 
-const struct table_dialect csv_dialect = {',', "\r\n", put_csv_text};
-const struct table_dialect tsv_dialect = {'\t', "\n", put_tsv_text};
+const struct table_dialect csv_dialect = {',', '"', "\r\n", put_csv_text};
+const struct table_dialect tsv_dialect = {'\t', '\\', "\n", put_tsv_text};
 
 /* An enumeration shows its labels, with bars between them, or its number if it has none. */
 static void put_integer_cell(struct buffer *out, const struct table_dialect *dialect,
 			     struct field field, struct buffer *cell)
 {
-	size_t state = 0, count = 0;
-
-	cell->length = 0;
-	for (const char *label;
-	     field.node->class->labels && (label = field_next_label(field, &state));) {
-		buffer_puts(cell, count++ ? "|" : "");
-		buffer_puts(cell, label);
-	}
-	if (count)
+	if (field.node->class->labels && text_value_join_labels(cell, field))
 		dialect->put_text(out, bytes_of_buffer(cell));
 	else if (field.node->class->base == 16 || field_is_wide(field))
 		text_value_put_integer(out, field);

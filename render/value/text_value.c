@@ -99,6 +99,18 @@ void text_value_put_labels(struct buffer *out, struct field field, const struct 
 	}
 }
 
+bool text_value_join_labels(struct buffer *text, struct field field)
+{
+	size_t state = 0, count = 0;
+
+	text->length = 0;
+	for (const char *label; (label = field_next_label(field, &state));) {
+		buffer_puts(text, count++ ? "|" : "");
+		buffer_puts(text, label);
+	}
+	return count;
+}
+
 static void put_blob(struct buffer *out, struct bytes blob)
 {
 	char *at = buffer_reserve(out, 3 * blob.size + NUMBER_ROOM);

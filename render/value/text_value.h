@@ -72,6 +72,8 @@ void text_value_put_wide_integer(struct buffer *out, struct field field);
 /* Writes the labels of an enumeration, as in `"A", "B"`, or else `<unknown>`. */
 void text_value_put_labels(struct buffer *out, struct field field,
 			   const struct text_colors *colors);
+/* Replaces `text` with the labels of an enumeration, as in `A|B`. Returns false if none applies. */
+bool text_value_join_labels(struct buffer *text, struct field field);
 /* Writes escaped text in quotes. SLACK_BYTES must be readable after the text. */
 void text_value_put_string(struct buffer *out, struct bytes text);
 /* Writes any field that has no members, without color. The content of `scratch` is replaced. */

@@ -1,5 +1,5 @@
 /*
- * Serves a format that uses a gap, a carry and a footer, and checks that printing it and
+ * Serves a format that uses a gap, a last stamp and a footer, and checks that printing it and
  * reading it in any order give the same bytes.
  *
  * The format writes `[`, a block for each run of chunks, and a footer. A block lists
@@ -49,15 +49,15 @@ static void put_record(void *context, const struct record *record)
 		buffer_put_integer(&writer->report, time);
 	}
 	buffer_printf(writer->out, " %d", (int)time);
-	writer->carry = time;
+	writer->last_stamp = time;
 }
 
 static void fill_gap(G_GNUC_UNUSED const struct format_file *file, const struct block_place *place,
 		     nanos first, struct buffer *out)
 {
-	assert_true(place->carry == (!place->number	      ? NO_CARRY
-				     : first == HOLE_LAST + 1 ? HOLE_FIRST - 1
-							      : first - 1));
+	assert_true(place->previous_stamp == (!place->number	       ? NO_STAMP
+					      : first == HOLE_LAST + 1 ? HOLE_FIRST - 1
+								       : first - 1));
 	buffer_printf(out, "#%" PRIu64 "@%" PRIu64, place->number, place->offset);
 }
 

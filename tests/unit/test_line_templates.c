@@ -222,7 +222,7 @@ static void compare_lengths(void *context, const struct record *record)
 /* Returns the size of the file. */
 static size_t check_lengths(const struct trace_fixture *fixture, struct format_file file)
 {
-	struct block_place place = {.carry = NO_CARRY};
+	struct block_place place = {.previous_stamp = NO_STAMP};
 	g_auto(scoped_buffer) written = {0}, gap = {0};
 	struct comparison comparison = {0};
 

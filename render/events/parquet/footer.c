@@ -101,11 +101,6 @@ enum {
 	STATISTICS_IS_MIN_EXACT
 };
 
-void parquet_report_rows(struct buffer *report, uint64_t row_count)
-{
-	varint_put(report, row_count);
-}
-
 static void put_statistics(struct thrift_writer *writer, const struct column_summary *summary)
 {
 	const struct stored_bounds *bounds = &summary->bounds;

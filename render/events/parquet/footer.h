@@ -16,8 +16,7 @@ struct parquet_column {
 	struct parquet_type type;
 };
 
-/* A report is the number of rows, and then the summary of each column in turn. */
-void parquet_report_rows(struct buffer *report, uint64_t row_count);
+/* A report is the number of rows as a varint, and then what this writes for each column. */
 void parquet_report_column(struct buffer *report, const struct column_summary *summary);
 
 /* Each block is one row group. It fails if the footer passes the format's limit of 2 GiB. */

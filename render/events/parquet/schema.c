@@ -154,8 +154,10 @@ struct parquet_schema *parquet_schema_new(struct record_source *source, const ch
 	return g_memdup2(&schema, sizeof(schema));
 }
 
-void parquet_schema_free(struct parquet_schema *schema)
+void parquet_schema_free(void *data)
 {
+	struct parquet_schema *schema = data;
+
 	for (size_t i = 0; i < schema->column_count; i++)
 		g_free(schema->columns[i].name);
 	g_free(schema->columns);

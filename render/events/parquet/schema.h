@@ -34,7 +34,7 @@ struct parquet_schema {
  */
 struct parquet_schema *parquet_schema_new(struct record_source *source, const char *fields,
 					  uint32_t name, GError **error);
-void parquet_schema_free(struct parquet_schema *schema);
+void parquet_schema_free(void *schema);
 
 static inline bool parquet_is_enumeration(const struct parquet_schema *schema, size_t input)
 {

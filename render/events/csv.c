@@ -8,7 +8,6 @@
 #include "render/events/time_columns.h"
 
 struct event_rows {
-	const struct table_dialect *dialect;
 	struct columns *columns; /* `columns` is NULL in a table of mixed classes. */
 	struct line_templates templates;
 };
@@ -19,15 +18,10 @@ static const struct time_columns csv_times = {"", ",", ",", "", ""},
 /* These are the last columns of a table of mixed classes. */
 static const enum scope json_scopes[] = {SCOPE_PACKET_CONTEXT, SCOPE_COMMON_CONTEXT, SCOPE_PAYLOAD};
 
-static const struct table_dialect *dialect_of(const struct line_templates *templates)
-{
-	return ((const struct event_rows *)templates->settings)->dialect;
-}
-
 static void write_stream_and_packet(const struct line_context *context,
 				    G_GNUC_UNUSED struct field field, struct buffer *out)
 {
-	const struct table_dialect *dialect = dialect_of(context->templates);
+	const struct table_dialect *dialect = context->templates->dialect;
 	const struct packet *packet = context->cursor->packet;
 
 	dialect->put_text(out, bytes_of(packet->file->name));
@@ -38,13 +32,13 @@ static void write_stream_and_packet(const struct line_context *context,
 
 static void write_cell(const struct line_context *context, struct field field, struct buffer *out)
 {
-	table_cell_put_field(out, dialect_of(context->templates), field, context->cell,
+	table_cell_put_field(out, context->templates->dialect, field, context->cell,
 			     context->scratch);
 }
 
 static void add_cell(struct line_builder *builder, const struct node *node)
 {
-	bool is_csv = dialect_of(builder->templates) == &csv_dialect;
+	bool is_csv = builder->templates->dialect == &csv_dialect;
 
 	if (line_node_is_short_integer(node) && !node->class->labels) {
 		buffer_puts(&builder->text, node->class->base == 16 ? "0x" : "");
@@ -63,7 +57,7 @@ static void add_field_cells(struct line_builder *builder, const struct event_row
 	for (size_t i = 0; i < table->columns->names->len; i++) {
 		const struct node *node = columns_node(table->columns, class, i);
 
-		buffer_putc(&builder->text, table->dialect->separator);
+		buffer_putc(&builder->text, table->templates.dialect->separator);
 		if (node && node->scope == SCOPE_PACKET_CONTEXT) {
 			struct line_builder cell = line_builder_start_inner(builder);
 
@@ -79,19 +73,19 @@ static void add_field_cells(struct line_builder *builder, const struct event_row
 static void add_json_cell(struct line_builder *builder, const struct program *program,
 			  enum scope scope)
 {
-	const struct table_dialect *dialect = dialect_of(builder->templates);
-
-	buffer_putc(&builder->text, dialect->separator);
-	json_template_add_scope(builder, dialect, program, scope);
+	buffer_putc(&builder->text, builder->templates->dialect->separator);
+	json_template_add_scope(builder, program, scope);
 }
 
 static void add_row(struct line_builder *builder, const struct event_rows *table,
 		    const struct event_class *class, const struct program *program)
 {
-	buffer_putc(&builder->text, table->dialect->separator);
+	const struct table_dialect *dialect = table->templates.dialect;
+
+	buffer_putc(&builder->text, dialect->separator);
 	if (class->name)
-		table->dialect->put_text(&builder->text, bytes_of(class->name));
-	buffer_putc(&builder->text, table->dialect->separator);
+		dialect->put_text(&builder->text, bytes_of(class->name));
+	buffer_putc(&builder->text, dialect->separator);
 	line_builder_add(builder, LINE_OP_EVENT_OFFSET, NULL);
 	if (table->columns) {
 		add_field_cells(builder, table, class);
@@ -99,7 +93,7 @@ static void add_row(struct line_builder *builder, const struct event_rows *table
 		add_json_cell(builder, program, SCOPE_COMMON_CONTEXT);
 		add_json_cell(builder, program, SCOPE_PAYLOAD);
 	}
-	buffer_puts(&builder->text, table->dialect->line_end);
+	buffer_puts(&builder->text, dialect->line_end);
 }
 
 static void compile(struct line_builder *builder, const struct event_class *class,
@@ -125,15 +119,15 @@ static void put_title(struct buffer *out, const struct table_dialect *dialect, c
 static void put_titles(struct buffer *out, const struct event_rows *table)
 {
 	for (size_t i = 0; i < FIXED_COLUMN_COUNT; i++)
-		put_title(out, table->dialect, fixed_columns[i]);
+		put_title(out, table->templates.dialect, fixed_columns[i]);
 	if (table->columns) {
 		FOR_EACH (const char, name, table->columns->names)
-			put_title(out, table->dialect, name);
+			put_title(out, table->templates.dialect, name);
 	} else {
 		for (size_t i = 0; i < G_N_ELEMENTS(json_scopes); i++)
-			put_title(out, table->dialect, scope_name(json_scopes[i]));
+			put_title(out, table->templates.dialect, scope_name(json_scopes[i]));
 	}
-	buffer_puts(out, table->dialect->line_end);
+	buffer_puts(out, table->templates.dialect->line_end);
 }
 
 static bool prepare(struct format_file *file, G_GNUC_UNUSED GError **error)
@@ -142,9 +136,10 @@ static bool prepare(struct format_file *file, G_GNUC_UNUSED GError **error)
 
 	if (!table) {
 		table = file->state = g_new0(struct event_rows, 1);
-		table->dialect = file->format == &csv_format ? &csv_dialect : &tsv_dialect;
 		table->columns = file->name != NO_INDEX ? columns_new() : NULL;
 		line_templates_init(&table->templates, compile, table);
+		table->templates.dialect =
+			file->format == &csv_format ? &csv_dialect : &tsv_dialect;
 	}
 	if (table->columns) {
 		g_autoptr(GPtrArray) classes = trace_set_event_classes(file->index->trace_set);
