@@ -136,7 +136,6 @@ static void place_trace(struct hosts *hosts, const struct trace *trace,
 		host->kernel = trace->group;
 	if (host->kernel != trace->group)
 		return;
-	host->declared_facts = own->declared;
 	host->held_facts = own->held;
 	host->begin = time_from_origin(MAX(own->events.first, own->first_timed), origin, NO_VALUE);
 	host->end = time_from_origin(own->events.last, origin, NO_VALUE);

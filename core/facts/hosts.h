@@ -15,7 +15,7 @@ struct host {
 	uint32_t trace;	   /* the group of its first trace */
 
 	/* These describe the kernel's trace. */
-	uint64_t declared_facts, held_facts; /* a bit for each kind */
+	uint64_t held_facts; /* a bit for each kind */
 	int64_t begin, end;		     /* its first and its last event */
 	/* When a change of a thread's state may have gone unrecorded, on any CPU. */
 	struct interval_list blind_times;
