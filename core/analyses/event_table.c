@@ -229,8 +229,10 @@ static GPtrArray *list_traces(const struct trace_set *trace_set)
 	return texts;
 }
 
-/* Returns whether the events of a class can tell CONTEXT_TID, CONTEXT_PID or CONTEXT_COMM of any
- * thread. */
+/*
+ * Returns whether the events of a class can tell CONTEXT_TID, CONTEXT_PID or CONTEXT_COMM of any
+ * thread.
+ */
 static bool tells(struct tracers *tracers, struct event_class *class, enum context_field field)
 {
 	const struct class_context *context = tracers_context(tracers, class);
@@ -462,7 +464,7 @@ static bool read_chunk(const struct table_scan *scan, size_t number, record_visi
 
 static void describe(const struct table *table, unsigned needs, struct buffer *out)
 {
-	if (needs & ~RECORD_LEAVES)
+	if (needs & ~RECORD_HINTS)
 		analyses_describe(CONTAINER_OF(table, const struct event_table, table)->analyses,
 				  needs & RECORD_NEEDS_SYMBOLS, out);
 }

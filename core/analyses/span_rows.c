@@ -47,8 +47,6 @@ struct thread_marks span_rows_marks(const struct span_rows *rows, uint32_t threa
 		       : (struct thread_marks){0};
 }
 
-/* A semicolon in a name would start another frame, so it becomes a colon, as other tools write it.
- */
 void frame_put_name(struct frame frame, const struct string_table *strings, struct buffer *out)
 {
 	struct bytes name = frame.name ? string_table_text(strings, frame.name)

@@ -39,10 +39,10 @@ enum {
 	SPAN_CPU,    /* its number plus 1 */
 	SPAN_FLAGS,
 	SPAN_DEPTH,
-	SPAN_INSIDE, /* the time of the spans directly inside; or until an unfinished one was given
-			up */
-	SPAN_FRAME,  /* 0 in a kind that does not nest */
-	SPAN_TIMES,  /* its thread's time in each state but the unknown one */
+	/* The time of the spans directly inside; or until an unfinished one was given up. */
+	SPAN_INSIDE,
+	SPAN_FRAME, /* 0 in a kind that does not nest */
+	SPAN_TIMES, /* its thread's time in each state but the unknown one */
 	SPAN_BEGIN_EVENT = SPAN_TIMES + STATE_UNKNOWN,
 	SPAN_END_EVENT = SPAN_BEGIN_EVENT + EVENT_SLOT_COUNT,
 	SPAN_OWN_SLOTS = SPAN_END_EVENT + EVENT_SLOT_COUNT, /* a kind's own slots follow */

@@ -23,8 +23,10 @@ struct span_table {
 struct span_table *span_table_new(struct analyses *analyses, const struct span_kind *kind,
 				  const char *argument, bool is_unfinished);
 
-/* Returns a new selection of the unfinished spans that a selection would hold, or NULL if it has
- * none. */
+/*
+ * Returns a new selection of the unfinished spans that a selection would hold, or NULL if it has
+ * none.
+ */
 struct selection *span_selection_unfinished(struct selection *selection);
 
 /* Returns NULL for a table that is not one of spans. */

@@ -9,7 +9,8 @@
 #include "core/util/number_format.h"
 
 #define RECENT_THREADS 64
-/* The percentage of the cache's room that the table may take, and the chunks that make it worth it.
+/*
+ * The percentage of the cache's room that the table may take, and the chunks that make it worth it.
  */
 #define CACHE_SHARE 20
 #define MIN_CACHED_CHUNKS 64

@@ -6,7 +6,7 @@
 
 struct search {
 	struct compiler *compiler;
-	const struct node *referrer; /* This is the field that needs the value. */
+	const struct node *referrer; /* the field that needs the value */
 	const struct reference *reference;
 	const struct node *first_target;
 	const char *failure;

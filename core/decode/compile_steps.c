@@ -15,10 +15,7 @@ struct layout {
 	uint32_t slot_count;
 	size_t run;
 	struct node *last_in_run;
-	/*
-	 * This is the known alignment of the open run's start, or of the position if no run is
-	 * open.
-	 */
+	/* The known alignment of the open run's start, or of the position if no run is open. */
 	uint64_t alignment;
 };
 

@@ -48,8 +48,8 @@ struct packet_roles {
 
 struct decoder {
 	/*
-	 * These are the next field, the end of the bytes in memory, and the end of the content. All
-	 * three count bits from the start of the packet.
+	 * The next field, the end of the bytes in memory, and the end of the content. All three
+	 * count bits from the start of the packet.
 	 */
 	uint64_t position, available, end;
 	uint64_t clock;

@@ -13,8 +13,8 @@
 /* The slots of one decoded event, or of one decoded packet header and context. */
 struct decoded_data {
 	/*
-	 * This is the address that the packet's first byte would have. Only a part of the packet is
-	 * in memory.
+	 * The address that the packet's first byte would have. Only a part of the packet is in
+	 * memory.
 	 */
 	uintptr_t origin;
 	uint64_t *slots;
@@ -26,7 +26,7 @@ struct field {
 	const struct node *node;
 	const struct decoded_data *decoded;
 	const uint64_t *slots;
-	/* This is the offset in bits of an element in an array of fixed-size elements. */
+	/* The offset in bits of an element in an array of fixed-size elements. */
 	uint64_t shift;
 };
 
@@ -125,7 +125,7 @@ uint64_t field_width(struct field field);
 uint64_t field_word(struct field field, uint64_t from);
 bool field_truth(struct field field);
 double field_float(struct field field);
-/* This is field_text() for a string in UTF-16 or UTF-32. */
+/* field_text() for a string in UTF-16 or UTF-32. */
 struct bytes field_wide_text(struct field field, struct buffer *scratch);
 /* Returns the next label of an enumeration or a bit map, or NULL. `*state` must start at 0. */
 const char *field_next_label(struct field field, size_t *state);

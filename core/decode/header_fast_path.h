@@ -20,27 +20,24 @@
  */
 struct header_integer {
 	const struct node *node;
-	uint64_t offset; /* This counts bits from the start of the run that holds the integer. */
+	uint64_t offset; /* counts bits from the start of the run that holds the integer */
 	uint64_t mask;
 	bool is_big_endian;
 };
 
 struct packed_class {
-	/*
-	 * This is the size of an event with its header, or 0 if the class is not known to be
-	 * packed.
-	 */
+	/* The size of an event with its header, or 0 if the class is not known to be packed. */
 	_Atomic uint32_t bytes;
 	uint32_t output_estimate;
 	struct event_class *class;
 	const struct program *program;
-	/* These are the steps of a class that only its strings keep from being packed, or NULL. */
+	/* The steps of a class that only its strings keep from being packed, or NULL. */
 	_Atomic(const struct step *) steps_with_strings;
 };
 
 /* A little-endian integer of a packed event's header. */
 struct packed_integer {
-	uint32_t byte; /* This counts from the start of the event. */
+	uint32_t byte; /* counts from the start of the event */
 	uint32_t shift;
 	uint64_t mask;
 };

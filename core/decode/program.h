@@ -26,12 +26,12 @@
 /* A field of variable size keeps these values in the slots from node->slot on. */
 enum {
 	SLOT_POSITION,
-	/* This is the option of a variant or an optional, or NO_INDEX. */
+	/* The option of a variant or an optional, or NO_INDEX. */
 	SLOT_CHOICE = SLOT_POSITION,
 	SLOT_LENGTH,		  /* The length counts bytes or elements. */
-	SLOT_FRAMES,		  /* This is the index of the first frame of an array. */
-	SLOT_VALUE = SLOT_FRAMES, /* These are the low 64 bits of a LEB128 integer. */
-	SLOT_IS_WIDE,		  /* This says whether a LEB128 integer has more than 64 bits. */
+	SLOT_FRAMES,		  /* the index of the first frame of an array */
+	SLOT_VALUE = SLOT_FRAMES, /* the low 64 bits of a LEB128 integer */
+	SLOT_IS_WIDE,		  /* says whether a LEB128 integer has more than 64 bits */
 };
 
 /*
@@ -47,7 +47,7 @@ struct resolved_reference {
 struct node {
 	/* The members that are needed to read a value come first, to share a cache line. */
 	uint32_t slot;
-	uint8_t spare_bits; /* This is 64 minus the size of a number. */
+	uint8_t spare_bits; /* 64 minus the size of a number */
 	/* A plain number is little-endian, starts on a byte and has at most 64 bits. */
 	bool is_plain;
 	bool is_signed;
@@ -65,21 +65,21 @@ struct node {
 	 */
 	bool is_shadowed;
 	uint8_t scope;
-	uint16_t loop_depth; /* This counts the arrays around the field. */
-	/* These are the roles of the class that apply in this place. */
+	uint16_t loop_depth; /* counts the arrays around the field */
+	/* The roles of the class that apply in this place. */
 	uint32_t roles;
 	/* `member` is NULL for a root, an element or a length prefix. */
 	const struct member *member;
 	struct node *parent;
-	struct node *children; /* These are the members, the options, or the one element. */
+	struct node *children; /* the members, the options, or the one element */
 	uint32_t child_count;
 	struct node *prefix;
 	const struct resolved_reference *source;
 	const struct range_map *choices;
 
-	/* This is the size of a fixed field, and the least size of any other. */
+	/* The size of a fixed field, and the least size of any other. */
 	uint64_t bits;
-	/* This is the distance in bits between the fixed-size elements of an array. */
+	/* The distance in bits between the fixed-size elements of an array. */
 	uint64_t stride;
 	uint32_t frame_slots; /* Any other array needs this many slots for each element. */
 	uint32_t first_step;  /* The steps of an option start this far after its STEP_CHOOSE. */
@@ -112,7 +112,7 @@ enum step_kind {
 struct step {
 	enum step_kind kind;
 	uint32_t slot;
-	uint64_t mask; /* This is an alignment minus one, or the mask of a clock field. */
+	uint64_t mask; /* an alignment minus one, or the mask of a clock field */
 	uint64_t bits;
 	const struct node *node;
 	const struct step *next;
@@ -125,7 +125,7 @@ struct program {
 	/* The count includes the slots of the program that runs before this one. */
 	uint32_t slot_count;
 	uint64_t output_estimate;
-	/* These are the program's own scopes and the earlier ones. An absent scope is NULL. */
+	/* The program's own scopes and the earlier ones. An absent scope is NULL. */
 	struct node *roots[SCOPE_COUNT];
 	struct schema *schema;
 	/* If `error` is set, the class cannot be read. A violation does not stop decoding. */

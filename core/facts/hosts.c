@@ -192,7 +192,8 @@ void hosts_find_blind_times(struct hosts *hosts, struct tracers *tracers,
 			continue;
 		buffer_append(&host->blind_times.intervals, own->times.intervals.data,
 			      own->times.intervals.length);
-		/* perf records all CPUs from the start, though its packets begin with their events.
+		/*
+		 * perf records all CPUs from the start, though its packets begin with their events.
 		 */
 		if (!class_is_from_perf(class) && own->begin > host->begin)
 			interval_list_add(&host->blind_times,

@@ -16,7 +16,7 @@ struct host {
 
 	/* These describe the kernel's trace. */
 	uint64_t held_facts; /* a bit for each kind */
-	int64_t begin, end;		     /* its first and its last event */
+	int64_t begin, end;  /* its first and its last event */
 	/* When a change of a thread's state may have gone unrecorded, on any CPU. */
 	struct interval_list blind_times;
 	struct interval_list disagreements; /* the part of that which only the events can tell */

@@ -21,8 +21,8 @@ struct thread_version {
 	struct moment since;
 	int64_t tid, pid;
 	uint32_t thread, comm;
-	uint32_t
-		kernel_thread; /* of a thread that is known by user-space ids: the one that it is */
+	uint32_t kernel_thread; /* the same thread in the kernel, if only user space names this one
+				 */
 };
 
 /* Numbers of versions, in order. Most lists have only one, and then allocate nothing. */
@@ -98,7 +98,8 @@ uint32_t thread_list_version(const struct thread_list *list, const struct versio
 /* Returns the first thread of a thread's process, or 0 if that is not known. */
 uint32_t thread_list_leader(const struct thread_list *list, uint32_t thread);
 
-/* Returns whether the ids of a namespace are those of a kernel's thread, as far as they are known.
+/*
+ * Returns whether the ids of a namespace are those of a kernel's thread, as far as they are known.
  */
 bool thread_matches_context(const struct thread_list *list, const struct thread_version *version,
 			    const struct thread_fact *ids);

@@ -38,8 +38,10 @@ static uint32_t find_living(const struct tracking *now, int64_t tid)
 	return is_alive_as(now, thread, tid) ? thread : 0;
 }
 
-/* Returns the thread that is doing something under a tid. If the last one has died, this is a new
- * one. */
+/*
+ * Returns the thread that is doing something under a tid. If the last one has died, this is a new
+ * one.
+ */
 static uint32_t find_active(const struct tracking *now, int64_t tid)
 {
 	if (tid == NO_VALUE)
@@ -367,7 +369,8 @@ static void take_context(const struct tracking *now)
 	set_namespace(now, thread);
 }
 
-/* The events of a followed file can come after later ones of another, which then told too little.
+/*
+ * The events of a followed file can come after later ones of another, which then told too little.
  */
 static void note_if_late(const struct tracking *now)
 {
@@ -404,8 +407,10 @@ void thread_tracker_take(struct system *system, const struct fact *fact)
 		break;
 	case FACT_FREE:
 		thread = find_living(&now, fact->thread.tid);
-		/* The first thread of a process may be freed under a tid that another has taken
-		 * over. */
+		/*
+		 * The first thread of a process may be freed under a tid that another has taken
+		 * over.
+		 */
 		if (thread && thread_at(now.threads, thread)->has_exited)
 			thread_at(now.threads, thread)->is_dead = true;
 		break;

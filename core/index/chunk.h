@@ -39,9 +39,9 @@ struct chunk {
  * goes first.
  */
 struct chunk_stream {
-	uint32_t stream; /* This is an index into the streams of the event index. */
+	uint32_t stream; /* an index into the streams of the event index */
 	uint32_t events;
-	struct stream_position start; /* This is the position and the time of the first event. */
+	struct stream_position start; /* the position and the time of the first event */
 	/* If the stream's time has run backwards, its greatest time is this far after `start`. */
 	nanos lead;
 	uint64_t bytes; /* The events take about this many bytes of the file. */

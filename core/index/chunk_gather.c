@@ -13,7 +13,7 @@
 struct saved_event {
 	uint64_t position, cycles;
 	uint32_t bits;
-	uint32_t packet : 31; /* This is an offset into the saved packets, in words of 8 bytes. */
+	uint32_t packet : 31; /* an offset into the saved packets, in words of 8 bytes */
 	bool is_first : 1;    /* No earlier event of the chunk has this saved packet. */
 	uint8_t bytes[];
 };
@@ -26,7 +26,7 @@ struct gathering {
 	/* For each event, its time and below that 32 bits of its offset into `events`, in words. */
 	uint128 *keys;
 	uint32_t count, capacity;
-	struct buffer shares; /* This is an array of struct chunk_stream. */
+	struct buffer shares; /* an array of struct chunk_stream */
 };
 
 static ALWAYS_INLINE void save_event(struct buffer *out, const struct stream_cursor *cursor,

@@ -14,7 +14,7 @@ struct chunk_request {
 	const struct filter *filter;
 	record_visitor *visit;
 	void *context;
-	GError *error;	   /* This is the first failure. */
+	GError *error;	   /* the first failure */
 	bool is_unordered; /* The events of one stream may all come before those of the next. */
 	const struct tally_rule *tally; /* may be set if it is unordered and has no filter */
 };

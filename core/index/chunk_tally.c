@@ -4,7 +4,7 @@
 #define PLACES 256
 
 /* The events that have been passed, and are alike. */
-struct sort {
+struct bucket {
 	const uint8_t *first;
 	uint64_t clock_before, last_cycles;
 	uint32_t count;
@@ -12,13 +12,13 @@ struct sort {
 
 struct place {
 	const struct event_class *class;
-	struct sort *sort; /* NULL if each event of the class is visited */
+	struct bucket *bucket; /* NULL if each event of the class is visited */
 };
 
 struct tally {
 	struct place places[PLACES];
-	struct sort sorts[PLACES];
-	struct sort *seen[PLACES];
+	struct bucket buckets[PLACES];
+	struct bucket *seen[PLACES];
 	size_t seen_count;
 };
 
@@ -27,21 +27,21 @@ static NEVER_INLINE bool take_place(struct tally *tally, struct event_class *cla
 				    const struct chunk_request *request)
 {
 	size_t number = class->number % PLACES;
-	struct sort *sort = &tally->sorts[request->tally->is_by_class ? number : 0];
+	struct bucket *bucket = &tally->buckets[request->tally->is_by_class ? number : 0];
 
-	if (request->tally->is_by_class && sort->count)
+	if (request->tally->is_by_class && bucket->count)
 		return false;
 	tally->places[number] = (struct place){
-		class, request->tally->takes_class(request->context, class) ? sort : NULL};
+		class, request->tally->takes_class(request->context, class) ? bucket : NULL};
 	return true;
 }
 
-static ALWAYS_INLINE struct sort *sort_of(struct tally *tally, struct event_class *class,
-					  const struct chunk_request *request)
+static ALWAYS_INLINE struct bucket *bucket_of(struct tally *tally, struct event_class *class,
+					      const struct chunk_request *request)
 {
 	const struct place *place = &tally->places[class->number % PLACES];
 
-	return LIKELY(place->class == class) || take_place(tally, class, request) ? place->sort
+	return LIKELY(place->class == class) || take_place(tally, class, request) ? place->bucket
 										  : NULL;
 }
 
@@ -51,37 +51,38 @@ static ALWAYS_INLINE void pass_events(struct tally *tally, struct packed_walk *w
 {
 	uint32_t left = input->left;
 
-	for (struct sort *sort;
-	     left && packed_walk_peek(walk) && (sort = sort_of(tally, walk->entry->class, request));
+	for (struct bucket *bucket; left && packed_walk_peek(walk) &&
+				    (bucket = bucket_of(tally, walk->entry->class, request));
 	     left--) {
-		if (UNLIKELY(!sort->count++)) {
-			sort->first = walk->at;
-			sort->clock_before = walk->clock;
-			tally->seen[tally->seen_count++] = sort;
+		if (UNLIKELY(!bucket->count++)) {
+			bucket->first = walk->at;
+			bucket->clock_before = walk->clock;
+			tally->seen[tally->seen_count++] = bucket;
 		}
-		sort->last_cycles = walk->cycles;
+		bucket->last_cycles = walk->cycles;
 		packed_walk_pass(walk);
 	}
 	input->left = left;
 }
 
 /* The events lie in the cursor's window, and the walk has found them sound. */
-static void visit_sorts(struct tally *tally, struct stream_cursor *cursor,
-			const struct chunk_request *request)
+static void visit_buckets(struct tally *tally, struct stream_cursor *cursor,
+			  const struct chunk_request *request)
 {
 	struct decoder *decoder = &cursor->decoder;
 
 	for (size_t i = 0; i < tally->seen_count; i++) {
-		struct sort *sort = tally->seen[i];
+		struct bucket *bucket = tally->seen[i];
 
-		decoder->position = 8 * (uint64_t)((uintptr_t)sort->first - decoder->event.origin);
-		decoder->clock = sort->clock_before;
+		decoder->position =
+			8 * (uint64_t)((uintptr_t)bucket->first - decoder->event.origin);
+		decoder->clock = bucket->clock_before;
 		if (cursor_next(cursor) == CURSOR_EVENT)
 			request->visit(request->context,
-				       &(struct record){cursor, .more = sort->count - 1,
-							.more_cycles = sort->last_cycles -
+				       &(struct record){cursor, .more = bucket->count - 1,
+							.more_cycles = bucket->last_cycles -
 								       decoder->cycles});
-		sort->count = 0;
+		bucket->count = 0;
 	}
 	tally->seen_count = 0;
 }
@@ -96,7 +97,7 @@ void chunk_tally_input(struct chunk_input *input, struct chunk_request *request)
 	tally.seen_count = 0;
 	while (chunk_input_next(input, NULL, NULL, request)) {
 		request->visit(request->context, &(struct record){cursor});
-		if (!sort_of(&tally, cursor->decoder.class, request) ||
+		if (!bucket_of(&tally, cursor->decoder.class, request) ||
 		    !packed_walk_start(&walk, cursor))
 			continue;
 
@@ -104,7 +105,7 @@ void chunk_tally_input(struct chunk_input *input, struct chunk_request *request)
 
 		walk.time_limit = MIN(walk.time_limit, until);
 		pass_events(&tally, &walk, input, request);
-		visit_sorts(&tally, cursor, request);
+		visit_buckets(&tally, cursor, request);
 		packed_walk_end(&walk, cursor);
 	}
 }

@@ -1,7 +1,7 @@
 /*
  * A count needs few of the events that it counts to be decoded. After each event that has been
  * visited, a tally passes over the packed events that follow it in its packet, and visits only the
- * first of each sort, with `more` set. The caller says which events are alike.
+ * first of those that are alike, with `more` set. The caller says which events are alike.
  */
 #pragma once
 

@@ -151,7 +151,7 @@ GBytes *disk_cache_load(const struct disk_cache *cache, const char *slot)
 }
 
 struct cache_file {
-	int128 used; /* This is the time of its last use, in nanoseconds. */
+	int128 used; /* the time of its last use, in nanoseconds */
 	uint64_t size;
 	char *path;
 };

@@ -13,7 +13,7 @@
 
 /* A test of single events, such as an expression of `where/`. Both tests must be thread-safe. */
 struct event_condition {
-	/* This may be NULL if the class alone decides. */
+	/* May be NULL if the class alone decides. */
 	bool (*holds)(struct event_condition *condition, const struct stream_cursor *cursor);
 	/* Returns false if the condition fails for every event of the class. */
 	bool (*may_hold)(struct event_condition *condition, struct event_class *class);
@@ -34,7 +34,7 @@ struct filter {
 	struct packet_range packets;
 	GPtrArray *conditions;
 
-	/* This holds an enum filter_result for each class number, once there is a condition. */
+	/* Holds an enum filter_result for each class number, once there is a condition. */
 	_Atomic uint8_t *class_results;
 	pthread_mutex_t lock;
 	struct name_results *name_results;

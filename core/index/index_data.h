@@ -54,7 +54,7 @@ struct event_index {
 
 	/* The rest is private to core/index. */
 	enum index_scope scope;
-	struct event_index *whole; /* This is the index of all, for an index of another scope. */
+	struct event_index *whole; /* the index of all, for an index of another scope */
 	GPtrArray *streams;	   /* Each is a GPtrArray of packets, in the order of reading. */
 	struct shared_windows *windows; /* `windows` is NULL unless there are many streams. */
 	GPtrArray *chunks;

@@ -109,7 +109,7 @@ static struct place_layout choose_layout(const struct table_place *places, uint3
 	return layout;
 }
 
-/* This is the inverse of place_unpack(). Returns the end of the packed place. */
+/* The inverse of place_unpack(). Returns the end of the packed place. */
 static char *place_pack(const struct place_layout *layout, const struct table_place *place,
 			char *at)
 {

@@ -24,7 +24,7 @@ struct saved_packet {
 	/* The owner may keep the cursor's packet memo here. A length of 0 means that it has not. */
 	uint16_t memo_length;
 	char memo[SAVED_MEMO_BYTES];
-	uint64_t generation; /* This is the generation of the trace set. */
+	uint64_t generation; /* the generation of the trace set */
 	uint64_t header_estimate, stated_end, last_kept_time;
 	uint32_t packet_count;
 	uint64_t slots[];

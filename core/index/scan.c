@@ -6,8 +6,8 @@
 #include "core/util/loser_tree.h"
 
 /*
- * These are output estimates. The text of a chunk should fit in a processor's cache. But a chunk
- * with many streams or classes grows, because each has an entry in it: a share or a total.
+ * Output estimates. The text of a chunk should fit in a processor's cache. But a chunk with many
+ * streams or classes grows, because each has an entry in it: a share or a total.
  */
 #define USUAL_CHUNK_ESTIMATE (768 * KIB)
 #define MAX_CHUNK_ESTIMATE (8 * MIB)
@@ -20,7 +20,7 @@
 
 struct scan {
 	struct event_index *index;
-	/* This is the generation of the trace set when the scan last opened. */
+	/* The generation of the trace set when the scan last opened. */
 	uint64_t generation;
 	struct scan_queues *queues;
 	struct scan_totals *totals;

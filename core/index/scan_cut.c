@@ -15,8 +15,8 @@ struct attempt {
 	uint64_t limit;
 
 	uint64_t estimate;
-	nanos greatest_key; /* This is the greatest key of the events that were taken. */
-	nanos next_key;	    /* This is the least key of the others, unless the limit was passed. */
+	nanos greatest_key; /* the greatest key of the events that were taken */
+	nanos next_key;	    /* the least key of the others, unless the limit was passed */
 	bool is_sorted;
 
 	/* With this clock, `last_cycles` is the last count of cycles before the bound. */

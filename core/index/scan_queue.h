@@ -17,9 +17,9 @@ struct queue_position {
 };
 
 struct scan_queue {
-	/* This is the key of the first event in the queue, or LOSER_TREE_END if there is none. */
+	/* The key of the first event in the queue, or LOSER_TREE_END if there is none. */
 	nanos first_key;
-	nanos last_key; /* This is the key of the last event that has left the queue. */
+	nanos last_key; /* the key of the last event that has left the queue */
 	/*
 	 * scan_cut.c sets these three. The next chunk takes the `taken` events before `cut`, and
 	 * the last of them has the key `cut_key`.
@@ -37,7 +37,7 @@ struct scan_queue {
 };
 
 struct scan_queues {
-	/* These are the queues that may have more events, in the order of their streams' ranks. */
+	/* The queues that may have more events, in the order of their streams' ranks. */
 	GPtrArray *unfinished;
 
 	/* The rest is private to scan_queue.c. */

@@ -15,9 +15,9 @@
 
 struct event_summary {
 	uint64_t cycles, position;
-	uint32_t packet; /* This is an index into the stream's packets. */
+	uint32_t packet; /* an index into the stream's packets */
 	uint32_t name;
-	uint32_t length;	  /* This is what the sizer measured. */
+	uint32_t length;	  /* what the sizer measured */
 	uint32_t estimate_so_far; /* the output estimate of the batch, up to and with this event */
 };
 
@@ -25,7 +25,7 @@ struct event_summary {
 struct event_batch {
 	struct event_batch *next;
 	const struct clock_class *clock; /* `clock` is NULL if the events have no time. */
-	uint32_t file;			 /* This is the number of the stream file. */
+	uint32_t file;			 /* the number of the stream file */
 	uint32_t count, capacity;
 	bool has_step_back; /* Some event is earlier than the event before it in the stream. */
 	struct event_summary events[];
@@ -39,10 +39,10 @@ struct stream_scanner {
 	uint32_t segment_end; /* No batch goes past this packet. */
 	uint64_t scanned_bytes;
 	struct stream_position position;
-	struct buffer saved_packet; /* This is the packet in which the last batch ended. */
+	struct buffer saved_packet; /* the packet in which the last batch ended */
 	nanos previous_time;
 	uint32_t late_packet; /* A late event has been reported in this packet. */
-	uint32_t event_bytes; /* This is the mean size of the events of the last batch. */
+	uint32_t event_bytes; /* the mean size of the events of the last batch */
 	bool is_drained;      /* No more events can be read until the trace set grows. */
 };
 

@@ -20,7 +20,7 @@ struct scan_totals {
 	struct event_index *index;
 	size_t counter_count;
 	struct running_total *by_counter;
-	uint64_t *used_counters; /* This has a bit for each counter with events in the chunk. */
+	uint64_t *used_counters; /* has a bit for each counter with events in the chunk */
 	struct name_total *by_name;
 	GArray *used_names;
 	struct loser_tree loser_tree;

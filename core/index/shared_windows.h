@@ -15,7 +15,7 @@
 struct shared_window {
 	pthread_mutex_t lock;
 	struct stream_window window;
-	/* This is empty, or holds the struct saved_packet that was last read. */
+	/* Empty, or holds the struct saved_packet that was last read. */
 	struct buffer saved;
 	/* These addresses are only for prefetching, so they are read without the lock. */
 	atomic_uintptr_t origin_hint, saved_hint, packet_hint;

@@ -11,9 +11,9 @@
 
 /* A place in a list of packets at which reading can resume. */
 struct stream_position {
-	uint32_t packet;   /* This is an index into the list. */
-	uint64_t position; /* This counts bits in the packet. 0 is before the packet's header. */
-	uint64_t clock;	   /* This is the value of the stream's clock, in cycles. */
+	uint32_t packet;   /* an index into the list */
+	uint64_t position; /* Counts bits in the packet. 0 is before the packet's header. */
+	uint64_t clock;	   /* the value of the stream's clock, in cycles */
 };
 
 enum cursor_status {
@@ -32,7 +32,7 @@ struct stream_cursor {
 	bool is_inside;			 /* The cursor has entered `packet` and not left it. */
 	bool is_transformed;		 /* The packet's content is compressed or encrypted. */
 	const struct clock_class *clock; /* `clock` is NULL if the packet's events have no time. */
-	/* This is the packet's end time in cycles, or UINT64_MAX if the packet states none. */
+	/* The packet's end time in cycles, or UINT64_MAX if the packet states none. */
 	uint64_t stated_end;
 	/* The packet's header and context add this to the output estimate of each event. */
 	uint64_t header_estimate;

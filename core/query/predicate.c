@@ -3,14 +3,14 @@
 #include "core/query/comparison.h"
 #include "core/query/record_field.h"
 
-/* This says for which events of one class a term holds. The order makes `and` a minimum. */
+/* Says for which events of one class a term holds. The order makes `and` a minimum. */
 enum verdict {
 	NEVER,
 	SOMETIMES,
 	ALWAYS
 };
 
-/* This is what one event class decides of the expression, and of each comparison in it. */
+/* What one event class decides of the expression, and of each comparison in it. */
 struct class_binding {
 	enum verdict verdict;
 	struct {

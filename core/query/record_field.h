@@ -30,7 +30,7 @@ void record_field_free(struct record_field *field);
 typedef struct record_field scoped_record_field;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(scoped_record_field, record_field_free)
 
-/* This is record_field_read() for any field. */
+/* record_field_read() for any field. */
 struct value record_field_find(struct record_field *field, const struct record *record,
 			       struct buffer *scratch);
 

@@ -7,7 +7,7 @@
 #define FRACTION_BITS 96
 #define DOUBLE_FRACTION_BITS 52
 #define EXPONENT_BIAS 1023
-/* This is the key of 0. The key of any other number lies that number's magnitude away from it. */
+/* The key of 0. The key of any other number lies that number's magnitude away from it. */
 #define ZERO_KEY ((uint128)1 << (NUMBER_KEY_BITS - 1))
 #define FRACTION_MASK (((uint128)1 << FRACTION_BITS) - 1)
 

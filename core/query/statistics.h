@@ -37,9 +37,7 @@ enum statistic {
 
 extern const char *const statistic_names[STATISTICS_IN_ALL];
 
-/*
- * This says how precisely a set of numbers was stored. The last that applies to any of them holds.
- */
+/* Says how precisely a set of numbers was stored. The last that applies to any of them holds. */
 enum number_precision {
 	ONLY_INTEGERS,
 	HAS_SINGLES,

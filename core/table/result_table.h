@@ -35,7 +35,8 @@ void result_table_add_row(struct result_table *table, struct bytes keys, const s
 /* Gives each column the type that holds all its cells. Only a format with types needs this. */
 void result_table_find_types(struct result_table *table);
 
-/* Rows go by their leading keys, then by a number from the greatest down, then by the other keys.
+/*
+ * Rows go by their leading keys, then by a number from the greatest down, then by the other keys.
  */
 struct row_order {
 	size_t leading_keys;

@@ -22,22 +22,21 @@ enum record_needs {
 	RECORD_NEEDS_THREAD = 1 << 0,
 	RECORD_NEEDS_FILE = 1 << 1,
 	RECORD_NEEDS_SYMBOLS = 1 << 2,
-	/* Not a need, but leave to hand out the records of a chunk in any order. */
+	/* The rest are hints. With this one, the records of a chunk may come in any order. */
 	RECORD_IN_ANY_ORDER = 1 << 3,
 	/*
-	 * More leave, for a scan with no filter: an event may stand for `more` others that agree
+	 * In a scan with no filter, an event may stand for `more` others that agree
 	 * with it in each column that `is_of_run`. With the second bit, they have its class too.
 	 */
 	RECORD_AS_TALLY = 1 << 4,
 	RECORD_TALLY_BY_CLASS = 1 << 5,
 };
 
-#define RECORD_LEAVES (RECORD_IN_ANY_ORDER | RECORD_AS_TALLY | RECORD_TALLY_BY_CLASS)
+#define RECORD_HINTS (RECORD_IN_ANY_ORDER | RECORD_AS_TALLY | RECORD_TALLY_BY_CLASS)
 
 /* The start of a record that is no event. A table keeps what else it needs around this. */
 struct row {
-	/* From the scan's origin. A window may cut them. `begin` is NO_VALUE if there is no time.
-	 */
+	/* From the scan's origin, cut to any window. `begin` is NO_VALUE if there is no time. */
 	int64_t begin, end;
 	uint32_t number; /* in its chunk */
 };
@@ -103,8 +102,7 @@ struct column {
 	struct value (*of_class)(const struct event_class *class);
 	/* For a column of events: false if no event of the class has it. It may be NULL. */
 	bool (*may_be_in)(const struct table *table, struct event_class *class);
-	/* Returns every text that it can hold, if the metadata tells. `noun` says what they name.
-	 */
+	/* Lists the texts that it can hold, if the metadata tells. `noun` says what they name. */
 	GPtrArray *(*list_texts)(const struct trace_set *trace_set);
 	const char *noun;
 	/* Appends a line for each reason why the trace cannot fill it. It may be NULL. */
@@ -139,12 +137,10 @@ struct table_type {
 	bool (*find_event)(const struct record *record, enum event_side side, struct record *event);
 	/* Returns the number of the packet that decides which of `parts/` a record is in. */
 	uint32_t (*find_packet)(const struct record *record);
-	/* Returns whether a field of an event is a counter, of which only the rise means anything.
-	 */
+	/* Returns whether a field is a counter, of which only the rise means anything. */
 	bool (*is_counter)(const struct node *node);
 
-	/* Appends what the records depend on beside the trace and the path, for a key in the cache.
-	 */
+	/* Appends what the records depend on beside the trace and the path, for a cache key. */
 	void (*describe)(const struct table *table, unsigned needs, struct buffer *out);
 	/* Appends lines that every reader of the table should know. */
 	void (*hint)(const struct table *table, struct buffer *out);
@@ -172,8 +168,10 @@ struct table {
 	bool is_snapshot;
 	/* Its records tell of damage, so a file of them is whole however damaged the trace is. */
 	bool shows_damage;
-	/* Where this column, which has `number`, is 1, a loss may have made the record false. It
-	 * may be NULL. */
+	/*
+	 * Where this column, which has `number`, is 1, a loss may have made the record false. It
+	 * may be NULL.
+	 */
 	const char *lossy_column;
 };
 

@@ -20,7 +20,7 @@ struct chunk_work {
 	bool (*finish)(void *context, struct chunk_task *task, GError **error);
 };
 
-/* This may have to index more of the trace. It returns false too if that is cancelled. */
+/* May have to index more of the trace. It returns false too if that is cancelled. */
 bool table_scan_has_chunk(const struct table_scan *scan, size_t chunk);
 /* Returns false if no record of a chunk that exists can pass the filter. */
 bool table_scan_may_have(const struct table_scan *scan, size_t chunk);

@@ -43,11 +43,11 @@ struct value {
 		double real;
 		struct bytes text;
 	};
-	/* This is the field of the trace that holds the value. A derived field has a NULL node. */
+	/* The field of the trace that holds the value. A derived field has a NULL node. */
 	struct field field;
 };
 
-/* This describes all the values that one field can have, for a format with typed columns. */
+/* Describes all the values that one field can have, for a format with typed columns. */
 struct value_type {
 	/* The kind is VALUE_TEXT if the classes give the field different kinds. */
 	enum value_kind kind;
