@@ -28,6 +28,7 @@ struct schedule {
 	GArray *cpus;
 	GArray *first_runs; /* that are yet to begin */
 	uint32_t names[STATE_COUNT];
+	bool has_call_exits;
 };
 
 static struct schedule *schedule_of(struct analysis *analysis)
@@ -122,8 +123,8 @@ static struct thread_state *change_state(struct schedule *schedule, struct endin
 			     open_span_at(&analysis->outputs[WAKEUPS]->open, own->wakeup_span),
 			     fact->time);
 
-	/* A loss may have taken the exit of the call. */
-	bool knows_call = own->call.name && fact->place.packet &&
+	/* The exit of the call may be lost, or not recorded. */
+	bool knows_call = own->call.name && schedule->has_call_exits && fact->place.packet &&
 			  !interval_list_overlaps(loss_map_trace(&analysis->system->losses,
 								 fact->place.packet->file->trace),
 						  (struct interval){own->call_since, fact->time});
@@ -399,6 +400,8 @@ static void begin_round(struct analysis *analysis)
 	for (enum state state = 0; state < STATE_COUNT; state++)
 		schedule->names[state] =
 			string_table_add(system->strings, NULL, bytes_of(state_names[state]));
+	schedule->has_call_exits =
+		tracers_declared_facts(system->tracers) & FACT_BIT(FACT_CALL_EXIT);
 	if (!schedule->cpus) {
 		schedule->cpus = g_array_new(false, true, sizeof(struct cpu_state));
 		schedule->first_runs = g_array_new(false, false, sizeof(struct first_run));
@@ -462,7 +465,7 @@ static void clear(struct analysis *analysis)
 }
 
 const struct analysis_type schedule_analysis = {
-	.version = 2,
+	.version = 3,
 	.facts = FACT_BIT(FACT_SWITCH) | WAKE_FACTS | FACT_BIT(FACT_FORK) | FACT_BIT(FACT_EXEC) |
 		 FACT_BIT(FACT_EXIT) | INTERRUPT_FACTS,
 	.size = sizeof(struct schedule),

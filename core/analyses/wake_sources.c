@@ -72,10 +72,25 @@ static void enter(struct wake_sources *sources, struct wake_source source)
 	*innermost(sources) = source;
 }
 
+static bool lacks_exits(const struct system *system, const struct fact *fact)
+{
+	uint64_t exit = fact->kind == FACT_IRQ_ENTRY	   ? FACT_BIT(FACT_IRQ_EXIT)
+			: fact->kind == FACT_SOFTIRQ_ENTRY ? FACT_BIT(FACT_SOFTIRQ_EXIT)
+			: fact->kind == FACT_TIMER_ENTRY   ? FACT_BIT(FACT_TIMER_EXIT)
+							   : 0;
+
+	return exit & ~host_at(&system->hosts, fact->actor.host)->declared_facts;
+}
+
 void wake_sources_take(struct wake_sources *sources, const struct system *system,
 		       const struct fact *fact)
 {
 	forget_after_loss(sources, system, fact);
+	/* Nothing but the next switch then shows that the interrupt is over. */
+	if (lacks_exits(system, fact)) {
+		sources->may_miss_entry = true;
+		return;
+	}
 	switch (fact->kind) {
 	case FACT_IRQ_ENTRY:
 		enter(sources, (struct wake_source){CAUSE_IRQ});

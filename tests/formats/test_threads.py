@@ -62,6 +62,23 @@ class Threads(TraceTest):
         kernel.add(3, "sched_process_exec", "/bin/ssh", 7)
         self.assertEqual(self.ticks(kernel.take_files(), "@tid,@pid"), [(7, 7)])
 
+    def test_an_entry_whose_exit_is_not_recorded_explains_no_sleep(self):
+        switch = "prev_comm:s prev_tid prev_state next_comm:s next_tid"
+        for entry in ("timer_hrtimer_expire_entry", "irq_handler_entry", "softirq_entry"):
+            classes = {"sched_switch": switch, "sched_waking": "tid", "sys_enter_read": "fd"}
+            kernel = Recording({**classes, entry: "irq vec"})
+            kernel.add(1, "sys_enter_read", 3)
+            kernel.add(2, "sched_switch", "a", 1, 1, "b", 2)
+            kernel.add(3, entry, 1, 1)
+            kernel.add(900, "sched_waking", 1)
+            kernel.add(910, "sched_switch", "b", 2, 1, "a", 1)
+            kernel.add(920, "sched_waking", 2)
+            sleeps = "spans/state/where/name=sleeping,@duration>5"
+            self.assertEqual(
+                columns(self, self.write(**kernel.take_files()), sleeps, "@tid,@cause,@syscall"),
+                [(1, None, None), (2, "thread", None)],
+            )
+
     def test_contexts_come_first_and_the_environment_last(self):
         env = 'vpid = 40; procname = "app"; hostname = "box";'
         full = Recording({"tick": ""}, "vtid vpid procname:s", env)
