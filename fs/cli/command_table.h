@@ -8,7 +8,7 @@
 struct command_row {
 	const char *name; /* Mounting has no name, since it is the default command. */
 	const char *usage, *help;
-	/* These count the arguments after TRACE. `missing` is the message for too few of them. */
+	/* Of the arguments after TRACE. `missing` is the message for too few of them. */
 	unsigned min_operands, max_operands;
 	const char *missing;
 	enum exit_status (*run)(const struct options *options);

@@ -21,12 +21,12 @@ struct parser {
 
 struct flag {
 	const char *name;
-	char letter;	      /* `letter` is 0 if the flag has no short form. */
-	const char *argument; /* `argument` is NULL if the flag takes no value. */
+	char letter;	      /* 0 if the flag has no short form */
+	const char *argument; /* NULL if the flag takes no value */
 	const char *help;     /* With NULL, --help leaves the flag out. */
 	bool (*apply)(struct parser *parser, const struct flag *flag, const char *value,
 		      GError **error);
-	size_t detail; /* This is an offset or a unit, as `apply` needs it. */
+	size_t detail; /* an offset or a unit, as `apply` needs it */
 };
 
 #define APPLY(name) \

@@ -14,7 +14,7 @@ struct convert_bound {
 		BOUND_TIME_OF_DAY, /* HH:II[:SS[.NANO]] */
 	} kind;
 	struct tm fields;
-	/* This is the whole time for BOUND_SECONDS, and the part of a second for the others. */
+	/* The whole time for BOUND_SECONDS, and the part of a second for the others. */
 	nanos nanoseconds;
 };
 

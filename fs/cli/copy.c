@@ -11,14 +11,14 @@
 #include "fs/cli/output.h"
 #include "fs/session/progress.h"
 
-/* This is the name of the copy while it is in its hidden directory. */
+/* The name of the copy while it is in its hidden directory. */
 #define DRAFT_NAME "copy"
 #define MAX_OPEN_DIRECTORIES 16
 
 struct copy {
 	const char *destination;
 	int directory; /* The entries that are being visited go into this directory. */
-	char **damage; /* This is set to the first damage that may have cost a file events. */
+	char **damage; /* gets the first damage that may have cost a file events */
 };
 
 static const int ending_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGXFSZ};
@@ -110,9 +110,7 @@ static bool copy_entry(void *copy, struct tree_node *entry, GError **error)
 	return copy_node(copy, entry, entry->name, error);
 }
 
-/*
- * Some file systems, such as NFS, cannot rename without replacing. There the name is taken first.
- */
+/* NFS and others cannot rename without replacing. There the name is taken first. */
 static bool move_into_place(const struct copy *copy, bool is_directory, GError **error)
 {
 	const char *destination = copy->destination;

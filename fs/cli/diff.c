@@ -14,7 +14,7 @@
 
 #define CLASS_TABLE "classes.tsv"
 
-/* This is one of the two traces. */
+/* One of the two traces. */
 struct side {
 	struct options options;
 	struct session *session;

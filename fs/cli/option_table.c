@@ -12,7 +12,7 @@ struct option_row {
 	const char *help;
 	bool (*apply)(struct options *options, const struct option_row *row, const char *value,
 		      GError **error);
-	size_t member; /* This is the offset in struct options, for the functions that need one. */
+	size_t member;	 /* the offset in struct options, for the functions that need one */
 	bool takes_list; /* Further values may follow, with commas between them. */
 };
 

@@ -66,9 +66,7 @@ static bool is_regular_file(int descriptor)
 	return !fstat(descriptor, &state) && S_ISREG(state.st_mode);
 }
 
-/*
- * The user may never wait for the end of a live session, so its losses are reported as they come.
- */
+/* A live session may never end, so its losses are reported as they come. */
 static void report_live_losses(const struct session *session)
 {
 	static bool has_warned_of_relay;

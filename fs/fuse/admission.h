@@ -28,8 +28,8 @@ struct ticket {
 
 /* A zeroed admission is empty. */
 struct admission {
-	GQueue express, untried, postponed; /* These wait. */
-	GQueue on_trial, admitted;	    /* These run. */
+	GQueue express, untried, postponed; /* waiting */
+	GQueue on_trial, admitted;	    /* running */
 	uint64_t arrivals;
 	bool admits_newest, tries_newest;
 };

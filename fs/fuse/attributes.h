@@ -16,7 +16,7 @@ bool attributes_known_size(const struct server *server, const struct tree_node *
 			   uint64_t *size);
 struct stat attributes_of_node(const struct server *server, const struct tree_node *node,
 			       fuse_ino_t number, uint64_t size);
-/* This counts as a lookup. If the size is unknown, the kernel asks again before it uses it. */
+/* Counts as a lookup. If the size is unknown, the kernel asks again before it uses it. */
 struct fuse_entry_param attributes_describe_entry(const struct server *server,
 						  struct tree_node *node, bool is_sized,
 						  uint64_t size);

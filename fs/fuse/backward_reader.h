@@ -16,7 +16,7 @@
 struct backward_reader {
 	uint64_t start; /* The reader has been given the bytes from here on. */
 	uint64_t end;	/* Its backward run began here, or the pages from here on were dropped. */
-	size_t window;	/* So many bytes were stored for its last request. */
+	size_t window;	/* the bytes stored for its last request */
 	bool drops_passed; /* If the caller sets this, pages do not stay behind the reader. */
 };
 

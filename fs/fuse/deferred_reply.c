@@ -125,7 +125,7 @@ static bool postpone_if_due(struct deferred_replies *replies, struct task *task)
 	return true;
 }
 
-/* This comes after the session's lock is left, so that a refresh goes before the next slow task. */
+/* Call this after leaving the session's lock, so that a refresh goes before the next slow task. */
 static void free_task(struct deferred_replies *replies, struct task *task)
 {
 	pthread_mutex_lock(&replies->lock);
@@ -204,7 +204,7 @@ static bool process_is_being_ended(fuse_req_t request)
 		       (BIT(SIGINT - 1) | BIT(SIGQUIT - 1) | BIT(SIGTERM - 1) | BIT(SIGKILL - 1));
 }
 
-/* This polls, because the kernel tells only of the first signal that a request's process gets. */
+/* Polls, because the kernel tells only of the first signal that a request's process gets. */
 static int watch_tasks(void *data)
 {
 	struct deferred_replies *replies = data;

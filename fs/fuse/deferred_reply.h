@@ -26,12 +26,12 @@ struct deferred_reply {
 	void (*answer)(const struct deferred_reply *reply, struct cached_file *file,
 		       const GError *error);
 
-	/* These are the arguments of the request, as far as it has them. */
+	/* The arguments of the request, as far as it has them. */
 	fuse_ino_t inode;
 	struct handle *handle;
 	uint64_t offset;
 	size_t size;
-	const char *name; /* `name` is copied if the request has to wait. */
+	const char *name; /* copied if the request has to wait */
 };
 
 struct deferred_replies *deferred_replies_new(struct session *session);

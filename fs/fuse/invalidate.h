@@ -10,7 +10,7 @@
 #include "fs/fuse/inode_table.h"
 #include "fs/fuse/libfuse.h"
 
-/* This is what one reader has read in a row and the kernel still caches. It starts zeroed. */
+/* What one reader has read in a row and the kernel still caches. It starts zeroed. */
 struct read_range {
 	uint64_t from, to;
 };
@@ -24,9 +24,7 @@ struct invalidator *invalidator_start(struct fuse_session *fuse, struct inode_ta
 /* Call this after libfuse's loop has ended, while requests can still be answered. */
 void invalidator_stop(struct invalidator *invalidator);
 
-/*
- * Call this after a lookup. If the kernel holds too many inodes, it is told to forget the oldest.
- */
+/* Call this after a lookup. A kernel that holds too many inodes is told to forget the oldest. */
 void invalidator_limit_inodes(struct invalidator *invalidator);
 /* Drops the pages that a reader still has behind it when it closes the file. */
 void invalidator_drop_rest(struct invalidator *invalidator, uint64_t inode,

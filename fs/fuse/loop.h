@@ -5,7 +5,7 @@
 
 #include "fs/fuse/libfuse.h"
 
-/* So many requests are served at a time. Any further ones wait for their turn. */
+/* The requests that are served at a time. Any further ones wait for their turn. */
 #define MAX_REQUESTS 128
 
 /* Call this from the `init` operation, since the kernel has its own limit on reads ahead. */

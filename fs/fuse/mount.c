@@ -160,8 +160,7 @@ static enum exit_status mount_and_serve(struct mount *mount)
 static enum exit_status run_server(struct mount *mount)
 {
 #ifdef M_ARENA_MAX
-	/* Any of the many threads that wait may run a job, and each heap keeps what was freed in
-	 * it. */
+	/* Any thread that waits may run a job, and each heap keeps what was freed in it. */
 	mallopt(M_ARENA_MAX, (int)mount->options->threads);
 #endif
 	g_autoptr(scoped_session) session = session_new(mount->options);

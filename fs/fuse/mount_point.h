@@ -7,7 +7,7 @@
 #include "core/util/base.h"
 
 struct mount_point {
-	char *path; /* This is absolute. Whoever owns the struct frees it. */
+	char *path; /* absolute; whoever owns the struct frees it */
 	bool is_made;
 };
 

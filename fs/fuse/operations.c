@@ -265,7 +265,7 @@ static void on_read(fuse_req_t request, fuse_ino_t number, size_t size, off_t of
 							 offset, .size = size});
 }
 
-/* This is the reply to one request for a directory's entries, while it is being made. */
+/* The reply to one request for a directory's entries, while it is being made. */
 struct listing {
 	fuse_req_t request;
 	struct buffer bytes;

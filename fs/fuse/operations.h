@@ -20,8 +20,7 @@ struct server {
 	struct invalidator *invalidator;
 	uid_t owner;
 	gid_t group;
-	/* This counts the bytes of the reads that the page cache was left to keep. */
-	_Atomic uint64_t kept_bytes;
+	_Atomic uint64_t kept_bytes; /* of the reads that the page cache was left to keep */
 
 	pthread_mutex_t lock;
 	GQueue handles;

@@ -22,7 +22,7 @@
 struct follower {
 	struct session *session;
 	int watches;
-	int64_t next_poll; /* This is a time of g_get_monotonic_time(). */
+	int64_t next_poll; /* as g_get_monotonic_time() counts */
 	struct timer_thread *timer;
 };
 

@@ -23,8 +23,8 @@ enum command {
 
 struct options {
 	enum command command;
-	const char *trace; /* This is TRACE as the user wrote it. */
-	char **operands;   /* These are the arguments after TRACE, up to a NULL. */
+	const char *trace; /* TRACE as the user wrote it */
+	char **operands;   /* the arguments after TRACE, up to a NULL */
 
 	/* The session adds TRACE itself, the metadata, the key and `follow` to a copy of these. */
 	struct trace_set_options inputs;
@@ -37,7 +37,7 @@ struct options {
 	GPtrArray *gates; /* the TEST of each --fail-if */
 	GPtrArray *fuse_options;
 
-	/* These hold what `inputs.more_paths` and `inputs.shifts` point to. */
+	/* What `inputs.more_paths` and `inputs.shifts` point to. */
 	GArray *more_paths, *shifts;
 	struct arena arena;
 };

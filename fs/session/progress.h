@@ -14,11 +14,11 @@ void progress_stop(struct progress *progress);
 typedef struct progress scoped_progress;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(scoped_progress, progress_stop)
 
-/* This is the state of the same line while an archive is unpacked. It starts zeroed. */
+/* The state of the same line while an archive is unpacked. It starts zeroed. */
 struct unpacking_progress {
-	int64_t next_draw; /* This is a time of g_get_monotonic_time(). */
+	int64_t next_draw; /* as g_get_monotonic_time() counts */
 	bool is_drawn;
 };
 
-/* This is the `on_progress` of struct source_options. Its data is a struct unpacking_progress. */
+/* The `on_progress` of struct source_options. Its data is a struct unpacking_progress. */
 void progress_show_unpacking(uint64_t done, uint64_t total, bool is_finished, void *data);

@@ -6,7 +6,7 @@
 
 struct read_error {
 	char *line;
-	/* So many bytes of the other problems come before it. It is SIZE_MAX until first shown. */
+	/* The bytes of the other problems that come before it, or SIZE_MAX until first shown. */
 	size_t place;
 };
 

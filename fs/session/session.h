@@ -20,12 +20,12 @@
 
 struct session {
 	const struct options *options;
-	char *path; /* This is the absolute path or the URL of the first input. */
+	char *path; /* the absolute path or the URL of the first input */
 	struct trace_set *trace_set;
 	struct thread_pool *pool;
 	struct text_sizer sizer;
 	struct event_index *index;
-	struct disk_cache *cache; /* This is NULL if the trace is not cached. */
+	struct disk_cache *cache; /* NULL if the trace is not cached */
 	struct file_names *names;
 	struct symbols *symbols;
 	struct analyses *analyses;
@@ -34,15 +34,14 @@ struct session {
 	GArray *shifts;
 	struct selection *all_events;
 	struct read_errors *read_errors;
-	struct tree *tree; /* tree_new() sets this. */
-	/* This is the latest time at which a file of the trace changed. */
-	struct timespec modified;
+	struct tree *tree;	  /* set by tree_new() */
+	struct timespec modified; /* when a file of the trace last changed */
 	struct unpacking_progress unpacking;
 	bool is_live;	  /* An input is a live session of LTTng. */
 	nanos time_limit; /* If so, the events from this time on are held back. */
 
 	struct session_lock lock;
-	struct cancellation closing; /* This is the parent of every operation's cancellation. */
+	struct cancellation closing; /* the parent of every operation's cancellation */
 };
 
 /* The options must outlive the session. Nothing is read until session_load(). */

@@ -23,10 +23,9 @@ enum hold {
 struct session_lock {
 	pthread_mutex_t mutex;
 	pthread_cond_t has_changed;
-	unsigned readers[2]; /* The index is an enum hold. */
-	bool has_writer;     /* A writer is waiting or writing. */
-	/* This is requested while new readers are kept out. */
-	struct cancellation yield;
+	unsigned readers[2];	   /* The index is an enum hold. */
+	bool has_writer;	   /* A writer is waiting or writing. */
+	struct cancellation yield; /* requested while new readers are kept out */
 };
 
 /* `parent` becomes the parent of `yield`. */

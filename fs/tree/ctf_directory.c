@@ -9,7 +9,7 @@ struct path_entry {
 };
 
 struct ctf_directory {
-	/* This maps a path such as "/ust/metadata" to its struct path_entry. The top is "". */
+	/* From a path such as "/ust/metadata" to its struct path_entry. The top is "". */
 	GHashTable *paths;
 	uint64_t generation;
 	struct ctf_export *export; /* NULL unless the directory is in `recent` */

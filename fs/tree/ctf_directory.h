@@ -21,7 +21,7 @@ enum ctf_entry_kind {
 /* An entry is one file or directory of a `ctf/`. */
 struct ctf_entry {
 	enum ctf_entry_kind kind;
-	unsigned trace, stream; /* These are indexes into the export. */
+	unsigned trace, stream; /* indexes into the export */
 	uint64_t size;
 };
 

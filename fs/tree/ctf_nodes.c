@@ -1,11 +1,11 @@
 /*
- * These rows give each selection of events an unlisted directory `ctf/`, which holds the selection
- * as CTF 1.8 traces. ctf_directory.h keeps the state, and render/ctf makes the bytes.
+ * The rows that give each selection of events an unlisted directory `ctf/`, which holds the
+ * selection as CTF 1.8 traces. ctf_directory.h keeps the state, and render/ctf makes the bytes.
  */
 #include "fs/tree/ctf_directory.h"
 #include "render/ctf/ctf_stream.h"
 
-/* This is the context of the format of one open stream file. */
+/* The context of the format of one open stream file. */
 struct open_stream {
 	struct ctf_export *export;
 	const struct ctf_stream *stream;

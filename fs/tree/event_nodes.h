@@ -13,7 +13,7 @@ bool event_nodes_known_size(const struct tree_node *node, uint64_t *size);
 /* Counts the events of the node's selection. */
 bool event_nodes_count(const struct tree_node *node, struct event_counts *counts, GError **error);
 
-/* This is the `check` of a row whose `match` narrows the selection. */
+/* The `check` of a row whose `match` narrows the selection. */
 bool event_nodes_check_selection(const struct tree_node *node, GError **error);
 /* Finding a hint may take a pass, so hint.txt is listed by this `fill`, which can be cancelled. */
 bool event_nodes_list_hint(const struct tree_node *node, struct buffer *out, GError **error);

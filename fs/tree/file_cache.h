@@ -24,8 +24,7 @@ struct cached_file {
 	struct lru_entry entry;
 	/* The file is no longer in the table, and lives only for those who use it. */
 	bool is_outdated;
-	/* This is the version of the trace for which the file is prepared, or 0 if it never was. */
-	atomic_uint_fast64_t version;
+	atomic_uint_fast64_t version; /* of the trace that it is prepared for, or 0 */
 	/* A snapshot is prepared once, and a new file takes its place when the trace has grown. */
 	atomic_bool is_snapshot;
 	GBytes *bytes;

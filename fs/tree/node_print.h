@@ -14,5 +14,5 @@
 bool node_print(const struct tree_node *node, bool follows, event_file_sink *sink, void *context,
 		char **damage, GError **error);
 
-/* This sink writes to the file descriptor that its context points to. */
+/* A sink whose context points to a file descriptor. */
 bool node_print_to_descriptor(void *descriptor, const void *data, size_t size, GError **error);

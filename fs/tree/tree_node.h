@@ -28,7 +28,7 @@
 /* A selection that is empty, or is not what it seems, holds a file of this name. */
 #define HINT_NAME "hint.txt"
 
-/* These are the directories to which any feature may add entries. */
+/* The directories to which any feature may add entries. */
 enum node_place {
 	IN_ROOT = 1,
 	/* Each of these is a table's directory, and each selection below it. */
@@ -72,7 +72,7 @@ struct extent {
 /* The members are grouped by meaning. There are few rows, so their padding costs nothing. */
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding) */
 struct node_type {
-	/* This is the fixed name, less any suffix. With NULL, the row is offered every name. */
+	/* The fixed name, less any suffix. With NULL, the row is offered every name. */
 	const char *name;
 	/* The row exists only in these places. Zero means wherever its array is used. */
 	enum node_place in;
@@ -108,13 +108,11 @@ struct node_type {
 	 * both, the rows of its place open but are not listed.
 	 */
 	const struct node_type *entries;
-	/*
-	 * It holds the rows of this place. IN_SELECTION means the place of the enclosing selection.
-	 */
+	/* The place whose rows it holds. IN_SELECTION means that of the enclosing selection. */
 	enum node_place holds;
 	/* No name is looked up in this directory until its `fill` has succeeded. */
 	bool lookup_needs_listing;
-	/* This advice is added to the message for a name that the directory lacks. */
+	/* Added to the message for a name that the directory lacks. */
 	const char *not_found_advice;
 
 	/*

@@ -3,11 +3,11 @@
 #include "core/util/lru_cache.h"
 
 #define MAX_BYTES (24 * MIB)
-/* This limits the blocks that no reader has asked for yet, for all readers together. */
+/* For the blocks that no reader has asked for yet, of all readers together. */
 #define MAX_BYTES_AHEAD (MAX_BYTES / 2)
 /* A sequential reader has up to this many blocks ahead of it, so that no thread runs dry. */
 #define MAX_BLOCKS_AHEAD 16
-/* This limits what the measuring of one file leaves in the cache. */
+/* For what the measuring of one file leaves in the cache. */
 #define MAX_BYTES_KEPT (MAX_BYTES / 2)
 /* A format reserves more room than it fills, and the buffer should not have to move for that. */
 #define SPARE_BYTES (16 * KIB)
@@ -44,7 +44,7 @@ struct block_cache {
 	struct thread_pool *pool;
 	pthread_mutex_t lock;
 	struct lru_cache renderings;
-	GHashTable *by_file; /* `by_file` maps a file to a GQueue of its renderings. */
+	GHashTable *by_file; /* from a file to a GQueue of its renderings */
 	uint64_t bytes_ahead;
 	struct buffer unused[MAX_UNUSED];
 	size_t unused_count;

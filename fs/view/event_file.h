@@ -15,11 +15,10 @@
 #include "fs/session/session.h"
 #include "render/events/event_formats.h"
 
-/* This says what a file shows. The selection must outlive the file. */
+/* What a file shows. The selection must outlive the file. */
 struct event_file_spec {
 	const struct format *format;
-	/* The records are those of one of these two, if the format has any. The file owns the
-	 * table. */
+	/* One of these two gives the records, if the format has any. The file owns the table. */
 	struct selection *selection;
 	struct table *table;
 	/* Each of these three narrows the selection, unless it is NO_INDEX or NULL. */
@@ -27,8 +26,8 @@ struct event_file_spec {
 	struct stream_file *file;
 	struct packet *packet;
 
-	/* These are for the format. The first two must tell apart the files that they shape. */
-	const char *arguments; /* `arguments` is copied, and may be NULL. */
+	/* For the format. The first two must tell apart the files that they shape. */
+	const char *arguments; /* copied, and may be NULL */
 	uint32_t item;
 	void *context;
 	GDestroyNotify free_context; /* If it is set, the file owns the context. */
@@ -43,25 +42,21 @@ enum block_kind {
 
 struct file_block {
 	nanos previous_stamp; /* as in struct block_place */
-	uint64_t end;	      /* `end` is the offset in the file of the byte after the block. */
-	uint32_t number;      /* `number` is the number of the first chunk, or of the piece. */
+	uint64_t end;	      /* the offset in the file of the byte after the block */
+	uint32_t number;      /* of the first chunk, or of the piece */
 	/* The records of one huge event are cut into several blocks. This counts those before. */
 	uint16_t slice;
-	uint8_t kind; /* `kind` is an enum block_kind. */
-	/* So many chunks after the first have been joined to a block that would have been small. */
-	uint8_t joined_chunks;
+	uint8_t kind;	       /* an enum block_kind */
+	uint8_t joined_chunks; /* after the first, to a block that would have been small */
 };
 
 struct event_file {
 	struct session *session;
 	struct event_file_spec spec;
 	struct format_file output;
-	/* This indexes packets that the session's index does not cover alone. It may be NULL. */
+	/* For packets that the session's index does not cover alone, or else NULL. */
 	struct event_index *own_index;
-	/*
-	 * This is one more than the generation of the trace set that the format was prepared for.
-	 */
-	uint64_t prepared_at;
+	uint64_t prepared_at; /* the generation of the trace set then, plus one */
 
 	/* The elements are of type struct file_block. Printing keeps none. */
 	GArray *blocks;
@@ -76,7 +71,7 @@ struct event_file {
 };
 
 struct block_keeper {
-	/* keep() takes over `bytes`. */
+	/* Takes over `bytes`. */
 	void (*keep)(void *context, const struct event_file *file, size_t block,
 		     struct buffer bytes);
 	void *context;
@@ -99,9 +94,7 @@ bool event_file_can_grow(const struct event_file *file);
 /* Hands the bytes to `sink` in order. After a refresh, a second call hands over the new ones. */
 bool event_file_print_to(struct event_file *file, event_file_sink *sink, void *context,
 			 GError **error);
-/*
- * Describes the first damage that cost a printed file events, or returns NULL. The caller frees it.
- */
+/* Returns a new text on the first damage that cost a printed file events, or NULL. */
 char *event_file_damage(const struct event_file *file);
 
 /*

@@ -9,7 +9,7 @@
 #define MAX_JOINED_BYTES (512 * KIB)
 #define MAX_JOINED_CHUNKS 32
 
-/* This drain keeps the bytes of one slice, and drops the rest. */
+/* Keeps the bytes of one slice, and drops the rest. */
 struct slice_drain {
 	struct drain drain;
 	uint64_t to_skip, to_keep;

@@ -11,8 +11,7 @@
 /* A trace with fewer chunks is measured about as fast as an entry is written. */
 #define MIN_CHUNKS 64
 
-/* Appends what the file shows, and returns the name of its slot, or NULL if it is not one to keep.
- */
+/* Appends what the file shows. Returns the name of its slot, or NULL if it is not one to keep. */
 static char *describe(const struct event_file *file, struct buffer *key)
 {
 	const struct event_file_spec *spec = &file->spec;

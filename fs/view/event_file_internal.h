@@ -15,8 +15,7 @@ bool event_file_needs_own_index(const struct session *session, const struct even
 /* Appends a block of `size` bytes at the file's next place, unless the size is 0. */
 void event_file_add_block(struct event_file *file, enum block_kind kind, size_t number,
 			  uint64_t size);
-/* Does the same for the records of one chunk, but joins them to the last block if both are small.
- */
+/* Does the same for one chunk's records, but joins them to the last block if both are small. */
 void event_file_add_or_join(struct event_file *file, size_t chunk, uint64_t size);
 
 /* Reads `count` chunks of a block of records into a writer that has begun, and ends the block. */

@@ -15,7 +15,7 @@
 
 struct pass {
 	struct event_file *file;
-	event_file_sink *sink; /* `sink` is NULL if the pass measures. */
+	event_file_sink *sink; /* NULL if the pass measures */
 	void *context;
 	struct buffer gap;
 
@@ -23,26 +23,26 @@ struct pass {
 	const struct block_keeper *keeper;
 	atomic_size_t keepable_bytes;
 
-	/* These are for a pipeline of runs of chunks, or of pieces. */
+	/* For a pipeline of runs of chunks, or of pieces. */
 	enum block_kind kind;
 	size_t next;
 	GError **error;
 };
 
 /*
- * This is what joining needs from the writer of a block. A task may be dropped after a failure, so
- * it owns nothing but its `out`, in which the block's report follows the block's bytes.
+ * What joining needs from the writer of a block. A task may be dropped after a failure, so it owns
+ * nothing but its `out`, in which the block's report follows the block's bytes.
  */
 struct block_task {
 	struct chunk_task base;
 	struct drain drain;
-	size_t length;	    /* So many bytes of the block are in `out`. */
-	uint64_t unwritten; /* So many were only measured, or were drained. */
+	size_t length;	    /* the bytes of the block that are in `out` */
+	uint64_t unwritten; /* those that were only measured, or were drained */
 	nanos last_stamp;
 	struct block_gap gap;
 };
 
-/* This drain prints the line of a huge event as it is rendered. */
+/* Prints the line of a huge event as it is rendered. */
 struct print_drain {
 	struct drain drain;
 	const struct pass *pass;
@@ -129,9 +129,7 @@ static void print_drained(struct drain *base, struct buffer *out)
 	out->length = 0;
 }
 
-/*
- * Renders a block again that was too large to keep. Now that its turn has come, it can be printed.
- */
+/* Renders a block that was too large to keep again, and prints it now that its turn has come. */
 static bool print_huge_block(const struct pass *pass, struct chunk_task *task, GError **error)
 {
 	struct print_drain drain = {{print_drained}, pass, NULL};

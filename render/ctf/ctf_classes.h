@@ -1,11 +1,9 @@
 /*
- * These are the classes of an exported trace: for each class of the source, its translated fields
- * and the encoder's program for them. An event class is translated when its first event is met, so
- * the metadata declares only the classes that the export uses.
- *
- * One ctf_classes covers all schemas of a trace set, and owns all that is returned here. Any thread
- * may call ctf_classes_translate_event(). `lock` guards the arena and `new_wide_classes`, and no
- * other lock is taken under it.
+ * The classes of an exported trace: for each class of the source, its translated fields and the
+ * encoder's program for them. An event class is translated when its first event is met, so the
+ * metadata declares only the classes that the export uses.  One ctf_classes covers all schemas of a
+ * trace set, and owns all that is returned here. Any thread may call ctf_classes_translate_event().
+ * `lock` guards the arena and `new_wide_classes`, and no other lock is taken under it.
  */
 #pragma once
 
@@ -28,10 +26,10 @@ struct ctf_stream_class {
 	/* The exported event ids are the source's, unless those are too large. */
 	bool keeps_event_ids;
 	uint8_t event_id_bytes;
-	const struct ctf_field *packet_context; /* `packet_context` may be NULL. */
+	const struct ctf_field *packet_context; /* may be NULL */
 	const struct ctf_program *context_program;
 	struct ctf_header event_header;
-	GHashTable *context_integers; /* This maps nodes of the packet context to their fields. */
+	GHashTable *context_integers; /* from a node of the packet context to its field */
 };
 
 struct ctf_event_class {
@@ -44,14 +42,14 @@ struct ctf_event_class {
 };
 
 struct ctf_classes {
-	GHashTable *schemas; /* This maps each schema of the source to its struct ctf_schema. */
-	/* This is indexed by the number of the source's class. It holds NULL for an unused one. */
+	GHashTable *schemas; /* from each schema of the source to its struct ctf_schema */
+	/* By the number of the source's class; NULL for an unused one. */
 	_Atomic(const struct ctf_event_class *) *events;
 	size_t event_count;
 	GHashTable *wide_classes;
-	/* This is the set of the classes that have proved to be wide since they were translated. */
+	/* The classes that have proved to be wide since they were translated. */
 	GHashTable *new_wide_classes;
-	GPtrArray *tables; /* This owns the `context_integers` of every stream class. */
+	GPtrArray *tables; /* owns the `context_integers` of every stream class */
 	pthread_mutex_t lock;
 	struct arena arena;
 };

@@ -7,12 +7,10 @@
 #define COPY_BLOCK 32
 
 enum encoder_step_kind {
-	ENCODE_COPY, /* `ENCODE_COPY` copies `bytes` bytes, starting at the field. */
-	/* `ENCODE_UTF8` copies a string or a text in UTF-8, up to its first zero. */
-	ENCODE_UTF8,
-	/* `ENCODE_COPY_ARRAY` copies `bytes` bytes for each element of the field. */
-	ENCODE_COPY_ARRAY,
-	ENCODE_FIELD, /* `ENCODE_FIELD` does what the kind of the field says. */
+	ENCODE_COPY,	   /* `bytes` bytes, starting at the field */
+	ENCODE_UTF8,	   /* a string or a text in UTF-8, up to its first zero */
+	ENCODE_COPY_ARRAY, /* `bytes` bytes for each element of the field */
+	ENCODE_FIELD,	   /* as the kind of the field says */
 };
 
 struct encoder_step {
@@ -20,12 +18,12 @@ struct encoder_step {
 	size_t bytes;
 	const struct node *node;
 	const struct ctf_field *field;
-	const struct ctf_program **inner; /* These encode the element, or each option. */
+	const struct ctf_program **inner; /* for the element, or for each option */
 };
 
 struct ctf_program {
 	size_t count;
-	size_t copied_bytes; /* This is the sum of what its ENCODE_COPY steps write. */
+	size_t copied_bytes; /* the sum of what its ENCODE_COPY steps write */
 	struct encoder_step steps[];
 };
 

@@ -19,16 +19,12 @@ struct ctf_program;
 /* A zeroed encoder is ready for use once `out` is set. */
 struct ctf_encoder {
 	struct buffer *out;
-	/* So many bits of the last byte that was written belong to no field. */
-	uint8_t spare_bits;
+	uint8_t spare_bits;  /* of the last byte written, which belong to no field */
+	bool clears_schemes; /* the source's packet is compressed, encrypted or checksummed */
 	/*
-	 * The source's packet is compressed, encrypted or checksummed, and the exported one is not.
-	 */
-	bool clears_schemes;
-	/*
-	 * This set, which may be NULL, holds the variable-length classes of which a value did not
-	 * fit in 64 bits, and the labels that were cut short of a value. Their fields must be
-	 * translated anew, and all that was encoded is void.
+	 * The variable-length classes of which a value did not fit in 64 bits, and the labels that
+	 * were cut short of a value; or NULL. Their fields must be translated anew, and all that
+	 * was encoded is void.
 	 */
 	GHashTable *wide_classes;
 	struct buffer scratch;

@@ -5,7 +5,7 @@
 #include "render/ctf/ctf_metadata.h"
 #include "render/ctf/ctf_packets.h"
 
-/* So many leading bytes of an exported UUID keep the order of the traces. */
+/* The leading bytes of an exported UUID that keep the order of the traces. */
 #define UUID_ORDER_BYTES 4
 
 static void trace_free(void *data)
@@ -145,8 +145,7 @@ static struct ctf_export *try_export(struct record_source *source, const char *s
 	return export;
 }
 
-/* Only the values can tell that an integer needs a wider type or wider labels, and a second pass.
- */
+/* Only the values can tell that an integer needs a wider type or labels, and so a second pass. */
 struct ctf_export *ctf_export_new(struct record_source *source, const char *selection,
 				  GError **error)
 {

@@ -17,36 +17,35 @@
 #define CTF_MAX_HEADER_COPIES 16
 
 enum ctf_field_kind {
-	/* These are integers. They differ in what they take from the source's field. */
+	/* Integers, which differ in what they take from the source's field. */
 	CTF_INTEGER,
 	CTF_BOOLEAN,
-	CTF_LENGTH,	/* `CTF_LENGTH` holds the length of an array or a BLOB. */
-	CTF_WORD_COUNT, /* `CTF_WORD_COUNT` holds the number of 64-bit words in a wide number. */
-	CTF_TAG,	/* `CTF_TAG` holds the number of the option of a variant or an optional. */
+	CTF_LENGTH,	/* the length of an array or a BLOB */
+	CTF_WORD_COUNT, /* the number of 64-bit words in a wide number */
+	CTF_TAG,	/* the number of the option of a variant or an optional */
 
-	CTF_FLOAT,  /* `CTF_FLOAT` holds the bits of an IEEE 754 single or double. */
-	CTF_DOUBLE, /* `CTF_DOUBLE` holds the value of a float of any other format. */
+	CTF_FLOAT,  /* the bits of an IEEE 754 single or double */
+	CTF_DOUBLE, /* the value of a float of any other format */
 	CTF_STRING,
 	CTF_STRUCT,
 	CTF_VARIANT,
 
-	/* These are arrays. The only child of each is its element. */
+	/* Arrays. The only child of each is its element. */
 	CTF_ARRAY,
-	CTF_BYTES, /* `CTF_BYTES` holds the bytes of a BLOB. */
-	/* `CTF_WORDS` holds the 64-bit words of a wide number, the most significant first. */
-	CTF_WORDS,
+	CTF_BYTES, /* the bytes of a BLOB */
+	CTF_WORDS, /* the 64-bit words of a wide number, the most significant first */
 };
 
 struct ctf_field {
 	enum ctf_field_kind kind;
-	const struct node *node; /* This is the source's field. */
-	const char *name;	 /* `name` is spelled for TSDL. Roots and elements have none. */
+	const struct node *node; /* of the source */
+	const char *name;	 /* spelled for TSDL; roots and elements have none */
 	struct ctf_field *parent;
 	/* A variant has a child for each option of the source, but NULL if no tag selects it. */
 	struct ctf_field **children;
 	size_t child_count;
 
-	/* This is the tag of a variant, or the length of an array that has no fixed `length`. */
+	/* The tag of a variant, or the length of an array that has no fixed `length`. */
 	const struct ctf_field *selector;
 	uint64_t length;
 	enum scope scope; /* Only a root has this set. */
@@ -76,12 +75,9 @@ struct ctf_translation {
 	/* What an earlier try found for the member of this name in struct ctf_encoder. */
 	GHashTable *wide_classes;
 	struct ctf_header *packet_header, *event_header;
-	/* This maps each node to its exported integer. The translation adds to it. */
+	/* From each node to its exported integer; the translation adds to it. */
 	GHashTable *integers;
-	/*
-	 * ctf_field_translate() keeps here the set of the variants that must get a tag of their
-	 * own.
-	 */
+	/* The variants that need a tag of their own; ctf_field_translate() sets it. */
 	GHashTable *retagged;
 };
 

@@ -1,12 +1,12 @@
 /*
- * This module works out the labels of exported integers, and whether the labels of an enumeration
- * can serve as the tag of a variant. Results live in the arena that is given.
+ * Works out the labels of exported integers, and whether the labels of an enumeration can serve as
+ * the tag of a variant. Results live in the arena that is given.
  */
 #pragma once
 
 #include "render/ctf/ctf_field.h"
 
-/* These are the labels "false" for 0 and "true" for 1. */
+/* "false" for 0 and "true" for 1. */
 extern const struct labels ctf_labels_of_boolean;
 
 /*

@@ -2,10 +2,10 @@
 
 /* A block is closed at the first end of a run after this many bytes. */
 #define BLOCK_BYTES (256 * KIB)
-/* This is about what a packet adds to its block beside its events. */
+/* About what a packet adds to its block beside its events. */
 #define PACKET_OVERHEAD_BYTES 96
 
-/* This is a run within one chunk. */
+/* A run within one chunk. */
 struct measured_run {
 	struct packet *packet;
 	struct ctf_run run;
@@ -16,12 +16,10 @@ struct measured_run {
 
 struct ctf_stream_draft {
 	uint64_t last_cycles;
-	/*
-	 * The open run may go on in the next chunk. It ends at `end_position` of the last packet.
-	 */
+	/* The open run, which may go on in the next chunk, ends there in the last packet. */
 	struct ctf_run open_run, previous_run;
 	uint64_t end_position;
-	/* These describe the open block. */
+	/* Of the open block. */
 	uint64_t event_bytes, estimated_size;
 	struct buffer runs;
 };
@@ -29,14 +27,12 @@ struct ctf_stream_draft {
 struct measurer {
 	struct ctf_classes *classes;
 	struct ctf_encoder encoder;
-	struct buffer *runs; /* `runs` holds an array of struct measured_run. */
+	struct buffer *runs; /* an array of struct measured_run */
 	/* For each stream file, this is the offset in `runs` just after its latest run, or 0. */
 	uint32_t *latest_runs;
 };
 
-/*
- * An event of no fixed size is measured by encoding it, so its size cannot differ from its bytes.
- */
+/* An event of no fixed size is measured by encoding it, so size and bytes cannot differ. */
 static size_t event_size(struct measurer *measurer, const struct decoder *decoder)
 {
 	const struct ctf_event_class *class = ctf_classes_event(measurer->classes, decoder->class);

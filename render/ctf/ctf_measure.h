@@ -1,13 +1,13 @@
 /*
- * This module makes the first half of an export's plan. It reads the selection, decides which file
- * each event goes to, and records the packets, blocks and runs of each file.
+ * Makes the first half of an export's plan. It reads the selection, decides which file each event
+ * goes to, and records the packets, blocks and runs of each file.
  */
 #pragma once
 
 #include "core/query/record_source.h"
 #include "render/ctf/ctf_plan.h"
 
-/* This is the state of a plan in the making. Only the thread that makes the plan uses it. */
+/* The state of a plan in the making. Only the thread that makes the plan uses it. */
 struct ctf_plan {
 	struct ctf_export *export;
 	struct record_source *source;

@@ -9,8 +9,8 @@
 struct metadata_writer {
 	const struct ctf_classes *classes;
 	struct ctf_tsdl printer;
-	struct buffer *out;	 /* These are the printer's blocks. */
-	GHashTable *clock_names; /* This maps each clock of the source to its exported name. */
+	struct buffer *out;	 /* the printer's blocks */
+	GHashTable *clock_names; /* from each clock of the source to its exported name */
 	struct arena arena;
 };
 

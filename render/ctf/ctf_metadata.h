@@ -1,6 +1,6 @@
 /*
- * This module writes the metadata of an exported trace, as TSDL text. It declares the headers that
- * ctf_stream.c writes, and the fields of every class that the export has used.
+ * Writes the metadata of an exported trace, as TSDL text. It declares the headers that ctf_stream.c
+ * writes, and the fields of every class that the export has used.
  */
 #pragma once
 

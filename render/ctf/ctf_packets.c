@@ -5,7 +5,7 @@
 
 #define ALL_TIME ((struct time_range){NANOS_MIN, NANOS_MAX})
 
-/* These count cycles. A `begin` of UINT64_MAX and an `end` of 0 mean that any time will do. */
+/* In cycles. A `begin` of UINT64_MAX and an `end` of 0 mean that any time will do. */
 struct packet_times {
 	uint64_t begin, end;
 };

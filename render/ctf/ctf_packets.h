@@ -1,6 +1,6 @@
 /*
- * This module makes the second half of an export's plan. It adds the tracer's losses to the
- * measured packets, gives each packet its times and counters, and sizes the blocks and the files.
+ * Makes the second half of an export's plan. It adds the tracer's losses to the measured packets,
+ * gives each packet its times and counters, and sizes the blocks and the files.
  */
 #pragma once
 

@@ -1,6 +1,6 @@
 /*
- * This module spells the path by which an exported array finds its length, or a variant its tag.
- * All fields around the user and its selector must have their names.
+ * Spells the path by which an exported array finds its length, or a variant its tag. All fields
+ * around the user and its selector must have their names.
  */
 #pragma once
 

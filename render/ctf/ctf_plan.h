@@ -25,12 +25,11 @@
 struct ctf_packet {
 	struct packet *source;
 	uint64_t event_bytes;
-	/* These count cycles. They start as the times of the first and the last event. */
-	uint64_t begin, end;
-	/* These start as the losses before and in this packet, and become running counts. */
+	uint64_t begin, end; /* in cycles; at first the times of the first and the last event */
+	/* At first the losses before and in this packet, and later running counts. */
 	uint64_t sequence, discarded;
-	uint32_t header_bytes; /* This is the size of the packet header and the packet context. */
-	uint8_t spare_bits;    /* So many bits of the last event's last byte are not content. */
+	uint32_t header_bytes; /* with the packet context */
+	uint8_t spare_bits;    /* of the last event's last byte, which are not content */
 };
 
 struct ctf_block {
@@ -39,17 +38,16 @@ struct ctf_block {
 	size_t packet;
 	uint64_t event_offset;
 	uint64_t event_bytes;
-	/* These locate the block's runs in the export's run log; see struct ctf_run. */
-	uint64_t runs_offset, runs_size;
+	uint64_t runs_offset, runs_size; /* in the export's run log; see struct ctf_run */
 };
 
 /* The run log holds each run as three varints. The first two are relative to the run before it. */
 struct ctf_run {
-	uint64_t position, cycles; /* These locate its first event in the source's packet. */
+	uint64_t position, cycles; /* of its first event, in the source's packet */
 	uint64_t events;
 };
 
-/* This is one stream file of an exported trace. */
+/* One stream file of an exported trace. */
 struct ctf_stream {
 	struct ctf_trace *trace;
 	const struct ctf_stream_class *class;
@@ -58,7 +56,7 @@ struct ctf_stream {
 	uint64_t id;
 	uint64_t size;
 	GArray *packets, *blocks;
-	struct ctf_stream_draft *draft; /* `draft` exists only while the selection is measured. */
+	struct ctf_stream_draft *draft; /* only while the selection is measured */
 };
 
 /* babeltrace2 cannot mix streams with and without a clock, so they go to separate traces. */

@@ -11,16 +11,16 @@ struct block_writer {
 	const struct ctf_export *export;
 	const struct ctf_stream *stream;
 	struct ctf_encoder encoder;
-	size_t packet;	      /* This is the index of the packet that is being written. */
-	uint64_t event_bytes; /* So many bytes of its events have been written. */
-	uint64_t bytes_left;  /* So many bytes of the block's events have not. */
+	size_t packet;	      /* the index of the one being written */
+	uint64_t event_bytes; /* written so far in that packet */
+	uint64_t bytes_left;  /* of the block's events */
 
 	/* The cursor reads a list that holds one packet of the source. */
 	struct stream_cursor cursor;
 	GPtrArray *source;
 	bool is_in_packet;
 
-	/* These read the header of a packet of the source. */
+	/* For reading the header of a packet of the source. */
 	struct packet_header header;
 	struct decoder header_decoder;
 	struct stream_window header_window;

@@ -1,6 +1,6 @@
 /*
- * This module renders the bytes of an exported stream file from its plan. It has no state, and any
- * number of threads may render at once. ctf_metadata.c declares the headers that it writes.
+ * Renders the bytes of an exported stream file from its plan. It has no state, and any number of
+ * threads may render at once. ctf_metadata.c declares the headers that it writes.
  */
 #pragma once
 

@@ -1,5 +1,5 @@
 /*
- * This module prints exported fields and strings as TSDL. A printer belongs to one thread.
+ * Prints exported fields and strings as TSDL. A printer belongs to one thread.
  */
 #pragma once
 
@@ -11,7 +11,7 @@ struct ctf_tsdl {
 	/* Each enumeration is declared once, by name. This text must go before the blocks. */
 	struct buffer enumerations;
 	GHashTable *enumeration_numbers;
-	const char *clock_name; /* This is the clock of the stream class that is being printed. */
+	const char *clock_name; /* of the stream class that is being printed */
 };
 
 void ctf_tsdl_init(struct ctf_tsdl *printer);

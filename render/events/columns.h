@@ -15,9 +15,8 @@ extern const char *const fixed_columns[FIXED_COLUMN_COUNT];
 
 struct columns {
 	GPtrArray *names;
-	/* `numbers` maps a name to the number of its column, counted from 1. */
-	GHashTable *numbers;
-	/* `by_class` maps a class to a GPtrArray of its nodes by column, which may end early. */
+	GHashTable *numbers; /* from a name to the number of its column, counted from 1 */
+	/* From a class to a GPtrArray of its nodes by column, which may end early. */
 	GHashTable *by_class;
 	bool is_settled; /* The titles may have been read, so no column can be added. */
 };

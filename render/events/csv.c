@@ -8,14 +8,14 @@
 #include "render/events/time_columns.h"
 
 struct event_rows {
-	struct columns *columns; /* `columns` is NULL in a table of mixed classes. */
+	struct columns *columns; /* NULL in a table of mixed classes */
 	struct line_templates templates;
 };
 
 static const struct time_columns csv_times = {"", ",", ",", "", ""},
 				 tsv_times = {"", "\t", "\t", "", ""};
 
-/* These are the last columns of a table of mixed classes. */
+/* The last columns of a table of mixed classes. */
 static const enum scope json_scopes[] = {SCOPE_PACKET_CONTEXT, SCOPE_COMMON_CONTEXT, SCOPE_PAYLOAD};
 
 static void write_stream_and_packet(const struct line_context *context,

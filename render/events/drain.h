@@ -12,6 +12,6 @@
 #define DRAIN_BYTES (4 * MIB)
 
 struct drain {
-	/* take() takes all that has been written so far, and leaves `out` empty. */
+	/* Takes all that has been written so far, and leaves `out` empty. */
 	void (*take)(struct drain *drain, struct buffer *out);
 };

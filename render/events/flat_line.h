@@ -12,7 +12,7 @@
 /* flat_line_length() returns this if line_length() must measure the event instead. */
 #define FLAT_LINE_UNKNOWN SIZE_MAX
 
-/* This has copies of what a LINE_OP_DECIMAL or a LINE_OP_HEX says. */
+/* Copies of what a LINE_OP_DECIMAL or a LINE_OP_HEX says. */
 struct flat_integer {
 	uint32_t slot, byte_offset;
 	uint64_t mask, sign_bit; /* The second is 0 unless the integer is shown with a sign. */
@@ -23,7 +23,7 @@ struct flat_line {
 	size_t text_length;
 	bool has_tail; /* The line has a LINE_OP_PACKET_TAIL. */
 	const struct flat_integer *integers_end;
-	/* These are the strings and the labels. They follow the integers in memory. */
+	/* The strings and the labels. They follow the integers in memory. */
 	const struct line_op **others, **others_end;
 	struct flat_integer integers[];
 };

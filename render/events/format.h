@@ -27,7 +27,7 @@
 
 struct symbols;
 
-/* This is what a format knows about one whole file. */
+/* What a format knows about one whole file. */
 struct format_file {
 	const struct format *format;
 	/* The node that chose the format passes it these three; see struct event_file_spec. */
@@ -37,12 +37,11 @@ struct format_file {
 	struct text_style style;
 	struct symbols *symbols;
 	struct event_index *index;
-	struct record_source *source; /* `source` is NULL in a file with no selection. */
+	struct record_source *source; /* NULL in a file with no selection */
 	/* The source is narrowed to each of these, unless it is NO_INDEX or NULL. */
 	uint32_t name;
 	const struct packet *packet;
-	/* `first_time` is the time of the tree's first event, if the format asks for it. */
-	nanos first_time;
+	nanos first_time; /* of the tree's first event, if the format asks for it */
 
 	/* The format's prepare() sets these. They start zeroed. */
 	struct buffer header;
@@ -51,36 +50,34 @@ struct format_file {
 	void *state;
 };
 
-/* This is all that a block can learn from the blocks before it. */
+/* All that a block can learn from the blocks before it. */
 struct block_place {
-	uint64_t offset; /* `offset` counts bytes from the start of the file. */
-	uint64_t number; /* `number` counts the blocks before this one. */
+	uint64_t offset; /* in bytes, from the start of the file */
+	uint64_t number; /* of the blocks before this one */
 	/* The last `last_stamp` that an earlier block set, or else NO_STAMP. */
 	nanos previous_stamp;
 };
 
-/* This is what the footer learns about one block. */
+/* What the footer learns about one block. */
 struct block_report {
 	struct block_place place;
 	uint64_t size;
-	GBytes *report; /* `report` holds what the block wrote to the `report` of its writer. */
+	GBytes *report; /* what the block wrote to the `report` of its writer */
 };
 
 struct block_gap {
 	bool is_left;
-	size_t offset; /* `offset` counts from the start of the block. */
+	size_t offset; /* from the start of the block */
 	nanos value;
 };
 
 /* A writer renders one block, on one thread. */
 struct format_writer {
-	struct buffer *out; /* `out` is empty when the block begins. */
+	struct buffer *out; /* empty when the block begins */
 	const struct format_file *file;
-	/* `first_chunk` is the number of the block's first chunk in the source. */
-	size_t first_chunk;
-	void *state; /* `state` has `writer_state_size` bytes, and starts zeroed. */
-	/* The format may set this to the time of its last line, for the next block's first delta.
-	 */
+	size_t first_chunk; /* the number in the source of the block's first chunk */
+	void *state;	    /* `writer_state_size` bytes, zeroed at first */
+	/* The format may set this to its last line's time, for the next block's first delta. */
 	nanos last_stamp;
 	/* The format may write here whatever its footer needs to know about this block. */
 	struct buffer report;
@@ -95,7 +92,7 @@ struct format_writer {
 	struct buffer scratch, cell, trial;
 
 	/* These belong to format_writer_leave_gap(). */
-	const struct block_place *place; /* `place` is NULL while the place is not known. */
+	const struct block_place *place; /* NULL while the place is not known */
 	struct block_gap gap;
 };
 
@@ -115,43 +112,33 @@ struct format {
 	bool uses_drain;
 
 	/*
-	 * It is called before anything is rendered. It is called again after each refresh of the
-	 * trace set, unless the format has a footer, or pieces without `appends_pieces`: such a
-	 * file cannot grow, so its node must be a snapshot. It may add to the needs of the source.
-	 * It may also prepare and read the source, and take long.
+	 * Called before anything is rendered, and again after each refresh of the trace set, unless
+	 * the format has a footer, or pieces without `appends_pieces`: such a file cannot grow, so
+	 * its node must be a snapshot. It may add to the needs of the source. It may also prepare
+	 * and read the source, and take long.
 	 */
 	bool (*prepare)(struct format_file *file, GError **error);
 	void (*free_state)(void *state);
-	/*
-	 * It estimates the bytes that the state holds, for the cache of files that nobody has open.
-	 */
+	/* Estimates the bytes that the state holds, for the cache of files that are not open. */
 	size_t (*state_memory)(const void *state);
 
 	size_t writer_state_size;
 	void (*begin_block)(struct format_writer *writer);
 	/* The context is the writer. A format without this function has no blocks. */
 	record_visitor *put_record;
-	/* end_block() is called even for a block that has no records. */
+	/* Called even for a block that has no records. */
 	bool (*end_block)(struct format_writer *writer, GError **error);
-	/*
-	 * clear_writer() frees what the writer's state holds. It is always called, even after a
-	 * failure.
-	 */
+	/* Frees what the writer's state holds. It is called even after a failure. */
 	void (*clear_writer)(struct format_writer *writer);
-	/* fill_gap() appends the bytes of the gap that a block left with `value`. */
+	/* Appends the bytes of the gap that a block left with `value`. */
 	void (*fill_gap)(const struct format_file *file, const struct block_place *place,
 			 nanos value, struct buffer *out);
-	/*
-	 * `measure_record` replaces put_record() when only the size is wanted, and must leave the
-	 * same gap.
-	 */
+	/* Replaces put_record() when only the size is wanted, and must leave the same gap. */
 	record_visitor *measure_record;
 
 	bool (*put_piece)(const struct format_file *file, size_t number, struct buffer *out,
 			  GError **error);
-	/*
-	 * piece_size() returns the size of a piece, which then need not be rendered to be measured.
-	 */
+	/* With this, a piece need not be rendered to be measured. */
 	uint64_t (*piece_size)(const struct format_file *file, size_t number);
 	bool (*put_footer)(const struct format_file *file, const struct block_report *blocks,
 			   size_t block_count, struct buffer *out, GError **error);

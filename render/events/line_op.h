@@ -7,13 +7,13 @@
 /* An operation has at most this much constant text, and always copies this much. */
 #define LINE_TEXT_BLOCK 32
 
-/* This is what a template needs while it runs. It belongs to one thread. */
+/* What a template needs while it runs. It belongs to one thread. */
 struct line_context {
 	struct line_templates *templates;
 	struct stream_cursor *cursor;
 	struct buffer *scratch, *cell; /* Both are working space for a line_value_writer. */
-	struct drain *drain;	       /* `drain` may be NULL. */
-	void *state;		       /* `state` is for the format's own value writers. */
+	struct drain *drain;	       /* may be NULL */
+	void *state;		       /* for the format's own value writers */
 };
 
 /* Appends a value for which there is no operation. It must write the same bytes on each call. */
@@ -21,48 +21,38 @@ typedef void line_value_writer(const struct line_context *context, struct field 
 			       struct buffer *out);
 
 enum line_op_kind {
-	/* These two are for integers that one load reads, which most are. */
+	/* For integers that one load reads, which most are. */
 	LINE_OP_DECIMAL,
 	LINE_OP_HEX,
-	/* These two are for bit fields and big-endian integers. */
+	/* For bit fields and big-endian integers. */
 	LINE_OP_PACKED_DECIMAL,
 	LINE_OP_PACKED_HEX,
-	/* `LINE_OP_C_STRING` writes a string with the escapes of the text format. */
-	LINE_OP_C_STRING,
+	LINE_OP_C_STRING, /* with the escapes of the text format */
 	/* These two copy a string in which no byte needs an escape, and else call `write`. */
 	LINE_OP_PLAIN_STRING,
 	LINE_OP_CSV_STRING,
 	/* These three write text that all events of a packet share; see enum line_part. */
 	LINE_OP_PACKET_HEAD,
 	LINE_OP_PACKET_TAIL,
-	/* `LINE_OP_EVENT_OFFSET` writes the head, the event's offset and the tail. */
-	LINE_OP_EVENT_OFFSET,
-	/* `LINE_OP_PACKET_FIELDS` runs inner[0] on the fields of the packet context. */
-	LINE_OP_PACKET_FIELDS,
-	LINE_OP_CALL, /* `LINE_OP_CALL` calls `write`. */
-	/*
-	 * `LINE_OP_LABELS` does the same for an integer, but remembers what was written for recent
-	 * values.
-	 */
-	LINE_OP_LABELS,
+	LINE_OP_EVENT_OFFSET,  /* the head, the event's offset and the tail */
+	LINE_OP_PACKET_FIELDS, /* runs inner[0] on the fields of the packet context */
+	LINE_OP_CALL,	       /* calls `write` */
+	LINE_OP_LABELS, /* the same for an integer, but remembers the text of recent values */
 	/* These two run inner[0] for each element, with commas between. */
 	LINE_OP_ARRAY,
 	/* An indexed array also writes " [" and the index before each element. */
 	LINE_OP_INDEXED_ARRAY,
-	/*
-	 * `LINE_OP_OPTION` runs the inner template of the option taken. One more stands for an
-	 * absent option.
-	 */
+	/* Runs the inner template of the option taken. One more stands for an absent option. */
 	LINE_OP_OPTION,
-	LINE_OP_TEXT, /* `LINE_OP_TEXT` has only a part of a long constant text. */
-	LINE_OP_END,  /* `LINE_OP_END` has only its constant text. */
+	LINE_OP_TEXT, /* only a part of a long constant text */
+	LINE_OP_END,  /* only its constant text */
 };
 
 /* An operation fills 64 bytes, and the common ones need nothing from outside it. */
 struct line_op {
 	char text[LINE_TEXT_BLOCK];
 	uint8_t text_length;
-	uint8_t kind;	   /* `kind` is an enum line_op_kind. */
+	uint8_t kind;	   /* an enum line_op_kind */
 	uint16_t tiny_end; /* A LINE_OP_DECIMAL with bits below this has no sign, and few digits. */
 	union {
 		/* LINE_OP_DECIMAL and LINE_OP_HEX have these copies of what their node says. */
@@ -82,10 +72,10 @@ struct line_op {
 };
 
 struct line_template {
-	uint64_t key;	    /* `key` tells the class and the part. An inner template has none. */
-	size_t text_length; /* `text_length` is the sum over all operations. */
-	size_t room;	    /* `room` is enough for that text and for a number in each operation. */
-	const struct flat_line *flat; /* `flat` is NULL unless flat_line.h can measure the line. */
+	uint64_t key;		      /* of the class and the part; an inner template has none */
+	size_t text_length;	      /* the sum over all operations */
+	size_t room;		      /* enough for that text and for a number in each operation */
+	const struct flat_line *flat; /* NULL unless flat_line.h can measure the line */
 	/*
 	 * Most lines start with constant text and the packet's tail. `lead` is that text, and the
 	 * operations after the tail start at `after_lead`, which is NULL for any other line.

@@ -10,7 +10,7 @@
 /* plain_string_length() returns this for a string that needs an escape. */
 #define NOT_PLAIN SIZE_MAX
 
-/* This is the text that all events of a packet share. The tail follows the head in memory. */
+/* The text that all events of a packet share. The tail follows the head in memory. */
 struct packet_text {
 	const char *head;
 	size_t head_length, tail_length;
@@ -35,7 +35,7 @@ static ALWAYS_INLINE struct packet_text packet_text_of(const struct line_context
 	return packet_text_in(&context->cursor->packet_memo);
 }
 
-/* This is what a LINE_OP_LABELS wrote for one value. */
+/* What a LINE_OP_LABELS wrote for one value. */
 struct remembered_labels {
 	uint64_t serial, value;
 	size_t length;

@@ -25,7 +25,7 @@ struct line_builder {
 /* Each class has these three templates. The classes of one stream class share the last two. */
 enum line_part {
 	LINE_PART_EVENT,
-	LINE_PART_PACKET_HEAD, /* These two are run once for each packet. */
+	LINE_PART_PACKET_HEAD, /* like the tail, run once for each packet */
 	LINE_PART_PACKET_TAIL,
 	LINE_PART_COUNT,
 };
@@ -34,7 +34,7 @@ enum line_part {
 typedef void line_compiler(struct line_builder *builder, const struct event_class *class,
 			   const struct program *program, enum line_part part);
 
-/* This is a hash table with linear probing. A full table is replaced and never changed again. */
+/* A hash table with linear probing. A full table is replaced and never changed again. */
 struct line_table {
 	size_t mask, count;
 	_Atomic(const struct line_template *) entries[];
@@ -47,7 +47,7 @@ struct line_templates {
 	_Atomic(struct line_table *) table;
 	pthread_mutex_t lock;
 	struct arena arena;
-	atomic_size_t bytes; /* `bytes` estimates the memory that the templates take. */
+	atomic_size_t bytes; /* an estimate of the memory that the templates take */
 };
 
 /* `settings` must outlive the templates. */
@@ -70,7 +70,7 @@ line_templates_peek_event(struct line_templates *templates, const struct decoder
 	return LIKELY(line && line->key == key) ? line : NULL;
 }
 
-/* This is line_templates_find() for LINE_PART_EVENT, without a call in the usual case. */
+/* line_templates_find() for LINE_PART_EVENT, without a call in the usual case. */
 static ALWAYS_INLINE const struct line_template *
 line_templates_find_event(struct line_templates *templates, const struct decoder *decoder)
 {
@@ -112,10 +112,7 @@ static inline bool line_node_is_byte_string(const struct node *node)
 void line_put_from(const struct line_context *context, const struct line_template *line,
 		   struct buffer *out, char *at, const struct line_op *op);
 
-/*
- * Writes the line of the cursor's event from `at` on, and commits it. The caller must have reserved
- * `line->room` there.
- */
+/* Writes and commits the line of the cursor's event. `line->room` must be reserved at `at`. */
 static inline void line_put(const struct line_context *context, const struct line_template *line,
 			    struct buffer *out, char *at)
 {

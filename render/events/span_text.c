@@ -94,8 +94,7 @@ static void put_payload(struct format_writer *writer, const char *before,
 	line_put(&context, line, writer->out, buffer_reserve(writer->out, line->room));
 }
 
-/* Writes those of the kind's own columns that the span has, as in `: cause = disk, syscall =
- * fsync`. */
+/* Writes the kind's own columns that the span has, as in `: cause = disk, syscall = fsync`. */
 static void put_own_columns(struct format_writer *writer, const struct record *record)
 {
 	const struct table *table = writer->file->source->scan.table;

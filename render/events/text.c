@@ -9,7 +9,7 @@
 
 /* No constant text before the time or the delta is longer, whatever the style. */
 #define LABEL_BYTES 48
-/* This is enough for the time, the delta and the text before each. */
+/* Enough for the time, the delta and the text before each. */
 #define STAMP_ROOM (2 * (LABEL_BYTES + NUMBER_ROOM))
 
 /* A label is copied whole, which is faster than copying its exact length. */
@@ -24,7 +24,7 @@ struct text_state {
 	struct label before_time, before_delta;
 	/* Every time has this length with its labels, besides the text of its second. */
 	size_t stamp_length;
-	size_t short_delta_length; /* This is 0 if the style has no deltas. */
+	size_t short_delta_length; /* 0 if the style has no deltas */
 };
 
 /*
@@ -185,7 +185,7 @@ static NEVER_INLINE void put_any_line(struct format_writer *writer, struct strea
 	line_put(&thread->line, line, writer->out, buffer_reserve(writer->out, line->room));
 }
 
-/* This is line_put() with no call for what most lines are: a lead, decimals and strings. */
+/* line_put() with no call for what most lines are: a lead, decimals and strings. */
 static ALWAYS_INLINE void put_usual_line(const struct line_context *context,
 					 const struct stream_cursor *cursor,
 					 const struct line_template *line, struct buffer *out,

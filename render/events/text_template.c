@@ -212,7 +212,7 @@ static void add_context_with_debug_info(struct line_builder *builder, const stru
 	buffer_puts(&builder->text, " } }");
 }
 
-/* This writes the items that stand between the delta and the class's name. */
+/* Writes the items that stand between the delta and the class's name. */
 struct header_writer {
 	struct buffer *out;
 	const struct text_style *style;

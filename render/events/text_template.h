@@ -8,18 +8,16 @@
 #include "render/events/line_template.h"
 #include "render/value/text_style.h"
 
-/* These are the `settings` of the templates. */
+/* The `settings` of the templates. */
 struct text_settings {
 	struct text_style style;
 	/* The symbols are needed only if the style shows debug information. */
 	struct symbols *symbols;
 };
 
-/*
- * If the style shows debug information, the context's `state` is the buffers of debug_info_get().
- */
+/* With debug information, the context's `state` is the buffers of debug_info_get(). */
 line_compiler text_template_compile;
-/* This builds only the payload, as in `{ fd = 3 }`, with no end of line. */
+/* Builds only the payload, as in `{ fd = 3 }`, with no end of line. */
 line_compiler text_template_compile_payload;
 
 /* Writes a name of the header, as in `timestamp = `, in the style's color. */

@@ -7,14 +7,14 @@
 #include "render/events/format.h"
 #include "render/events/line_template.h"
 
-/* This is enough for the three values and for the text around them. */
+/* Enough for the three values and for the text around them. */
 #define TIME_COLUMNS_ROOM (4 * NUMBER_ROOM)
 
-/* This is the constant text of one format. */
+/* The constant text of one format. */
 struct time_columns {
 	const char *before_time_ns, *before_elapsed_ns, *before_time;
-	const char *quote;  /* `quote` goes on both sides of a time. */
-	const char *absent; /* `absent` stands for a value that the event does not have. */
+	const char *quote;  /* goes on both sides of a time */
+	const char *absent; /* stands for a value that the event does not have */
 };
 
 static ALWAYS_INLINE char *put_constant(char *at, const char *text)

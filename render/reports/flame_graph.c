@@ -17,9 +17,7 @@
 #define LABEL_INDENT 3
 #define MIN_LABEL_CHARACTERS 5
 
-/*
- * Below the frames, a list ranks the names, so that a printed picture tells what thin frames are.
- */
+/* A list below the frames ranks the names, since a printed picture has no tooltips. */
 #define RANKED_NAMES 8
 #define RANKING_TOP_GAP 28
 #define RANKING_BAR_WIDTH 200
@@ -35,7 +33,7 @@
 	".f rect:hover{stroke:#000;stroke-width:1}"
 
 struct ranked_name {
-	const struct call_node *node; /* This is the first node with the name. */
+	const struct call_node *node; /* the first node with the name */
 	nanos self;
 	uint64_t count;
 };
@@ -45,7 +43,7 @@ struct flame_graph {
 	const struct call_tree *tree;
 	bool is_of_chains;
 	double pixels_per_nanosecond, min_width;
-	uint32_t depth; /* This is the depth of the deepest frame that is drawn. */
+	uint32_t depth; /* of the deepest frame that is drawn */
 };
 
 static double width_of(const struct flame_graph *graph, const struct call_node *node)
@@ -143,7 +141,7 @@ static void put_frames(const struct flame_graph *graph)
 	g_autofree double *next_x = g_new0(double, graph->depth + 2);
 
 	next_x[0] = MARGIN;
-	/* It is no `g`, which the styles of the other pictures in report.html would reach. */
+	/* Not a `g`, which the styles of the other pictures in report.html would reach. */
 	buffer_puts(graph->out, "<svg class=\"f\">\n");
 	for (size_t i = 0; i < graph->tree->count; i++) {
 		const struct call_node *node = &graph->tree->nodes[i];

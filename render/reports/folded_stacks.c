@@ -8,9 +8,8 @@
 #define PIECE_BYTES (256 * KIB)
 
 struct folded_file {
-	uint32_t *parents; /* `parents` holds the number of each node's parent. */
-	/* `piece_starts` holds each piece's first node as a size_t, and then the end. */
-	GArray *piece_starts;
+	uint32_t *parents;    /* by node */
+	GArray *piece_starts; /* each piece's first node as a size_t, and then the end */
 };
 
 static bool prepare(struct format_file *file, G_GNUC_UNUSED GError **error)

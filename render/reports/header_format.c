@@ -24,7 +24,7 @@ struct header_visit {
 	struct field_visitor visitor;
 	struct header_file *own;
 	struct header_piece piece;
-	uint64_t items; /* This counts the items since the steps of `piece`. */
+	uint64_t items; /* since the steps of `piece` */
 };
 
 static struct header_visit *visit_of(struct field_visitor *visitor)

@@ -17,9 +17,8 @@
 enum layout_piece_kind {
 	PIECE_HEADER,
 	PIECE_EVENTS,
-	/* `PIECE_BROKEN_EVENT` shows the fields that were decoded before a fault. */
-	PIECE_BROKEN_EVENT,
-	PIECE_TEXT, /* `PIECE_TEXT` holds a few rows that planning wrote. */
+	PIECE_BROKEN_EVENT, /* the fields that were decoded before a fault */
+	PIECE_TEXT,	    /* a few rows that planning wrote */
 	PIECE_UNREAD,
 };
 
@@ -28,18 +27,16 @@ struct layout_piece {
 	uint64_t position; /* Its first row starts at this bit. */
 	uint64_t end;	   /* A piece of unread bytes ends before this bit. */
 
-	/* These are the arguments of cursor_start() for its first event. */
+	/* The arguments of cursor_start() for its first event. */
 	struct stream_position start;
 	bool at_event;
 	uint64_t first_event, event_count;
 
-	/*
-	 * This is the text of a PIECE_TEXT. Otherwise it is NULL, or the steps at which to resume.
-	 */
+	/* The text of a PIECE_TEXT; otherwise NULL, or the steps at which to resume. */
 	GBytes *bytes;
 };
 
-/* This is the header or the first event of a piece, decoded. */
+/* The header or the first event of a piece, decoded. */
 struct layout_reader {
 	struct visited_header header;
 	struct stream_cursor cursor;
@@ -48,9 +45,9 @@ struct layout_reader {
 struct layout {
 	const struct trace_set *trace_set;
 	const struct packet *packet;
-	GPtrArray *packets; /* `packets` holds that one packet, for cursors. */
+	GPtrArray *packets; /* that one packet, for cursors */
 	GArray *pieces;
-	GBytes *unpacked; /* `unpacked` is NULL unless the packet is compressed or encrypted. */
+	GBytes *unpacked; /* NULL unless the packet is compressed or encrypted */
 
 	/* The pieces that start within one large event share its reader, which is counted. */
 	pthread_mutex_t lock;

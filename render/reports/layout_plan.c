@@ -7,7 +7,7 @@
 struct planner {
 	struct layout *layout;
 	struct layout_rows rows;
-	/* This describes the header or the event that is being visited, as the start of a piece. */
+	/* The header or the event that is being visited, as the start of a piece. */
 	struct layout_piece present;
 	bool has_paused; /* A piece has started within that header or event. */
 	uint64_t end;	 /* The packet has so many bits, after it has been unpacked. */

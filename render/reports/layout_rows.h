@@ -17,8 +17,7 @@ struct layout_rows {
 	/* Its `out` receives the rows. While that is NULL, the rows are only counted. */
 	struct field_visitor visitor;
 	uint64_t position; /* Every bit before this one has been counted. */
-	/* `weight` estimates the bytes of the rows so far, even if none is written. */
-	uint64_t weight;
+	uint64_t weight;   /* about the bytes of the rows so far, even if none is written */
 };
 
 void layout_rows_init(struct layout_rows *rows, struct buffer *out, uint64_t position);

@@ -14,8 +14,7 @@ struct metadata_piece {
 
 struct metadata_file {
 	GArray *pieces;
-	/* `shown` holds a size_t for each trace: how much of its text is in pieces. */
-	GArray *shown;
+	GArray *shown; /* a size_t for each trace: how much of its text is in pieces */
 	bool is_in_line;
 };
 

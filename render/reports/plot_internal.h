@@ -20,7 +20,7 @@ struct plot {
 	const struct report_query *query;
 	struct distribution distribution;
 	enum value_unit unit;
-	const char *noun; /* `noun` is "event" or "span". */
+	const char *noun; /* for one record, such as "span" */
 };
 
 struct plot_kind {

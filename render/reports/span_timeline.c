@@ -44,7 +44,7 @@ struct lane {
 	nanos weight;
 	uint32_t threads; /* that share it, if there is a lane for each name */
 
-	/* These are set only in a lane that is drawn. */
+	/* The rest is set only in a lane that is drawn. */
 	/* For each row: the time of spans that have no bar, less that in the bin before. */
 	int64_t (*shares)[BINS + 2][STATE_COUNT];
 	int64_t row_ends[MAX_ROWS];

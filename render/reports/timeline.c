@@ -34,7 +34,7 @@ struct picture {
 	struct histogram histogram;
 	nanos origin; /* The axis counts from this time, that of the tree's first event. */
 	int lane_height, y;
-	int *stream_tops; /* This is the y of each stream's lane, or 0 if it has no lane. */
+	int *stream_tops; /* the y of each stream's lane, or 0 if it has no lane */
 	bool has_bar_tooltips;
 };
 

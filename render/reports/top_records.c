@@ -10,7 +10,7 @@
 #define TOP_RECORD_COUNT 100
 
 struct top_line {
-	uint128 key; /* This is the sort key of the record's value. */
+	uint128 key; /* the sort key of the record's value */
 	struct buffer text;
 };
 
@@ -25,13 +25,11 @@ struct top_search {
 	struct record_field *field;
 	struct top_list all;
 	pthread_mutex_t lock;
-	/*
-	 * Only a greater key can still enter the list. The lock guards it. No number has the key 0.
-	 */
+	/* Only a greater key can still enter the list; no number has the key 0. */
 	uint128 threshold;
 };
 
-/* This is the state of a thread while it reads one chunk. */
+/* The state of a thread while it reads one chunk. */
 struct chunk_search {
 	struct top_list own;
 	struct top_search *search;

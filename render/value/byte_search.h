@@ -18,7 +18,7 @@ static ALWAYS_INLINE byte_block load_block(const void *at)
 	return block;
 }
 
-/* This is first_found() for any processor. The tests compare the two. */
+/* first_found() for any processor. The tests compare the two. */
 static ALWAYS_INLINE size_t first_found_portably(byte_block found)
 {
 	uint64_t low = load_le64(&found), high = load_le64((const char *)&found + 8);

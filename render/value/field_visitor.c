@@ -23,9 +23,7 @@ static bool visit_whole(struct field_visitor *visitor, struct field field)
 	return true;
 }
 
-/*
- * Goes one level down, and returns the step to start with there, which is `first` unless resuming.
- */
+/* Goes one level down. Returns the step to start with, which is `first` unless resuming. */
 static uint64_t enter_level(struct field_visitor *visitor, uint64_t first)
 {
 	buffer_append(&visitor->steps, &first, sizeof(first));

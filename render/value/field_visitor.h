@@ -18,15 +18,9 @@ struct field_visitor {
 	bool keeps_arrays;
 	bool is_missing; /* The field being visited takes its bytes, but has no value. */
 
-	/*
-	 * If set, it is called before each element of an array, and returns false to pause there.
-	 */
+	/* If set, it is called before each element of an array, and returns false to pause. */
 	bool (*before_element)(struct field_visitor *visitor);
-	/*
-	 * These uint64_t numbers are the scope, members and elements that lead to the present
-	 * field.
-	 */
-	struct buffer steps;
+	struct buffer steps; /* the uint64_t scope, members and elements that lead to the field */
 	/* To resume a visit, point this to a copy of the steps at which it paused. */
 	const uint64_t *resume_steps;
 	size_t resume_step_count;
@@ -38,19 +32,17 @@ struct field_visitor {
  */
 bool field_visitor_visit_scopes(struct field_visitor *visitor, const struct decoder *decoder,
 				enum scope first, enum scope last);
-/*
- * Appends a value to `out` as the text format shows it, but with every control character escaped.
- */
+/* Appends a value to `out` as the text format does, but with every control character escaped. */
 void field_visitor_put_value(struct field_visitor *visitor, struct field field);
 void field_visitor_clear(struct field_visitor *visitor);
 
-/* This is the header and the context of a packet, decoded so that they can be visited. */
+/* The header and the context of a packet, decoded so that they can be visited. */
 struct visited_header {
 	struct packet_header head;
 	struct decoder decoder;
 	struct stream_window window;
 	bool is_valid;
-	uint64_t limit; /* `limit` is the value for the visitor's `limit`. */
+	uint64_t limit; /* for the visitor */
 };
 
 /* Reads a packet's header into a zeroed `header`. It fails only if the file cannot be read. */

@@ -81,7 +81,7 @@ static char *put_shortest_fixed(char *at, double magnitude, bool is_single)
 		int decimals = precision - 1 - exponent;
 		uint128 scaled = (uint128)mantissa * powers_of_ten[decimals];
 		uint64_t below = (uint64_t)(scaled >> shift);
-		/* This rounds to the nearest, and a tie to the even digit. */
+		/* Rounds to the nearest, and a tie to the even digit. */
 		uint64_t digits = (scaled + ((uint128)1 << (shift - 1)) - 1 + below % 2) >> shift;
 		int128 error = (int128)(((uint128)digits << shift) - scaled);
 		/* The next float below a power of two is half as far away as the next above. */
@@ -113,9 +113,7 @@ char *put_shortest_float(char *at, double value, bool is_single)
 	if (end)
 		return end;
 
-	/*
-	 * A decimal of up to this many digits survives a round trip, and %g drops its last zeros.
-	 */
+	/* So many digits survive a round trip, and %g drops the last zeros. */
 	int digits = fabs(value) < (is_single ? FLT_MIN : DBL_MIN) ? 1
 		     : is_single				   ? FLT_DIG
 								   : DBL_DIG;

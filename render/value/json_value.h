@@ -9,9 +9,9 @@
 #include "core/decode/decoder.h"
 #include "core/util/buffer.h"
 
-/* This is U+FFFD in UTF-8. It stands for each byte that is not part of a character. */
+/* U+FFFD in UTF-8. It stands for each byte that is not part of a character. */
 #define REPLACEMENT_TEXT "\xEF\xBF\xBD"
-/* This precedes the name of a common context field if the class's own context has that name too. */
+/* Precedes the name of a common context field if the class's own context has that name too. */
 #define SHADOWED_PREFIX "common."
 
 enum json_pointers {

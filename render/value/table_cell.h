@@ -10,8 +10,7 @@
 
 struct table_dialect {
 	char separator;
-	char doubled; /* JSON has no control bytes, so this is the only one of its bytes to escape
-		       */
+	char doubled; /* the only byte of JSON to escape, since that has no control bytes */
 	const char *line_end;
 	/* Appends one whole cell of text, with the quotes and escapes that it needs. */
 	void (*put_text)(struct buffer *out, struct bytes text);

@@ -16,7 +16,7 @@ enum clock_style {
 	CLOCK_ISO_8601, /* Reports, JSON and tables use this one; the text does not. */
 };
 
-/* These are the values of --fields, as bits. They stand between the time and the class's name. */
+/* The values of --fields, as bits. They stand between the time and the class's name. */
 enum text_fields {
 	TEXT_FIELD_TRACE = 1 << 0,
 	TEXT_FIELD_HOSTNAME = 1 << 1,
@@ -28,7 +28,7 @@ enum text_fields {
 	TEXT_FIELD_CALLSITE = 1 << 7, /* babeltrace2 accepts it and prints nothing for it. */
 };
 
-/* These are the values of --names, as bits. Each puts `name = ` before one kind of value. */
+/* The values of --names, as bits. Each puts `name = ` before one kind of value. */
 enum text_names {
 	TEXT_NAMES_HEADER = 1 << 0,
 	TEXT_NAMES_SCOPE = 1 << 1,
@@ -39,10 +39,10 @@ enum text_names {
 enum text_color {
 	TEXT_COLOR_NONE,
 	TEXT_COLOR_BOLD,   /* Most terminals show a bold color as its bright form. */
-	TEXT_COLOR_BRIGHT, /* This uses the codes 90 to 97, for a terminal that does not. */
+	TEXT_COLOR_BRIGHT, /* the codes 90 to 97, for a terminal that does not */
 };
 
-/* These are the terminal codes that go before each part of a line, and `reset` goes after it. */
+/* The terminal codes that go before each part of a line, and `reset` goes after it. */
 struct text_colors {
 	const char *time, *class_name, *header_name, *field_name, *value, *unknown, *reset;
 };
@@ -54,9 +54,7 @@ struct text_style {
 	enum clock_style clock;
 	bool no_delta;
 	enum text_color color;
-	/*
-	 * The contexts gain `debug_info = { bin, func, src }`, under this name if it is not NULL.
-	 */
+	/* The contexts gain `debug_info = { bin, func, src }`, under this name unless NULL. */
 	bool shows_debug_info;
 	const char *debug_info_name;
 	/* While `has_fields` or `has_names` is false, babeltrace2's default set applies. */

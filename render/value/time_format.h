@@ -13,13 +13,12 @@
 /* A cache holds the text of the latest second, in one clock style. A zeroed cache is empty. */
 struct second_cache {
 	nanos start;
-	uint64_t extent; /* `extent` is 0 if the text is good for one time only. */
+	uint64_t extent; /* 0 if the text is good for one time only */
 	/* The text ends with the dot, before the nanoseconds. */
 	size_t length;
 	char text[48];
-	/* This is false if the style is CLOCK_SECONDS, or if no calendar has the time. */
-	bool is_date;
-	/* This is the second as a plain number. It is empty unless that number is positive. */
+	bool is_date; /* false with CLOCK_SECONDS, or if no calendar has the time */
+	/* The second as a plain number. It is empty unless that number is positive. */
 	size_t number_length;
 	char number[NUMBER_ROOM];
 };
@@ -31,9 +30,9 @@ struct second_cache {
 /* The first line of a file takes its delta from this. */
 #define NO_STAMP NANOS_MAX
 
-/* This is the slow part of second_cache_enter(). */
+/* The slow part of second_cache_enter(). */
 uint32_t second_cache_renew(struct second_cache *second, enum clock_style clock, nanos time);
-/* This is the slow part of put_delta(). */
+/* The slow part of put_delta(). */
 char *put_delta_slowly(char *at, enum clock_style clock, nanos previous, nanos stamp);
 
 static ALWAYS_INLINE bool second_cache_holds(const struct second_cache *second, nanos time)

@@ -12,7 +12,7 @@
 enum parquet_kind {
 	PARQUET_BOOLEAN,
 	PARQUET_INTEGER,
-	PARQUET_TIMESTAMP, /* `PARQUET_TIMESTAMP` counts microseconds since 1970 in UTC. */
+	PARQUET_TIMESTAMP, /* microseconds since 1970 in UTC */
 	PARQUET_DECIMAL,
 	PARQUET_FLOAT,
 	PARQUET_STRING,

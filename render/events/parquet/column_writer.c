@@ -12,7 +12,7 @@
 #define PLAIN_LEVEL 1
 #define BIT_PACKED_LEVEL (-1)
 
-/* These are the numbers that parquet.thrift gives to the page types, and to the headers' fields. */
+/* The numbers that parquet.thrift gives to the page types, and to the headers' fields. */
 enum page_type {
 	PAGE_DATA = 0,
 	PAGE_DICTIONARY = 2
@@ -186,9 +186,7 @@ static enum parquet_encoding put_numbers(struct column_writer *writer, struct bu
 
 static enum parquet_encoding put_values(struct column_writer *writer, struct buffer *out)
 {
-	/*
-	 * Some readers refuse a dictionary after a plain page, such as a first page of only nulls.
-	 */
+	/* Some readers refuse a dictionary after a plain page, even one of only nulls. */
 	if (!writer->value_count && !writer->dictionary.count)
 		writer->uses_dictionary = false;
 	if (writer->value_count && writer->type.kind != PARQUET_STRING &&

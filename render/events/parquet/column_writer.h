@@ -27,12 +27,12 @@ struct page_workspace {
 	uint64_t dictionary_numbers[MAX_PAGE_ROWS];
 };
 
-/* This is what the footer must know about a column chunk. */
+/* What the footer must know about a column chunk. */
 struct column_summary {
 	uint64_t size, uncompressed_size; /* Both include the headers of the pages. */
 	uint64_t dictionary_size;	  /* The dictionary page comes first, if there is one. */
 	uint64_t null_count;
-	uint32_t encodings; /* `encodings` has BIT(encoding) for each encoding that a page uses. */
+	uint32_t encodings; /* BIT(encoding) for each encoding that a page uses */
 	struct stored_bounds bounds;
 };
 
@@ -40,22 +40,19 @@ struct column_summary {
 struct known_text {
 	const void *owner;
 	uint64_t key;
-	uint32_t number; /* `number` is the text's number in the dictionary. */
+	uint32_t number; /* of the text, in the dictionary */
 };
 
 struct column_writer {
-	/*
-	 * These describe the open page. A number is a value, or a text's number in the dictionary.
-	 */
+	/* Of the open page. A number is a value, or a text's number in the dictionary. */
 	uint64_t *numbers;
 	uint32_t value_count, null_count;
 	bool uses_dictionary;
 	struct parquet_type type;
 	struct buffer plain_values; /* Decimals, and texts outside the dictionary, are kept here. */
 
-	struct key_set dictionary; /* of texts, or of numbers as uint64_t */
-	/* `known_texts` has 1 << KNOWN_TEXT_BITS entries, or is NULL. */
-	struct known_text *known_texts;
+	struct key_set dictionary;	/* of texts, or of numbers as uint64_t */
+	struct known_text *known_texts; /* 1 << KNOWN_TEXT_BITS of them, or NULL */
 	struct page_workspace *workspace;
 	struct buffer pages;
 	struct column_bounds bounds;

@@ -6,7 +6,7 @@
 
 #include "core/util/varint.h"
 
-/* These are the numbers that parquet.thrift gives to the encodings. */
+/* The numbers that parquet.thrift gives to the encodings. */
 enum parquet_encoding {
 	ENCODING_PLAIN = 0,
 	ENCODING_RLE = 3,

@@ -211,7 +211,7 @@ static void put_schema(struct thrift_writer *writer, const struct parquet_column
 	}
 }
 
-/* This is a row group while its columns are being written. */
+/* A row group while its columns are being written. */
 struct reported_group {
 	struct varint_reader report;
 	int64_t row_count, next_offset, uncompressed_size;

@@ -12,7 +12,7 @@
 #define PARQUET_MAGIC "PAR1"
 
 struct parquet_column {
-	char *name; /* `name` is UTF-8, and unique in its file. */
+	char *name; /* UTF-8, and unique in its file */
 	struct parquet_type type;
 };
 

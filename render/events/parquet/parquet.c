@@ -29,7 +29,7 @@
 struct row_group {
 	const struct parquet_schema *schema;
 	nanos first_time;	       /* from which `elapsed_ns` counts */
-	struct column_writer *columns; /* `columns` is NULL until the first row. */
+	struct column_writer *columns; /* NULL until the first row */
 	uint64_t row_count;
 	uint32_t page_rows, rows_left_in_page;
 
@@ -37,8 +37,7 @@ struct row_group {
 	const struct event_class *class;
 	const GPtrArray *class_nodes;
 
-	/* This is the first column that a value did not fit. */
-	const struct column_writer *too_narrow;
+	const struct column_writer *too_narrow; /* the first column that a value did not fit */
 	GError *error;
 
 	struct buffer value, text, cell, scratch;
@@ -167,7 +166,7 @@ static struct column_writer *add_value(struct row_group *group, struct column_wr
 					 parquet_float_bits(value->real, column->type.bits));
 	else if (kind == PARQUET_TIMESTAMP)
 		add_timestamp(column, value->integer);
-	else if (value->kind == VALUE_FIELD) /* This is a variable-length integer past 64 bits. */
+	else if (value->kind == VALUE_FIELD) /* a variable-length integer past 64 bits */
 		refuse_value(group, column);
 	else
 		add_integer(group, column, value->integer);

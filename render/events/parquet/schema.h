@@ -22,16 +22,12 @@ struct parquet_schema {
 	struct parquet_column *columns;
 	size_t column_count;
 	GArray *inputs; /* of struct table_column */
-	/* NULL in all.parquet of events or of one class, whose values come straight from the
-	 * decoder. */
+	/* NULL for all events or those of one class, which come straight from the decoder. */
 	GPtrArray *fields;
 	struct columns *class_columns; /* NULL unless the table is that of one class */
 };
 
-/*
- * `fields` is as in projection_new(). `name` is that of the class in the table of one class, or
- * else NO_INDEX.
- */
+/* `fields` is as in projection_new(). `name` is that of the one class, or else NO_INDEX. */
 struct parquet_schema *parquet_schema_new(struct record_source *source, const char *fields,
 					  uint32_t name, GError **error);
 void parquet_schema_free(void *schema);

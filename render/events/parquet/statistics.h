@@ -12,7 +12,7 @@
 /* The bound of a longer string is cut to at most this many bytes. */
 #define MAX_BOUND_BYTES 64
 
-/* This is the start of a string. One more byte than MAX_BOUND_BYTES shows that it was cut. */
+/* The start of a string. One more byte than MAX_BOUND_BYTES shows that it was cut. */
 struct text_bound {
 	uint8_t size;
 	uint8_t data[MAX_BOUND_BYTES + 1];
@@ -25,7 +25,7 @@ struct column_bounds {
 	bool has_values, has_nan;
 };
 
-/* These are the bounds as the footer stores them. */
+/* The bounds as the footer stores them. */
 struct stored_bounds {
 	struct buffer min, max;
 	bool are_known;
