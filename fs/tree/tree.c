@@ -129,25 +129,41 @@ static bool fill_reason(const struct tree_node *node, struct buffer *out,
 
 static const struct node_type reason_type = {"error.txt", .fill = fill_reason, .is_snapshot = true};
 
-/* The name of a wrong file, less its suffix, is a directory. Its data is that file's node. */
-static bool check_wrong_file(const struct tree_node *node, GError **error)
+/*
+ * The name of a file that is wrong or has a hint, less its suffix, is a directory. Its data is that
+ * file's node.
+ */
+static bool check_file(const struct tree_node *node, GError **error)
 {
 	return tree_node_check(node->data, error);
 }
 
-static void discard_wrong_file(void *file)
+static void discard_file(void *file)
 {
 	node_table_discard(file);
 }
 
-static const struct node_type no_entries[] = {{0}};
-static const struct node_type wrong_file_type = {
-	.entries = no_entries, .check = check_wrong_file, .free_data = discard_wrong_file};
-
-static struct tree_node *match_wrong_file(struct tree_node *directory, const struct node_type *type,
-					  const char *name)
+static bool fill_hint(const struct tree_node *node, struct buffer *out, GError **error)
 {
-	if (!type->suffix || !type->check || type->name)
+	const struct tree_node *file = node->data;
+
+	if (file->type->hint && !node->session->is_live)
+		file->type->hint(file, out);
+	return !operation_is_cancelled() || error_cancelled(error);
+}
+
+static const struct node_type hint_entries[] = {
+	{HINT_NAME, .fill = fill_hint, .is_snapshot = true},
+	{0},
+};
+
+static const struct node_type stem_directory_type = {
+	.entries = hint_entries, .check = check_file, .free_data = discard_file};
+
+static struct tree_node *match_stem_directory(struct tree_node *directory,
+					      const struct node_type *type, const char *name)
+{
+	if (!type->suffix || (!type->hint && (!type->check || type->name)))
 		return NULL;
 
 	struct tree_node *file = match_stem(directory, type, name, strlen(name), 0);
@@ -156,10 +172,12 @@ static struct tree_node *match_wrong_file(struct tree_node *directory, const str
 		return NULL;
 
 	struct tree_node *node =
-		node_table_new_node(directory, &wrong_file_type, name, strlen(name));
+		node_table_new_node(directory, &stem_directory_type, name, strlen(name));
+	g_auto(scoped_buffer) hint = {0};
 
 	node->data = file;
-	if (!tree_node_check(node, NULL))
+	if (!tree_node_check(node, NULL) ||
+	    (tree_node_check(directory, NULL) && fill_hint(node, &hint, NULL) && hint.length))
 		return node;
 	node_table_discard(node);
 	return NULL;
@@ -173,7 +191,7 @@ static struct tree_node *match_any_row(struct tree_node *directory, const char *
 	for (size_t i = 0; !node && (type = row_at(directory, i)); i++)
 		node = match_row(directory, type, name);
 	for (size_t i = 0; !node && (type = row_at(directory, i)); i++)
-		node = match_wrong_file(directory, type, name);
+		node = match_stem_directory(directory, type, name);
 	return node;
 }
 

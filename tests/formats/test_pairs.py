@@ -166,6 +166,8 @@ class Between(TraceTest):
             with self.subTest(path):
                 printed = self.ctffs("cat", self.trace, path).stderr.decode()
                 self.assertEqual(printed, f"ctffs: hint: {hint}\n" if hint else "")
+                beside = self.cat(self.trace, f"{path[:-4]}/hint.txt", status=int(not hint))
+                self.assertEqual(beside, f"{hint}\n" if hint else "")
 
 
 main()
