@@ -4,7 +4,6 @@
 #include <stdio.h>
 
 #include "fs/cli/option_table.h"
-#include "fs/cli/options.h"
 
 /* getopt_long() returns this plus the place of a flag in the table. */
 #define FIRST_LONG_CODE 256

@@ -74,14 +74,12 @@ static const struct node_type group_entries[] = {
 
 static const struct node_type field_entries[] = {
 	{"by", .entries = group_entries},
-	{"histogram.svg", .fill = answers_fill_cached_report, .report = plot_put_histogram,
-	 .is_snapshot = true},
-	{"over-time.svg", .fill = answers_fill_cached_report, .report = plot_put_heat_map,
-	 .is_snapshot = true},
+	{"histogram.svg", .fill = answers_fill_cached_report, .report = plot_put_histogram},
+	{"over-time.svg", .fill = answers_fill_cached_report, .report = plot_put_heat_map},
 	{"summary", .suffix = answers_table_suffix, .open_events = open_groups, .hint = hint_fields,
 	 .is_snapshot = true},
 	{"top.txt", .fill = answers_fill_cached_report, .report = top_records_put,
-	 .hint = hint_fields, .is_snapshot = true},
+	 .hint = hint_fields},
 	{0},
 };
 

@@ -1,5 +1,6 @@
 #include "fs/tree/answers.h"
 
+#include "core/analyses/call_tree.h"
 #include "core/analyses/span_table.h"
 #include "core/query/groups.h"
 #include "core/query/projection.h"

@@ -18,7 +18,6 @@ enum ctf_entry_kind {
 	CTF_ENTRY_STREAM,
 };
 
-/* An entry is one file or directory of a `ctf/`. */
 struct ctf_entry {
 	enum ctf_entry_kind kind;
 	unsigned trace, stream; /* indexes into the export */

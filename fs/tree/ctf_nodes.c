@@ -116,18 +116,16 @@ static const struct node_type ctf_entries[] = {
 	 .open_events = open_stream,
 	 .known_size = known_size,
 	 .is_snapshot = true},
-	{.match = match_metadata, .fill = fill_metadata, .is_snapshot = true},
+	{.match = match_metadata, .fill = fill_metadata},
 	{.match = match_directory,
 	 .entries = ctf_entries,
 	 .fill = ctf_directory_list,
-	 .lookup_needs_listing = true,
-	 .is_snapshot = true},
+	 .lookup_needs_listing = true},
 	{0},
 };
 
 const struct node_type ctf_nodes[] = {
 	{"ctf", IN_EVENTS, .is_unlisted = true, .match = match_top, .free_data = ctf_directory_free,
-	 .entries = ctf_entries, .fill = ctf_directory_list, .lookup_needs_listing = true,
-	 .is_snapshot = true},
+	 .entries = ctf_entries, .fill = ctf_directory_list, .lookup_needs_listing = true},
 	{0},
 };

@@ -10,7 +10,6 @@
 const char *event_nodes_suffix(unsigned format);
 struct event_file *event_nodes_open(const struct tree_node *node, GError **error);
 bool event_nodes_known_size(const struct tree_node *node, uint64_t *size);
-/* Counts the events of the node's selection. */
 bool event_nodes_count(const struct tree_node *node, struct event_counts *counts, GError **error);
 
 /* The `check` of a row whose `match` narrows the selection. */
@@ -20,5 +19,4 @@ bool event_nodes_list_hint(const struct tree_node *node, struct buffer *out, GEr
 
 /* The rest of the row of a directory whose `match` makes a selection. */
 #define SELECTION_DIRECTORY(place) \
-	.check = event_nodes_check_selection, .holds = place, .fill = event_nodes_list_hint, \
-	.is_snapshot = true
+	.check = event_nodes_check_selection, .holds = place, .fill = event_nodes_list_hint

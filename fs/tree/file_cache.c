@@ -160,7 +160,8 @@ struct cached_file *file_cache_get(struct file_cache *cache, struct tree_node *n
 		file = g_new0(struct cached_file, 1);
 		file->node = node;
 		file->cache = cache;
-		file->is_snapshot = node->type->is_snapshot;
+		file->is_snapshot = node->type->is_snapshot ||
+				    (node->type->fill && !node->type->shows_read_errors);
 		lru_insert(&cache->files, &file->entry, node, 0);
 	} else {
 		lru_pin(&cache->files, &file->entry);

@@ -39,14 +39,12 @@ static bool list_overview(const struct tree_node *directory, uint64_t position, 
 }
 
 const struct node_type report_nodes[] = {
-	{"README", IN_ROOT, .fill = readme_fill, .is_snapshot = true},
-	{NULL, IN_ROOT, .match = match_overview, .list = list_overview, .fill = overview_fill_text,
-	 .is_snapshot = true},
+	{"README", IN_ROOT, .fill = readme_fill},
+	{NULL, IN_ROOT, .match = match_overview, .list = list_overview, .fill = overview_fill_text},
 	{"problems.txt", IN_ROOT, .fill = fill_problems, .explains_failure = true,
 	 .shows_read_errors = true},
 	/* `ls -l` would have to draw its pictures. */
-	{"report.html", IN_ROOT, .is_unlisted = true, .fill = overview_fill_html,
-	 .is_snapshot = true},
-	{"summary.txt", IN_ROOT, .fill = fill_summary, .is_snapshot = true},
+	{"report.html", IN_ROOT, .is_unlisted = true, .fill = overview_fill_html},
+	{"summary.txt", IN_ROOT, .fill = fill_summary},
 	{0},
 };

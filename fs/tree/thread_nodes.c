@@ -98,7 +98,7 @@ const struct node_type thread_nodes[] = {
 	 .open_events = answers_open_all, .is_snapshot = true},
 	{"all", IN_THREADS | IN_PACKETS, .suffix = answers_table_suffix,
 	 .open_events = answers_open_all},
-	{"by-name", IN_THREADS, .match = is_unnarrowed, .entries = link_entries, .fill = list_links,
-	 .is_snapshot = true},
+	{"by-name", IN_THREADS, .match = is_unnarrowed, .entries = link_entries,
+	 .fill = list_links},
 	{0},
 };

@@ -127,7 +127,7 @@ static bool fill_reason(const struct tree_node *node, struct buffer *out,
 	return true;
 }
 
-static const struct node_type reason_type = {"error.txt", .fill = fill_reason, .is_snapshot = true};
+static const struct node_type reason_type = {"error.txt", .fill = fill_reason};
 
 /*
  * The name of a file that is wrong or has a hint, less its suffix, is a directory. Its data is that
@@ -153,7 +153,7 @@ static bool fill_hint(const struct tree_node *node, struct buffer *out, GError *
 }
 
 static const struct node_type hint_entries[] = {
-	{HINT_NAME, .fill = fill_hint, .is_snapshot = true},
+	{HINT_NAME, .fill = fill_hint},
 	{0},
 };
 

@@ -11,7 +11,7 @@
  *	};
  *
  *	const struct node_type answer_nodes[] = {
- *		{"threads.tsv", IN_ROOT, .fill = fill_threads, .is_snapshot = true},
+ *		{"threads.tsv", IN_ROOT, .fill = fill_threads},
  *		{"count-by", IN_SELECTION, .entries = count_by_entries},
  *		{0},
  *	};
@@ -133,11 +133,14 @@ struct node_type {
 	struct extent (*extent)(const struct tree_node *node);
 	/* Appends lines on why the file is not what it seems, beside the hints of its selection. */
 	void (*hint)(const struct tree_node *node, struct buffer *out);
-	/* When a followed trace grows, this file is made anew. Other files may only grow. */
+	/*
+	 * When a followed trace grows, this file is made anew, as is any that has `fill`. Other
+	 * files may only grow.
+	 */
 	bool is_snapshot;
 	/* `ctffs cat` prints this file even for a trace that cannot be read, as it tells why. */
 	bool explains_failure;
-	/* This file also grows whenever a request to the mount fails. */
+	/* Though it has `fill`, this file only grows: also when a request to the mount fails. */
 	bool shows_read_errors;
 
 	/* A symbolic link has this, which appends its target. */

@@ -44,6 +44,6 @@ const struct node_type why_nodes[] = {
 	{"why", IN_SPANS | IN_THREADS, .match = match_pieces, SELECTION_DIRECTORY(IN_PIECES)},
 	{"why", IN_SPANS | IN_THREADS, .suffix = answers_table_suffix, .match = is_table,
 	 .open_events = open_chains, .is_snapshot = true},
-	{"why.txt", IN_SPANS | IN_THREADS, .fill = fill_text, .is_snapshot = true},
+	{"why.txt", IN_SPANS | IN_THREADS, .fill = fill_text},
 	{0},
 };

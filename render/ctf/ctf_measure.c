@@ -28,7 +28,7 @@ struct measurer {
 	struct ctf_classes *classes;
 	struct ctf_encoder encoder;
 	struct buffer *runs; /* an array of struct measured_run */
-	/* For each stream file, this is the offset in `runs` just after its latest run, or 0. */
+	/* For each stream file, the offset in `runs` just after its latest run, or 0. */
 	uint32_t *latest_runs;
 };
 

@@ -11,11 +11,11 @@
 struct ctf_plan {
 	struct ctf_export *export;
 	struct record_source *source;
-	/* For each stream of the source, this holds its exported streams, or NULL. */
+	/* For each stream of the source: its exported streams, or NULL. */
 	GPtrArray **streams;
-	/* For each stream of the source, this is the exported stream that got its latest run. */
+	/* For each stream of the source: the exported stream that got its latest run. */
 	struct ctf_stream **latest_streams;
-	/* For each trace of the source, this holds its exported traces without and with clocks. */
+	/* For each trace of the source: its exported traces without and with clocks. */
 	struct ctf_trace **traces;
 };
 

@@ -19,5 +19,4 @@ void ctf_tsdl_clear(struct ctf_tsdl *printer);
 
 /* Appends a declaration for each member of a structure to the blocks. `field` may be NULL. */
 void ctf_tsdl_put_members(struct ctf_tsdl *printer, const struct ctf_field *field);
-/* Appends the text as a string literal. */
 void ctf_tsdl_put_string(struct buffer *out, const char *text);

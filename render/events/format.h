@@ -144,13 +144,11 @@ struct format {
 			   size_t block_count, struct buffer *out, GError **error);
 };
 
-/* Frees the header and the format's state. */
 void format_file_clear(struct format_file *file);
 
 /* Starts a block. With `place`, the block's gap is filled at once; `place` may be NULL. */
 void format_writer_begin(struct format_writer *writer, const struct format_file *file,
 			 size_t first_chunk, const struct block_place *place, struct buffer *out);
-/* Ends a block after its last record. */
 bool format_writer_end(struct format_writer *writer, GError **error);
 void format_writer_clear(struct format_writer *writer);
 

@@ -91,7 +91,6 @@ void line_builder_add_integer(struct line_builder *builder, const struct node *n
 const struct line_template **line_builder_add_inner(struct line_builder *builder,
 						    enum line_op_kind kind, const struct node *node,
 						    size_t count);
-/* Starts an inner template. */
 struct line_builder line_builder_start_inner(const struct line_builder *outer);
 /* Frees the builder, and returns its template. */
 struct line_template *line_builder_finish(struct line_builder *builder);

@@ -1,6 +1,5 @@
 #include "render/events/text_template.h"
 
-#include "render/value/json_value.h"
 #include "render/value/text_value.h"
 
 static const struct text_settings *settings_of(const struct line_templates *templates)

@@ -137,7 +137,7 @@ static void put_frame(const struct flame_graph *graph, const struct call_node *n
 
 static void put_frames(const struct flame_graph *graph)
 {
-	/* For each depth, this is where the next frame starts. */
+	/* For each depth, where the next frame starts. */
 	g_autofree double *next_x = g_new0(double, graph->depth + 2);
 
 	next_x[0] = MARGIN;

@@ -1,5 +1,6 @@
 #include "render/reports/folded_stacks.h"
 
+#include "core/analyses/call_tree.h"
 #include "core/analyses/span_rows.h"
 #include "core/util/control_characters.h"
 #include "core/util/number_format.h"
@@ -20,7 +21,7 @@ static bool prepare(struct format_file *file, G_GNUC_UNUSED GError **error)
 		return true;
 
 	struct folded_file *own = file->state = g_new0(struct folded_file, 1);
-	/* For each depth, these are the latest node and the size of the names down to it. */
+	/* For each depth, the latest node and the size of the names down to it. */
 	g_autofree uint32_t *path = g_new0(uint32_t, tree->count + 1);
 	g_autofree size_t *path_bytes = g_new0(size_t, tree->count + 1);
 

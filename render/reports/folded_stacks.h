@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "core/analyses/call_tree.h"
 #include "render/events/format.h"
 
 extern const struct format folded_stacks_format;

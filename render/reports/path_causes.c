@@ -7,11 +7,12 @@
 #include "render/reports/prose.h"
 
 #define MAX_LINKS 5
+/* The page should explain this share of the time. */
 #define WANTED_SHARE 0.9
-/* Once that is told, a lesser cause than this is not worth its line. */
+/* Once it does, a lesser cause than this is not worth its line. */
 #define LEAST_SHARE 0.02
 
-/* How much of a chain is told: the number of threads at its start and at its end. */
+/* How much of a chain a sentence names: the number of threads at its start and at its end. */
 static const struct detail {
 	size_t first, last;
 } details[] = {{2, MAX_LINKS - 2}, {1, 2}, {1, 1}, {0, 1}, {0, 0}};
@@ -54,7 +55,7 @@ struct merged_chain {
 	double share; /* of all the time or of the slow spans', whichever is greater */
 };
 
-static void cast(struct vote *vote, struct vote other)
+static void add_vote(struct vote *vote, struct vote other)
 {
 	if (vote->candidate == other.candidate && vote->place == other.place)
 		vote->lead += other.lead;
@@ -94,7 +95,7 @@ static void observe(void *context, const struct path_piece *piece)
 			version_at(threads, piece->subject->thread)->comm;
 	for (uint32_t depth = piece->depth + 1; depth--;) {
 		if (prose_is_named_file(system_string(observer->system, piece->files[depth]))) {
-			cast(&votes->file, (struct vote){piece->files[depth], depth, time});
+			add_vote(&votes->file, (struct vote){piece->files[depth], depth, time});
 			break;
 		}
 	}
@@ -106,7 +107,7 @@ static void observe(void *context, const struct path_piece *piece)
 				  row_block_get(piece->block, piece->row, STATE_ROUND),
 				  (struct interval){piece->begin, piece->end}, &observer->error);
 
-	cast(&votes->behind, (struct vote){behind, 0, time});
+	add_vote(&votes->behind, (struct vote){behind, 0, time});
 }
 
 static struct short_chain shorten(const struct path_summary *summary, uint32_t number,
@@ -122,12 +123,12 @@ static struct short_chain shorten(const struct path_summary *summary, uint32_t n
 	file->place = file->place < count ? frames[count - 1 - file->place].detail : NO_STRING;
 	for (size_t depth = 0; depth < count; depth++) {
 		struct frame frame = frames[count - 1 - depth];
-		bool is_told = depth < detail.first || count - depth <= detail.last;
+		bool is_named = depth < detail.first || count - depth <= detail.last;
 
-		if (is_told)
+		if (is_named)
 			chain.links[chain.count++] =
 				(struct frame){skips && detail.first, frame.name, frame.detail};
-		skips = !is_told;
+		skips = !is_named;
 	}
 	return chain;
 }
@@ -160,8 +161,8 @@ static GArray *merge(const struct path_causes *causes, GArray *all_votes, struct
 		struct merged_chain *merged = element_at(all, key_set_add(&keys, BYTES_OF(chain)));
 
 		merged->chain = chain;
-		cast(&merged->votes.file, votes.file);
-		cast(&merged->votes.behind, votes.behind);
+		add_vote(&merged->votes.file, votes.file);
+		add_vote(&merged->votes.behind, votes.behind);
 		merged->sum.sum += own->sum;
 		for (enum span_speed speed = 0; speed < SPEED_COUNT; speed++)
 			merged->sum.sums[speed] += own->sums[speed];
@@ -203,7 +204,8 @@ static const struct ending {
 	{NULL, "is in an unknown state", "", true},
 };
 
-static struct path_cause tell(const struct path_summary *summary, const struct merged_chain *merged)
+static struct path_cause describe(const struct path_summary *summary,
+				  const struct merged_chain *merged)
 {
 	const struct system *system = summary->system;
 	const struct short_chain *chain = &merged->chain;
@@ -247,8 +249,9 @@ static struct path_cause tell(const struct path_summary *summary, const struct m
 	return cause;
 }
 
-/* Tells the greatest chains, as far as they fit. Returns whether they hold enough of the time. */
-static bool tell_greatest(struct path_causes *causes, const GArray *chains)
+/* Describes the greatest chains, as far as they fit. Returns whether they hold enough of the time.
+ */
+static bool describe_greatest(struct path_causes *causes, const GArray *chains)
 {
 	g_auto(scoped_buffer) page = {0};
 	nanos sum = 0, slow_sum = 0;
@@ -257,7 +260,7 @@ static bool tell_greatest(struct path_causes *causes, const GArray *chains)
 	g_array_set_size(causes->all, 0);
 	for (size_t i = 0; i < chains->len; i++) {
 		const struct merged_chain *merged = &g_array_index(chains, struct merged_chain, i);
-		struct path_cause cause = tell(&causes->summary, merged);
+		struct path_cause cause = describe(&causes->summary, merged);
 
 		buffer_printf(&page, "%*s", CAUSE_INDENT, "");
 		prose_put_wrapped(&page, cause.sentence, CAUSE_INDENT + 2);
@@ -321,7 +324,7 @@ bool path_causes_compute(struct path_causes *causes, struct analyses *analyses,
 		g_autoptr(GArray) chains = merge(causes, votes, details[i]);
 
 		causes->omits_waiters = !details[i].first;
-		if (tell_greatest(causes, chains))
+		if (describe_greatest(causes, chains))
 			break;
 	}
 	if (causes->contrasts)

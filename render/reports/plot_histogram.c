@@ -1,11 +1,11 @@
 /*
  * Draws `histogram.svg`, which has a bar for each bin of values and marks the percentiles.
  */
+#include "core/util/number_format.h"
 #include "core/util/round_numbers.h"
 #include "render/reports/plot_internal.h"
 #include "render/reports/prose.h"
 #include "render/reports/svg.h"
-#include "render/value/time_format.h"
 
 #define HISTOGRAM_LEFT 80
 #define HISTOGRAM_WIDTH 860

@@ -2,7 +2,6 @@
 
 #include "core/tracers/tracers.h"
 #include "core/util/control_characters.h"
-#include "core/util/number_format.h"
 
 #define MAX_NAME_BYTES 60
 #define MAX_HOSTS 3

@@ -2,7 +2,6 @@
 
 #include "core/util/number_format.h"
 #include "render/events/parquet/thrift.h"
-#include "render/value/json_value.h"
 
 #define MAX_PAGE_BYTES (256 * KIB)
 #define MAX_DICTIONARY_NUMBERS 1024

@@ -1,7 +1,6 @@
 #include "render/events/parquet/footer.h"
 
 #include "render/events/parquet/thrift.h"
-#include "render/value/json_value.h"
 
 #define FORMAT_VERSION 2
 #define CODEC_ZSTD 6

@@ -5,7 +5,6 @@
  */
 #include "render/events/parquet/parquet.h"
 
-#include "core/util/number_format.h"
 #include "render/events/parquet/schema.h"
 #include "render/value/cell_format.h"
 #include "render/value/table_cell.h"
@@ -33,7 +32,7 @@ struct row_group {
 	uint64_t row_count;
 	uint32_t page_rows, rows_left_in_page;
 
-	/* In the table of one class, these are the fields of the last event's class, by column. */
+	/* In the table of one class, the fields of the last event's class, by column. */
 	const struct event_class *class;
 	const GPtrArray *class_nodes;
 
