@@ -58,6 +58,7 @@ struct tree_node *node_table_new_node(struct tree_node *parent, const struct nod
 				   .packet = parent->packet,
 				   .field = parent->field,
 				   .data = parent->data,
+				   .table = parent->table,
 				   .path_hash = hash_path(parent, name),
 				   .references = 1};
 	return node;
@@ -72,8 +73,10 @@ void node_table_discard(struct tree_node *node)
 	g_free(node);
 }
 
-struct tree_node *node_table_add(struct node_table *table, struct tree_node *node)
+struct tree_node *node_table_add(struct tree_node *node)
 {
+	struct node_table *table = node->table;
+
 	pthread_mutex_lock(&table->lock);
 
 	struct tree_node *existing = g_hash_table_lookup(table->nodes, node);
@@ -91,24 +94,25 @@ struct tree_node *node_table_add(struct node_table *table, struct tree_node *nod
 	return existing;
 }
 
-void node_table_ref(struct node_table *table, struct tree_node *node)
+struct tree_node *tree_node_ref(struct tree_node *node)
 {
-	LOCK_SCOPE(&table->lock);
+	LOCK_SCOPE(&node->table->lock);
 
 	node->references++;
+	return node;
 }
 
 /* Returns whether that was the last reference. The tree itself holds one to the root. */
-static bool drop_reference(struct node_table *table, struct tree_node *node)
+static bool drop_reference(struct tree_node *node)
 {
-	LOCK_SCOPE(&table->lock);
+	LOCK_SCOPE(&node->table->lock);
 
-	return !--node->references && g_hash_table_remove(table->nodes, node);
+	return !--node->references && g_hash_table_remove(node->table->nodes, node);
 }
 
-void node_table_unref(struct node_table *table, struct tree_node *node)
+void tree_node_unref(struct tree_node *node)
 {
-	while (drop_reference(table, node)) {
+	while (drop_reference(node)) {
 		struct tree_node *parent = node->parent;
 
 		node_table_discard(node);

@@ -26,6 +26,11 @@ struct tree_node *node_table_new_node(struct tree_node *parent, const struct nod
 void node_table_discard(struct tree_node *node);
 
 /* Takes a new node, and returns a reference to it or to the node that already has its path. */
-struct tree_node *node_table_add(struct node_table *table, struct tree_node *node);
-void node_table_ref(struct node_table *table, struct tree_node *node);
-void node_table_unref(struct node_table *table, struct tree_node *node);
+struct tree_node *node_table_add(struct tree_node *node);
+
+/* Returns `node`. */
+struct tree_node *tree_node_ref(struct tree_node *node);
+void tree_node_unref(struct tree_node *node);
+
+typedef struct tree_node scoped_tree_node;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(scoped_tree_node, tree_node_unref)

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 
-#include "fs/tree/node_table.h"
 #include "fs/tree/node_types.h"
 
 /* A position in a listing is the number of a row, and below it the position within that row. */
@@ -16,11 +15,6 @@ struct tree {
 
 static const struct node_type root_type = {.holds = IN_ROOT};
 
-static struct tree *tree_of(const struct tree_node *node)
-{
-	return node->session->tree;
-}
-
 struct tree *tree_new(struct session *session)
 {
 	struct tree *tree = g_new(struct tree, 1);
@@ -32,6 +26,7 @@ struct tree *tree_new(struct session *session)
 					.place = IN_ROOT,
 					.selection = session->all_events,
 					.class_name = NO_INDEX,
+					.table = &tree->table,
 					.references = 1};
 	node_table_init(&tree->table);
 	tree->shared_types = node_types_shared();
@@ -52,22 +47,11 @@ struct tree_node *tree_root(struct tree *tree)
 	return tree_node_ref(&tree->root);
 }
 
-struct tree_node *tree_node_ref(struct tree_node *node)
-{
-	node_table_ref(&tree_of(node)->table, node);
-	return node;
-}
-
-void tree_node_unref(struct tree_node *node)
-{
-	node_table_unref(&tree_of(node)->table, node);
-}
-
 /* Returns a row of the directory, or NULL just past the last. */
 static const struct node_type *row_at(const struct tree_node *directory, size_t number)
 {
 	const struct node_type *entries = directory->type->entries;
-	const GPtrArray *shared = tree_of(directory)->shared_types;
+	const GPtrArray *shared = directory->session->tree->shared_types;
 
 	for (; entries && !node_type_is_end(entries); entries++)
 		if (!number--)
@@ -231,7 +215,7 @@ struct tree_node *tree_lookup(struct tree_node *directory, const char *name, GEr
 	if (node->type == &reason_type ||
 	    (tree_node_check(directory, error) &&
 	     (tree_node_is_directory(node) || tree_node_check(node, error))))
-		return node_table_add(&tree_of(directory)->table, node);
+		return node_table_add(node);
 	node_table_discard(node);
 	return NULL;
 }

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "fs/tree/tree_node.h"
+#include "fs/tree/node_table.h"
 
 /* The session must outlive the tree, and the tree must outlive every reference to a node. */
 struct tree *tree_new(struct session *session);
@@ -18,12 +18,6 @@ typedef struct tree scoped_tree;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(scoped_tree, tree_free)
 
 struct tree_node *tree_root(struct tree *tree);
-/* Returns `node`. */
-struct tree_node *tree_node_ref(struct tree_node *node);
-void tree_node_unref(struct tree_node *node);
-
-typedef struct tree_node scoped_tree_node;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(scoped_tree_node, tree_node_unref)
 
 /* Fails with ERROR_NOT_FOUND, with ERROR_NOT_DIRECTORY, or with ERROR_INVALID and a reason. */
 struct tree_node *tree_lookup(struct tree_node *directory, const char *name, GError **error);

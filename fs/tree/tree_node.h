@@ -58,7 +58,8 @@ struct tree_node {
 	const char *field;	     /* in stats/FIELD/, or else NULL */
 	void *data;		     /* if `match` replaces it, any `free_data` frees it */
 
-	/* These two belong to the tree. */
+	/* These belong to the tree. */
+	struct node_table *table;
 	uint64_t path_hash;
 	uint64_t references;
 };

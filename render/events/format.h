@@ -35,6 +35,7 @@ struct format_file {
 	uint32_t item;
 	void *context;
 	struct text_style style;
+	bool shows_windows; /* the line of a span ends with its directory of `events/by-time/` */
 	struct symbols *symbols;
 	struct event_index *index;
 	struct record_source *source; /* NULL in a file with no selection */

@@ -134,6 +134,10 @@ static void put_record(void *context, const struct record *record)
 		put_payload(writer, ": ", record, SIDE_BEGIN);
 		put_payload(writer, " -> ", record, SIDE_END);
 	}
+	if (writer->file->shows_windows) {
+		buffer_puts(writer->out, ", window = ");
+		span_put_window(record, writer->out);
+	}
 	buffer_putc(writer->out, '\n');
 }
 

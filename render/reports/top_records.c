@@ -1,6 +1,5 @@
 #include "render/reports/top_records.h"
 
-#include "core/analyses/span_record.h"
 #include "core/analyses/span_table.h"
 #include "core/query/statistics.h"
 #include "render/events/event_formats.h"
@@ -73,17 +72,9 @@ static void consider_record(void *context, const struct record *record)
 	if (!statistics_key_of_value(&value, &key) || key <= chunk->threshold ||
 	    record_source_is_lossy(chunk->search->file.source, record))
 		return;
-
-	struct buffer *line = chunk->writer.out = insert_line(&chunk->own, key);
-
+	chunk->writer.out = insert_line(&chunk->own, key);
 	chunk->threshold = MAX(chunk->threshold, threshold_of(&chunk->own));
 	chunk->search->file.format->put_record(&chunk->writer, record);
-	if (chunk->search->file.format == &span_text_format) {
-		line->length--;
-		buffer_puts(line, ", window = ");
-		span_put_window(record, line);
-		buffer_putc(line, '\n');
-	}
 }
 
 static uint128 read_threshold(struct top_search *search)
@@ -150,6 +141,7 @@ bool top_records_put(struct buffer *out, const struct report_query *query, GErro
 		.file = {.format = format_of_lines(source->scan.table),
 			 .item = TABLE_ALIGNED,
 			 .style = query->style,
+			 .shows_windows = true,
 			 .symbols = query->symbols,
 			 .index = source->scan.table->index,
 			 .source = source,

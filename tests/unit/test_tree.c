@@ -148,8 +148,10 @@ TEST(a_wrong_argument_gets_its_reason)
 
 	open_trace(&opened);
 
+	struct tree_node *root = tree_root(opened.tree);
 	struct tree_node directory = {.type = &(struct node_type){.entries = entries},
 				      .session = opened.session,
+				      .table = root->table,
 				      .references = 1};
 	struct tree_node *wrong = tree_lookup(&directory, "bad", NULL);
 
@@ -160,6 +162,7 @@ TEST(a_wrong_argument_gets_its_reason)
 	assert_content(wrong, "error.txt", "`bad` is not good\n");
 	tree_node_unref(wrong);
 	assert_int_equal(directory.references, 1);
+	tree_node_unref(root);
 	g_error_free(error);
 	close_trace(&opened);
 }
