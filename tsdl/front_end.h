@@ -10,8 +10,7 @@
 struct source_text {
 	const char *data;
 	size_t size;
-	/* This is the byte order of the packets that held the text, or ORDER_NATIVE if none did. */
-	enum byte_order order;
+	enum byte_order order; /* of the packets that held the text, or ORDER_NATIVE if none did */
 	/* If more text is to come or was lost, an unfinished last declaration is left out. */
 	bool may_be_cut;
 	const struct reporter *reporter;

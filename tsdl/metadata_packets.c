@@ -4,7 +4,7 @@
 #define VERSION_AT 35
 #define LONG_HEADER_SIZE_AT 40
 
-/* This gives the offset in bytes of each field of a header, or 0 if the header lacks it. */
+/* The offset in bytes of each field of a header, or 0 if the header lacks it. */
 struct header_layout {
 	enum metadata_packets_kind kind;
 	uint32_t magic;

@@ -1,5 +1,5 @@
 /*
- * This module takes metadata text out of its packets, which can have five different headers.
+ * Takes metadata text out of its packets, which can have five different headers.
  */
 #pragma once
 
@@ -7,7 +7,7 @@
 
 enum metadata_packets_kind {
 	METADATA_PACKETS_NONE,
-	METADATA_PACKETS_RELEASED, /* These are the packets of CTF 1.8 and CTF 2. */
+	METADATA_PACKETS_RELEASED, /* CTF 1.8 and CTF 2 */
 	METADATA_PACKETS_PRE_1_8,
 	METADATA_PACKETS_PROPOSAL_1_6,
 	METADATA_PACKETS_RFC_1_1,

@@ -19,9 +19,9 @@ enum member_place {
 
 /* A member is a regular file of the archive. */
 struct archive_member {
-	uint64_t number;	      /* So many headers come before its own. */
-	size_t index;		      /* This is its place in the array of members. */
-	const struct file_node *node; /* This is its first name, or NULL if it got none. */
+	uint64_t number;	      /* how many headers come before its own */
+	size_t index;		      /* in `members` */
+	const struct file_node *node; /* its first name, or NULL if it got none */
 	enum member_place place;
 	uint64_t offset, size;
 	struct timespec modified;
@@ -29,9 +29,9 @@ struct archive_member {
 	bool is_needed;	    /* The member is the metadata or a stream of a trace. */
 };
 
-/* This is something wrong with the archive that did not stop it from being read. */
+/* Something wrong with the archive that did not stop it from being read. */
 struct archive_damage {
-	char *path; /* This is the member that suffered, or NULL for the archive as a whole. */
+	char *path; /* the member that suffered, or NULL for the archive as a whole */
 	uint64_t offset;
 	char *text;
 };
@@ -39,11 +39,10 @@ struct archive_damage {
 struct archive_contents {
 	const struct source_options *options;
 	int descriptor;
-	uint64_t file_size;  /* `file_size` is 0 if the archive comes through a pipe. */
-	struct spool *spool; /* `spool` is NULL until a member needs it. */
+	uint64_t file_size;  /* 0 if the archive comes through a pipe */
+	struct spool *spool; /* NULL until a member needs it */
 	struct file_tree tree;
-	/* The members are in the order of the archive. */
-	GPtrArray *members;
+	GPtrArray *members; /* in the order of the archive */
 	GArray *damage;
 	/* Every trace lies in a hidden directory, so those directories are listed after all. */
 	bool lists_hidden_directories;

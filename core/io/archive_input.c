@@ -36,7 +36,7 @@ struct archive_input {
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
 	size_t block_sizes[BLOCK_COUNT];
-	/* These count blocks since the start. libarchive is using the last block that it took. */
+	/* Blocks since the start. libarchive is using the last one that it took. */
 	uint64_t filled, taken;
 	bool has_finished;
 };
@@ -180,7 +180,7 @@ static la_ssize_t read_callback(G_GNUC_UNUSED struct archive *reader, void *owne
 	return (la_ssize_t)size;
 }
 
-/* This never skips past the end, so that libarchive notices a file that is cut short. */
+/* Never skips past the end, so that libarchive notices a file that is cut short. */
 static la_int64_t skip_callback(G_GNUC_UNUSED struct archive *reader, void *owner, la_int64_t size)
 {
 	struct archive_input *input = owner;
@@ -232,17 +232,12 @@ struct archive_input *archive_input_new(int descriptor, uint64_t file_size)
 	return input;
 }
 
-static void request_stop(struct archive_input *input)
-{
-	LOCK_SCOPE(&input->lock);
-
-	input->should_stop = true;
-	pthread_cond_broadcast(&input->changed);
-}
-
 void archive_input_free(struct archive_input *input)
 {
-	request_stop(input);
+	pthread_mutex_lock(&input->lock);
+	input->should_stop = true;
+	pthread_cond_broadcast(&input->changed);
+	pthread_mutex_unlock(&input->lock);
 	if (input->has_thread)
 		pthread_join(input->thread, NULL);
 	pthread_cond_destroy(&input->changed);

@@ -7,6 +7,8 @@
 #define ZIP_END_BYTES 22
 #define ENCRYPTED "the archive is encrypted; unpack it with its password first"
 
+SHARED_LIBRARY_DEFINE(libarchive, "libarchive.so.13", LIBARCHIVE_FUNCTIONS);
+
 static struct archive *new_libarchive_reader(bool is_seekable)
 {
 	struct archive *archive = libarchive.archive_read_new();
@@ -33,9 +35,7 @@ static bool is_tar_header(const uint8_t *block)
 
 bool archive_reader_recognises(const uint8_t *start, size_t size)
 {
-	/*
-	 * A zip starts with a member, with the mark of a split zip, or with its end if it is empty.
-	 */
+	/* A zip starts with a member, the mark of a split zip, or its end if it is empty. */
 	static const char *const magics[] = {"PK\3\4", "PK\7\10", ZIP_END_MAGIC,
 					     "7z\xBC\xAF\x27\x1C"};
 
@@ -50,8 +50,7 @@ static int format_of(const struct archive_reader *reader)
 	return libarchive.archive_format(reader->archive) & ARCHIVE_FORMAT_BASE_MASK;
 }
 
-/* libarchive says only in words that it lacks a method. It calls a zip's "??" if none is defined.
- */
+/* Only libarchive's message says that it lacks a method. A zip's "??" is no method at all. */
 static bool lacks_method(const char *message)
 {
 	return g_str_has_prefix(message, "Unsupported ZIP compression")

@@ -14,7 +14,7 @@ enum archive_header_type {
 	ARCHIVE_HEADER_FILE,
 	ARCHIVE_HEADER_HARD_LINK,
 	ARCHIVE_HEADER_SYMBOLIC_LINK,
-	ARCHIVE_HEADER_OTHER, /* This is a directory, a device or a pipe. */
+	ARCHIVE_HEADER_OTHER, /* a directory, a device or a pipe */
 };
 
 /* The reader owns the strings, until it reads the next header. Their separator is a slash. */
@@ -30,7 +30,7 @@ struct archive_header {
 	bool has_checksum; /* archive_reader_read() verifies it at the member's end. */
 };
 
-/* This is a piece of a member's bytes. The reader owns it, until its next call. */
+/* A piece of a member's bytes. The reader owns it, until its next call. */
 struct archive_block {
 	const void *data;
 	size_t size;

@@ -130,21 +130,11 @@ static struct stat state_of(const struct archive_source *archive, const struct f
 			     .st_ctim = changed};
 }
 
-static const struct file_node *find_node(const struct source *source, const char *name,
-					 GError **error)
-{
-	const struct file_node *node = file_tree_find(&archive_of(source)->contents.tree, name);
-
-	if (!node)
-		error_set(error, ERROR_IO, "%s", g_strerror(ENOENT));
-	return node;
-}
-
 static bool list_directory(struct source *source, const char *name, GPtrArray *entries,
 			   GError **error)
 {
 	const struct archive_source *archive = archive_of(source);
-	const struct file_node *directory = find_node(source, name, error);
+	const struct file_node *directory = file_tree_require(&archive->contents.tree, name, error);
 	struct timespec changed = archive_change_time(archive);
 
 	if (!directory)
@@ -170,7 +160,7 @@ static bool list_directory(struct source *source, const char *name, GPtrArray *e
 static bool stat_member(struct source *source, const char *name, struct stat *state, GError **error)
 {
 	const struct archive_source *archive = archive_of(source);
-	const struct file_node *node = find_node(source, name, error);
+	const struct file_node *node = file_tree_require(&archive->contents.tree, name, error);
 
 	if (node)
 		*state = state_of(archive, node, archive_change_time(archive));

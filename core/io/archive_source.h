@@ -6,7 +6,7 @@
 
 #include "core/io/source.h"
 
-/* This accepts a regular file whose first bytes are those of an archive. */
+/* Accepts a regular file whose first bytes are those of an archive. */
 extern const struct source_type archive_source_type;
-/* This accepts a pipe, and "-" for standard input. */
+/* Accepts a pipe, and "-" for standard input. */
 extern const struct source_type piped_archive_source_type;

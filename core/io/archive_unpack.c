@@ -1,7 +1,7 @@
 /*
  * Decides which members of an archive to unpack, and copies those to the spool.
  *
- * Only a member of a trace deserves room, but a trace's `metadata` may be the last member of all.
+ * Only the members of a trace are needed, but a trace's `metadata` may be the last member of all.
  * So the first pass unpacks the members that are likely to be needed. If it guessed wrong, the room
  * is given back, or a second pass fetches what was skipped. A pipe allows no second pass, so all of
  * its members are unpacked at first.
@@ -20,8 +20,8 @@
 #define DEFAULT_MAX_UNPACKED_BYTES (32 * GIB)
 /* Names and link targets may take so many bytes for each member that is allowed. */
 #define TEXT_BYTES_PER_MEMBER 128
-/* Members of doubtful use may take so much room in all, since that may save a second pass. */
-#define MAX_DOUBTFUL_BYTES MIB
+/* Room for all the members that may not be needed, since unpacking them can save a second pass. */
+#define MAX_SPECULATIVE_BYTES MIB
 /* Members start at multiples of this in the spool, so that each can be discarded alone. */
 #define SPOOL_ALIGNMENT 4096
 #define BYTES_BETWEEN_PROGRESS MIB
@@ -32,7 +32,7 @@ struct unpacking {
 	struct archive_contents *contents;
 	struct archive_reader reader;
 	uint64_t max_members, max_bytes;
-	uint64_t unpacked_bytes, doubtful_bytes, unreported_bytes;
+	uint64_t unpacked_bytes, speculative_bytes, unreported_bytes;
 	uint64_t spool_end;
 	bool is_second_pass;
 	unsigned restarts;
@@ -238,9 +238,9 @@ static bool add_file(struct unpacking *unpacking, GError **error)
 	if (!contents->file_size || archive_contents_is_trace(contents, node->parent))
 		return unpack_member(unpacking, member, false, error);
 
-	bool is_small = header->size <= MAX_DOUBTFUL_BYTES - unpacking->doubtful_bytes;
+	bool is_small = header->size <= MAX_SPECULATIVE_BYTES - unpacking->speculative_bytes;
 
-	unpacking->doubtful_bytes += is_small ? header->size : 0;
+	unpacking->speculative_bytes += is_small ? header->size : 0;
 	return unpack_member(unpacking, member, !is_small, error);
 }
 

@@ -7,7 +7,7 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-/* This is enough for `xz -9`. It is also the default limit of libzstd. */
+/* Enough for `xz -9`, and the default limit of libzstd. */
 #define XZ_MEMORY_LIMIT (128 * MIB)
 #define GZIP_OR_ZLIB_HEADER 32
 

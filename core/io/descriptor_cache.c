@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #define MAX_CACHED_DESCRIPTORS 65536
-/* So many descriptors are left to the rest of the process, or half of them if it has few. */
+/* Left to the rest of the process, which gets half of all descriptors if it has few. */
 #define RESERVED_DESCRIPTORS 512
 /* The kernel starts a process with a table of so many descriptors. */
 #define INITIAL_TABLE_SIZE 64
@@ -17,9 +17,8 @@ static struct {
 	pthread_mutex_t lock;
 	struct lru_cache files;
 	/*
-	 * A merge reads all its files in turn. If they do not all fit, a plain LRU cache closes
-	 * each just before it is needed again. So the first files stay pinned, and only the rest
-	 * compete.
+	 * A merge reads its files in turn. If they do not all fit, plain LRU closes each just
+	 * before it is needed again. So the first files stay pinned, and the rest compete.
 	 */
 	size_t max_pinned, pinned, max_idle;
 } cache = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -51,7 +50,7 @@ static size_t raise_limit(void)
 		       : limit.rlim_cur;
 }
 
-/* This does nothing after its first call. The caller holds the lock. */
+/* The caller holds the lock. */
 static void set_up(void)
 {
 	if (cache.files.entries)

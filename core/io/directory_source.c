@@ -13,21 +13,14 @@
 
 struct directory_source {
 	struct source source;
-	const struct source_options *options;
-
 	pthread_mutex_t lock;
 	GHashTable *paths_by_inode;
-	GHashTable *lost_files; /* These open files were sought in vain. */
+	GHashTable *lost_files; /* open files that were sought in vain */
 };
 
 static struct directory_source *directory_of(const struct source *source)
 {
 	return CONTAINER_OF(source, struct directory_source, source);
-}
-
-static const struct source_options *options_of(const struct source *source)
-{
-	return directory_of(source)->options;
 }
 
 static bool directory_accepts(const char *location)
@@ -36,12 +29,11 @@ static bool directory_accepts(const char *location)
 }
 
 static struct source *directory_open(G_GNUC_UNUSED const char *location,
-				     const struct source_options *options,
+				     G_GNUC_UNUSED const struct source_options *options,
 				     G_GNUC_UNUSED GError **error)
 {
 	struct directory_source *directory = g_new0(struct directory_source, 1);
 
-	directory->options = options;
 	pthread_mutex_init(&directory->lock, NULL);
 	directory->paths_by_inode =
 		g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
@@ -61,7 +53,7 @@ static void directory_free(struct source *source)
 
 static bool is_mount_point(const struct source *source, const char *directory, const char *name)
 {
-	const char *excluded = options_of(source)->excluded_path;
+	const char *excluded = source->options->excluded_path;
 	g_autofree char *path = excluded ? g_build_filename(directory, name, NULL) : NULL;
 
 	return path && !strcmp(path, excluded);
@@ -75,7 +67,7 @@ static bool may_follow_link(const struct source *source, const char *directory, 
 	g_autofree char *prefix = target ? g_build_filename(target, "/", NULL) : NULL;
 
 	return target && !g_str_has_prefix(source->location, prefix) &&
-	       g_strcmp0(target, options_of(source)->excluded_path);
+	       g_strcmp0(target, source->options->excluded_path);
 }
 
 static struct source_entry *read_entry(DIR *directory, const char *name)
@@ -93,7 +85,7 @@ static struct source_entry *read_entry(DIR *directory, const char *name)
 static bool directory_list(struct source *source, const char *name, GPtrArray *entries,
 			   GError **error)
 {
-	const struct source_options *options = options_of(source);
+	const struct source_options *options = source->options;
 	g_autofree char *path = g_build_filename(source->location, name, NULL);
 
 	if (options->on_directory)
@@ -206,7 +198,7 @@ static int open_same_file(const void *key, GError **error)
 	int descriptor = open_if_same(file, path, error);
 
 	/* With separate metadata, the directory may be any that happens to hold the stream. */
-	if (descriptor < 0 && !options_of(file->source)->has_separate_metadata &&
+	if (descriptor < 0 && !file->source->options->has_separate_metadata &&
 	    (descriptor = open_moved_file(file)) >= 0)
 		g_clear_error(error);
 	return descriptor;

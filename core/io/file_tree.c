@@ -1,5 +1,7 @@
 #include "core/io/file_tree.h"
 
+#include <errno.h>
+
 /* Linux follows as many links in one path. */
 #define MAX_LINKS_FOLLOWED 40
 
@@ -145,6 +147,16 @@ const struct file_node *file_tree_follow(const struct file_tree *tree, const str
 const struct file_node *file_tree_find(const struct file_tree *tree, const char *path)
 {
 	return walk(tree, &tree->root, path, &(unsigned){MAX_LINKS_FOLLOWED});
+}
+
+const struct file_node *file_tree_require(const struct file_tree *tree, const char *path,
+					  GError **error)
+{
+	const struct file_node *node = file_tree_find(tree, path);
+
+	if (!node)
+		error_set(error, ERROR_IO, "%s", g_strerror(ENOENT));
+	return node;
 }
 
 char *file_tree_path(const struct file_node *node)

@@ -26,9 +26,9 @@ struct file_node {
 
 struct file_tree {
 	struct file_node root;
-	GHashTable *nodes; /* This finds a node by its parent and its name. */
+	GHashTable *nodes; /* by parent and name */
 	uint32_t count;
-	uint64_t text_bytes; /* This counts the bytes of all names and link targets. */
+	uint64_t text_bytes; /* of all names and link targets */
 	struct arena arena;
 };
 
@@ -51,6 +51,9 @@ const struct file_node *file_tree_follow(const struct file_tree *tree,
 					 const struct file_node *node);
 /* Returns the file or directory that a path from the root leads to, or NULL. */
 const struct file_node *file_tree_find(const struct file_tree *tree, const char *path);
+/* Likewise, but a path that leads nowhere is an ERROR_IO. */
+const struct file_node *file_tree_require(const struct file_tree *tree, const char *path,
+					  GError **error);
 /* Returns the path from the root to a node. The caller frees it. */
 char *file_tree_path(const struct file_node *node);
 /* Returns the part of a member's path that file_tree_add_file() uses. */

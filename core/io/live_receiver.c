@@ -1,6 +1,5 @@
 #include "core/io/live_receiver.h"
 
-#include "core/io/live_paths.h"
 #include "core/io/source.h"
 #include "core/util/arena.h"
 #include "core/util/buffer.h"
@@ -22,12 +21,12 @@ struct domain {
 };
 
 struct live_trace {
-	char *directory; /* This is what the relay calls `path`. */
+	char *directory; /* what the relay calls `path` */
 	const char *path;
 	const char *metadata_path;
 	bool is_active;		      /* The trace is among the receiver's `traces`. */
-	struct live_stream *metadata; /* `metadata` is NULL until the relay announces it. */
-	GHashTable *streams;	      /* The keys are "ID/NAME", as the relay gives them. */
+	struct live_stream *metadata; /* NULL until the relay announces it */
+	GHashTable *streams;	      /* by "ID/NAME", as the relay gives them */
 	GPtrArray *open_streams;
 	/* The metadata so far, and how much of it the present connection has sent. */
 	struct buffer metadata_bytes;
@@ -54,11 +53,11 @@ struct live_receiver {
 	uint64_t spool_size;
 	const char *host, *session;
 
-	GPtrArray *domains;	  /* These are of the present connection. */
-	GHashTable *known_traces; /* The keys are "DOMAIN/ID/DIRECTORY", as the relay gives them. */
+	GPtrArray *domains;	  /* of the present connection */
+	GHashTable *known_traces; /* by "DOMAIN/ID/DIRECTORY", as the relay gives them */
 	GPtrArray *traces;	  /* A trace leaves this array when all its streams have closed. */
 	GHashTable *interrupted;  /* The streams that were open when a connection was lost. */
-	struct live_paths paths;
+	GHashTable *paths;	  /* all that have been given out */
 	uint64_t stream_count;
 	struct live_round *round;
 	struct arena arena;
@@ -99,7 +98,7 @@ struct live_receiver *live_receiver_new(struct spool *spool, const char *host, c
 	receiver->known_traces = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_trace);
 	receiver->traces = g_ptr_array_new();
 	receiver->interrupted = g_hash_table_new(NULL, NULL);
-	live_paths_init(&receiver->paths);
+	receiver->paths = g_hash_table_new(g_str_hash, g_str_equal);
 	return receiver;
 }
 
@@ -109,7 +108,7 @@ void live_receiver_free(struct live_receiver *receiver)
 	g_hash_table_unref(receiver->known_traces);
 	g_ptr_array_unref(receiver->traces);
 	g_hash_table_unref(receiver->interrupted);
-	live_paths_clear(&receiver->paths);
+	g_hash_table_unref(receiver->paths);
 	arena_clear(&receiver->arena);
 	g_free(receiver);
 }
@@ -169,10 +168,38 @@ static void add_loss(struct live_receiver *receiver, const struct live_stream *s
 	g_array_append_val(receiver->round->pieces, piece);
 }
 
+/*
+ * Makes a path from a name that the relay sent, with no component that is empty or only dots. A
+ * path that is taken gets a tilde and the number of paths so far.
+ */
+static const char *add_path(struct live_receiver *receiver, const char *directory, const char *name)
+{
+	g_auto(GStrv) components = g_strsplit(name, "/", -1);
+	g_autoptr(GString) path = g_string_new(directory);
+
+	for (char **component = components; *component; component++)
+		if ((*component)[strspn(*component, ".")])
+			g_string_append_printf(path, "%s%s", path->len ? "/" : "", *component);
+	while (g_hash_table_contains(receiver->paths, path->str))
+		g_string_append_printf(path, "~%u", g_hash_table_size(receiver->paths));
+
+	char *taken = arena_strdup(&receiver->arena, path->str);
+
+	g_hash_table_add(receiver->paths, taken);
+	return taken;
+}
+
+static const char *add_stream_path(struct live_receiver *receiver, const struct live_stream *stream)
+{
+	g_autofree char *name = g_strdelimit(g_strdup(stream->name), "/", '_');
+
+	return add_path(receiver, stream->trace->path, name);
+}
+
 static void name_trace(struct live_receiver *receiver, struct live_trace *trace)
 {
-	trace->path = live_paths_add_directory(&receiver->paths, trace->directory);
-	trace->metadata_path = live_paths_add_file(&receiver->paths, trace->path, METADATA_NAME);
+	trace->path = add_path(receiver, "", trace->directory);
+	trace->metadata_path = add_path(receiver, trace->path, METADATA_NAME);
 }
 
 /*
@@ -194,7 +221,7 @@ static void start_new_files(struct live_receiver *receiver, struct live_trace *t
 			stream->last_packet.size = 0;
 			stream->is_repeating = false;
 		}
-		stream->path = live_paths_add_file(&receiver->paths, trace->path, stream->name);
+		stream->path = add_stream_path(receiver, stream);
 	}
 }
 
@@ -391,9 +418,8 @@ static struct live_stream *find_or_add_stream(struct live_receiver *receiver,
 	*stream = (struct live_stream){announced->id, trace,
 				       arena_strdup(&receiver->arena, announced->name),
 				       .state = STREAM_UNANNOUNCED};
-	stream->path = announced->is_metadata
-			       ? trace->metadata_path
-			       : live_paths_add_file(&receiver->paths, trace->path, stream->name);
+	stream->path =
+		announced->is_metadata ? trace->metadata_path : add_stream_path(receiver, stream);
 	if (announced->is_metadata)
 		trace->metadata = stream;
 	g_hash_table_insert(trace->streams, g_steal_pointer(&key), stream);

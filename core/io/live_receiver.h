@@ -13,18 +13,17 @@
 #include "core/io/relay_client.h"
 #include "core/io/spool.h"
 
-/* This counts all the streams that a session ever has, those of ended processes among them. */
+/* All the streams that a session ever has count, also those of ended processes. */
 #define MAX_LIVE_STREAMS 100000
 #define MAX_LIVE_PACKET_BYTES (UINT64_C(4) << 30)
 /* The relay lists a session once for each of its domains, and for each time it was created. */
 #define MAX_LIVE_DOMAINS 1000
 
-/* This is one whole packet, or some metadata, that belongs at the end of a file. */
+/* One whole packet, or some metadata, that belongs at the end of a file. */
 struct live_piece {
 	const char *path;
 	uint64_t spool_offset, size;
-	/* If this is not NULL, the piece has no bytes, and this says what the file has lost. */
-	const char *loss;
+	const char *loss;      /* what the file has lost; if it is set, the piece has no bytes */
 	bool is_only_possible; /* Nobody can tell whether that loss has happened. */
 };
 
@@ -35,8 +34,7 @@ struct live_watermark {
 };
 
 struct live_round {
-	/* The pieces are of type struct live_piece. */
-	GArray *pieces;
+	GArray *pieces;	    /* of struct live_piece */
 	GArray *watermarks; /* There is one for each trace that still has an open stream. */
 	bool has_more;	    /* The relay has more already, so the next round should not wait. */
 	bool has_ended;	    /* The session has been destroyed, and all of it has been received. */

@@ -6,6 +6,7 @@
 
 #include "core/io/file_tree.h"
 #include "core/io/live_url.h"
+#include "core/util/search.h"
 #include "core/util/timer_thread.h"
 
 /* The relay never tells of news, so a round starts this long after one that found nothing. */
@@ -15,11 +16,11 @@
 /* The pauses between tries to connect again double, up to this. */
 #define MAX_RECONNECT_MILLISECONDS 1000
 /* After this long without a relay, the events that were held back for it are shown. */
-#define PATIENCE_SECONDS 30
+#define MAX_OUTAGE_SECONDS 30
 
 /* An extent is a run of a file's bytes in the spool. It starts where the one before it ends. */
 struct spool_extent {
-	uint64_t file_end, spool_end;
+	uint64_t file_end, spool_end; /* `file_end` comes first, for search.h. */
 };
 
 struct live_file {
@@ -37,10 +38,10 @@ struct live_source {
 	struct timer_thread *thread;
 
 	/* Only the thread uses these. */
-	struct relay_client *client; /* `client` is NULL while there is no connection. */
+	struct relay_client *client; /* NULL while there is no connection */
 	struct live_receiver *receiver;
 	struct live_round receiving;
-	int64_t lost_at; /* This is a time of g_get_monotonic_time(), or 0 while all is well. */
+	int64_t lost_at; /* a time of g_get_monotonic_time(), or 0 while all is well */
 	unsigned outages;
 
 	pthread_mutex_t lock;
@@ -122,19 +123,19 @@ static void report(struct live_source *live, enum problem_kind kind, const char 
 
 static void note_failure(struct live_source *live, const GError *error)
 {
-	bool may_pass = error->code == ERROR_IO;
+	bool is_temporary = error->code == ERROR_IO;
 	int64_t now = g_get_monotonic_time();
 
-	if (may_pass && !live->lost_at) {
+	if (is_temporary && !live->lost_at) {
 		live->lost_at = now;
 		live->outages++;
 		report(live, PROBLEM_MISSING, "the connection was lost, and is being made again",
 		       error->message);
 	}
 
-	bool is_overdue = now - live->lost_at >= PATIENCE_SECONDS * G_TIME_SPAN_SECOND;
+	bool is_overdue = now - live->lost_at >= MAX_OUTAGE_SECONDS * G_TIME_SPAN_SECOND;
 
-	if (!may_pass || (is_overdue && !live->never_gives_up)) {
+	if (!is_temporary || (is_overdue && !live->never_gives_up)) {
 		report(live, PROBLEM_MISSING_STREAM, "the rest of the session is missing",
 		       error->message);
 		live->receiving.has_ended = true;
@@ -143,7 +144,7 @@ static void note_failure(struct live_source *live, const GError *error)
 	}
 }
 
-/* An outage lasts until the feed moves, so that a relay which always fails halfway is given up. */
+/* Only progress ends an outage, so that a relay which always fails halfway is given up. */
 static void note_success(struct live_source *live)
 {
 	if (!live->lost_at || (live->receiving.has_more && !live->receiving.pieces->len))
@@ -193,11 +194,11 @@ static void free_live(struct source *source)
 	close(live->cancel_descriptor);
 	g_clear_pointer(&live->receiver, live_receiver_free);
 	g_clear_pointer(&live->client, relay_client_free);
-	g_clear_pointer(&live->spool, spool_free);
+	spool_free(live->spool);
 	live_url_clear(&live->url);
 	live_round_clear(&live->receiving);
 	live_round_clear(&live->received);
-	g_clear_pointer(&live->outage_problems, problems_free);
+	problems_free(live->outage_problems);
 	g_free(live->location);
 	pthread_mutex_destroy(&live->lock);
 	file_tree_clear(&live->tree);
@@ -366,19 +367,9 @@ static struct stat state_of(const struct live_source *live, const struct file_no
 	return state;
 }
 
-static const struct file_node *find_node(const struct source *source, const char *name,
-					 GError **error)
-{
-	const struct file_node *node = file_tree_find(&live_of(source)->tree, name);
-
-	if (!node)
-		error_set(error, ERROR_IO, "%s", g_strerror(ENOENT));
-	return node;
-}
-
 static bool list_live(struct source *source, const char *name, GPtrArray *entries, GError **error)
 {
-	const struct file_node *directory = find_node(source, name, error);
+	const struct file_node *directory = file_tree_require(&live_of(source)->tree, name, error);
 
 	for (const struct file_node *node = directory ? directory->first_child : NULL; node;
 	     node = node->next_sibling) {
@@ -392,41 +383,27 @@ static bool list_live(struct source *source, const char *name, GPtrArray *entrie
 
 static bool stat_live(struct source *source, const char *name, struct stat *state, GError **error)
 {
-	const struct file_node *node = find_node(source, name, error);
+	const struct file_node *node = file_tree_require(&live_of(source)->tree, name, error);
 
 	if (node)
 		*state = state_of(live_of(source), node);
 	return node;
 }
 
-/* Returns the extent that holds a byte of the file. */
-static const struct spool_extent *extent_at(const struct live_file *file, uint64_t offset)
-{
-	const struct spool_extent *extents = (const void *)file->extents->data;
-	size_t low = 0, high = file->extents->len - 1;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (extents[middle].file_end <= offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return &extents[low];
-}
-
 static ssize_t read_live(const struct source_file *opened, uint64_t offset, void *data, size_t size,
 			 GError **error)
 {
-	const struct file_node *node = find_node(opened->source, opened->name, error);
+	const struct file_node *node =
+		file_tree_require(&live_of(opened->source)->tree, opened->name, error);
 
 	if (!node)
 		return -1;
 	if (node->type != FILE_NODE_FILE || offset >= size_of(node->member))
 		return 0;
 
-	const struct spool_extent *extent = extent_at(node->member, offset);
+	const GArray *extents = ((const struct live_file *)node->member)->extents;
+	size_t passed = count_keys_up_to(extents, sizeof(struct spool_extent), offset);
+	const struct spool_extent *extent = &g_array_index(extents, struct spool_extent, passed);
 	uint64_t left = extent->file_end - offset;
 
 	return source_read_descriptor(live_of(opened->source)->spool->descriptor,

@@ -1,5 +1,7 @@
 #include "core/io/live_url.h"
 
+#include "core/io/relay_client.h"
+
 #define HOST_PREFIX "/host/"
 
 bool live_url_has_scheme(const char *input)

@@ -6,13 +6,12 @@
  */
 #pragma once
 
-#include "core/io/relay_client.h"
+#include "core/util/base.h"
 
 struct live_url {
-	char *relay;	     /* This is the URL up to the end of the address. */
-	const char *address; /* This points into `relay`. */
-	/* These name the traced machine and its session. They are NULL if the URL has no path. */
-	char *host, *session;
+	char *relay;	      /* the URL up to the end of the address */
+	const char *address;  /* points into `relay` */
+	char *host, *session; /* the traced machine and its session; NULL if the URL has no path */
 };
 
 /* Returns whether an input has the scheme net://, net4:// or net6://. */

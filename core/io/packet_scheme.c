@@ -4,12 +4,15 @@
 #include <stdio.h>
 #include <zlib.h>
 
+#include "core/io/decompressor.h"
 #include "core/io/libcrypto.h"
-#include "core/io/packet_decompress.h"
 #include "core/io/spool.h"
 
 #define BYTE_ORDER_MARK 0xFEFF
 #define MAX_KEY_FILE_BYTES 4096
+#define STEP_BYTES (256 * KIB)
+/* Larger content is counted before it is stored, so that a compression bomb takes no memory. */
+#define MAX_UNCOUNTED_BYTES (16 * MIB)
 
 enum {
 	CHECKSUM_MD5 = 1,
@@ -162,6 +165,57 @@ static bool decrypt(const struct scheme_key *key, const uint8_t *data, size_t si
 	return true;
 }
 
+/* Stores the content as long as it fits in `keep` bytes, and counts all of it in `*total`. */
+static bool decompress_once(enum compression compression, const uint8_t *data, size_t size,
+			    size_t keep, size_t limit, struct buffer *out, size_t *total,
+			    GError **error)
+{
+	g_autoptr(scoped_decompressor) decompressor = decompressor_new(compression);
+	struct decompressor_buffers buffers = {data, size};
+	enum decompressor_status status;
+
+	*total = 0;
+	do {
+		buffers.out = (uint8_t *)buffer_reserve(out, STEP_BYTES);
+		buffers.out_size = STEP_BYTES;
+		status = decompressor_run(decompressor, &buffers);
+		*total += STEP_BYTES - buffers.out_size;
+		if (*total <= keep)
+			out->length += STEP_BYTES - buffers.out_size;
+	} while (status == DECOMPRESSOR_IN_STREAM && !buffers.out_size && *total < limit);
+	if (*total >= limit)
+		return error_set(error, ERROR_TOO_LARGE,
+				 "the %s content unpacks past the limit of %s",
+				 compression_name(compression),
+				 limit == LIMIT_UNPACKED_BYTES ? "1 GiB for a packet"
+							       : "256 MiB for metadata");
+	return status == DECOMPRESSOR_AT_END ||
+	       error_set(error, ERROR_CORRUPT,
+			 "the %s stream is corrupt or cut after %zu bytes of content",
+			 compression_name(compression), *total);
+}
+
+static bool decompress(uint64_t scheme, const uint8_t *data, size_t size, size_t limit,
+		       struct buffer *out, GError **error)
+{
+	size_t start = out->length, total;
+
+	if (scheme < COMPRESSION_BZIP2 || scheme > COMPRESSION_XZ)
+		return error_set(error, ERROR_UNKNOWN_SCHEME, "unknown compression scheme %" PRIu64,
+				 scheme);
+
+	bool is_done =
+		decompress_once(scheme, data, size, MAX_UNCOUNTED_BYTES, limit, out, &total, error);
+
+	if (is_done && total <= MAX_UNCOUNTED_BYTES)
+		return true;
+	out->length = start;
+	if (!is_done)
+		return false;
+	buffer_reserve(out, total + STEP_BYTES);
+	return decompress_once(scheme, data, size, total, limit, out, &total, error);
+}
+
 bool scheme_unpack(const struct schemes *schemes, const struct scheme_key *key,
 		   const uint8_t *stored, size_t size, size_t limit, struct buffer *out,
 		   GError **error)
@@ -183,7 +237,7 @@ bool scheme_unpack(const struct schemes *schemes, const struct scheme_key *key,
 		buffer_append(out, stored, size);
 		return true;
 	}
-	if (packet_decompress(schemes->compression, stored, size, limit, out, error))
+	if (decompress(schemes->compression, stored, size, limit, out, error))
 		return true;
 	if (schemes->encryption && error && (*error)->code == ERROR_CORRUPT)
 		g_prefix_error(error, "wrong key, or ");

@@ -8,13 +8,12 @@
 
 struct scheme_key {
 	uint8_t bytes[32];
-	size_t size; /* `size` is 0 if there is no key. */
+	size_t size; /* 0 if there is no key */
 };
 
 struct schemes {
 	uint64_t compression, encryption, checksum;
-	/* These are the first bytes of the digest, as the packet states them. */
-	uint8_t digest[20];
+	uint8_t digest[20]; /* its first bytes, as the packet states them */
 	size_t digest_size;
 };
 

@@ -1,6 +1,7 @@
 #include "core/io/relay_client.h"
 
 #include <endian.h>
+#include <unistd.h>
 
 #include "core/util/buffer.h"
 
@@ -173,7 +174,7 @@ struct relay_client *relay_client_connect(const char *address, unsigned timeout_
 
 void relay_client_free(struct relay_client *client)
 {
-	relay_socket_close(&client->socket);
+	close(client->socket.descriptor);
 	g_free(client);
 }
 

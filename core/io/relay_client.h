@@ -21,7 +21,7 @@
 /* One session of LTTng is one of these for each of its domains, all with the same name. */
 struct relay_session {
 	uint64_t id;
-	uint32_t timer_microseconds; /* This is 0 if the session is not live. */
+	uint32_t timer_microseconds; /* 0 if the session is not live */
 	uint32_t viewers, streams;
 	char host[RELAY_NAME_BYTES + 1], name[RELAY_NAME_BYTES + 1];
 };
@@ -42,10 +42,10 @@ enum relay_status {
 	RELAY_FAILED,
 };
 
-/* This describes the next packet of a stream, or a beacon. */
+/* The next packet of a stream, or a beacon. */
 struct relay_index {
 	enum relay_status status;
-	uint64_t offset, size; /* These count bytes of the relay's file. */
+	uint64_t offset, size; /* in bytes of the relay's file */
 	uint64_t end_cycles;
 	bool needs_metadata;
 };

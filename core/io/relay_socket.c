@@ -86,11 +86,6 @@ bool relay_socket_connect(struct relay_socket *relay, const char *address, unsig
 	       error_set(error, ERROR_IO, "the relay cannot be reached: %s", g_strerror(number));
 }
 
-void relay_socket_close(const struct relay_socket *relay)
-{
-	close(relay->descriptor);
-}
-
 /* A transfer has just failed with `errno`. Returns true once it may be tried again. */
 static bool wait_to_retry(const struct relay_socket *relay, short events, int64_t deadline,
 			  GError **error)

@@ -1,7 +1,7 @@
 /*
  * The TCP connection to a relay, on which every wait has a timeout.
  *
- * The caller owns the struct, which has no lock. Every failure of the network is an ERROR_IO.
+ * The caller closes its descriptor. Every failure of the network is an ERROR_IO.
  */
 #pragma once
 
@@ -19,9 +19,8 @@ struct relay_socket {
 /* `address` is HOST or HOST:PORT. An IPv6 address stands in square brackets. */
 bool relay_socket_connect(struct relay_socket *relay, const char *address, unsigned timeout_seconds,
 			  int cancel_descriptor, GError **error);
-void relay_socket_close(const struct relay_socket *relay);
 
-/* Each of these two transfers all the bytes within the timeout, or fails. */
+/* Each transfers all the bytes within the timeout, or fails. */
 bool relay_socket_write(const struct relay_socket *relay, const void *data, size_t size,
 			GError **error);
 bool relay_socket_read(const struct relay_socket *relay, void *data, size_t size, GError **error);

@@ -16,14 +16,6 @@ static const struct source_type *const source_types[] = {
 	&archive_source_type,
 };
 
-static const struct source_type *find_type(const char *location)
-{
-	for (size_t i = 0; i < G_N_ELEMENTS(source_types); i++)
-		if (source_types[i]->accepts(location))
-			return source_types[i];
-	return NULL;
-}
-
 struct source *source_open_as(const struct source_type *type, const char *location,
 			      const struct source_options *options, GError **error)
 {
@@ -31,6 +23,7 @@ struct source *source_open_as(const struct source_type *type, const char *locati
 
 	if (source) {
 		source->type = type;
+		source->options = options;
 		source->location = g_strdup(location);
 	}
 	return source;
@@ -39,11 +32,11 @@ struct source *source_open_as(const struct source_type *type, const char *locati
 struct source *source_open(const char *location, const struct source_options *options,
 			   GError **error)
 {
-	const struct source_type *type = find_type(location);
 	struct stat state;
 
-	if (type)
-		return source_open_as(type, location, options, error);
+	for (size_t i = 0; i < G_N_ELEMENTS(source_types); i++)
+		if (source_types[i]->accepts(location))
+			return source_open_as(source_types[i], location, options, error);
 	if (stat(location, &state) || access(location, R_OK))
 		error_invalid(error, "%s", g_strerror(errno));
 	else

@@ -24,21 +24,18 @@
 /* A directory that holds a file of this name is a trace. */
 #define METADATA_NAME "metadata"
 
-/* These are the settings of all types of source. A zeroed struct gives the defaults. */
+/* A zeroed struct gives the defaults. */
 struct source_options {
-	/* This directory is never entered, because it is the mount point. It may be NULL. */
-	const char *excluded_path;
-	/* If this is set, it is given the path of each real directory before that is listed. */
+	const char *excluded_path; /* the mount point, which is never entered; or NULL */
+	/* Gets the path of each real directory before that is listed. It may be NULL. */
 	void (*on_directory)(const char *path, void *data);
 	void *on_directory_data;
 	/* Bytes that cannot be read in place are kept here. NULL means the default directory. */
 	const char *spool_directory;
-	/* These limit the members of one archive, and the bytes that are unpacked from it. */
-	uint64_t max_members, max_unpacked_bytes;
+	uint64_t max_members, max_unpacked_bytes; /* limits for one archive */
 	/*
-	 * If this is set, it is called often while an archive is unpacked, on the thread that opens
-	 * it. `done` and `total` count bytes of the archive, and `total` is 0 if it is unknown. The
-	 * last call for an archive has `is_finished` set.
+	 * Called often while an archive is unpacked, on the thread that opens it. `done` and
+	 * `total` count bytes of the archive, and `total` is 0 if it is unknown. It may be NULL.
 	 */
 	void (*on_progress)(uint64_t done, uint64_t total, bool is_finished, void *data);
 	void *on_progress_data;
@@ -48,26 +45,25 @@ struct source_options {
 	bool has_separate_metadata;
 };
 
-/* A source embeds this as its first member. */
+/* A source embeds this as its first member. source_open() sets it, once `open` has returned. */
 struct source {
 	const struct source_type *type;
-	/* This is the absolute path or the URL that was opened. source_open() sets it. */
-	char *location;
-	_Atomic uint64_t bytes_read; /* This shows that work goes on. */
+	const struct source_options *options;
+	char *location;		     /* an absolute path or a URL */
+	_Atomic uint64_t bytes_read; /* shows that work goes on */
 };
 
-/* One name in a directory of a source. */
 struct source_entry {
 	struct stat state; /* For a symbolic link, this is the state of its target. */
-	int error_number;  /* If this is not 0, it says why the state is unknown. */
+	int error_number;  /* why the state is unknown, or 0 */
 	bool is_link;
-	char name[]; /* This is only the last component of the path. */
+	char name[]; /* only the last component of the path */
 };
 
 /* Some bytes of a file, which tell it from a later one that has the same inode number. */
 struct fingerprint {
 	uint64_t offset;
-	size_t size; /* It is 0 while none are known. */
+	size_t size; /* 0 while none are known */
 	uint8_t bytes[64];
 };
 
@@ -76,8 +72,7 @@ struct source_file {
 	struct source *source;
 	char *name;
 	struct stat state;
-	struct fingerprint
-		fingerprint; /* Its user may set this while nobody else reads the file. */
+	struct fingerprint fingerprint; /* may be set while nobody else reads the file */
 };
 
 struct source_type {
@@ -90,9 +85,9 @@ struct source_type {
 	void (*free)(struct source *source);
 
 	/*
-	 * This is called before each search for traces, and may be NULL. A growing source decides
-	 * here what the search will see. It reports what went wrong since the last call, with
-	 * `prefix` in front of the name of each file.
+	 * Called before each search for traces, unless it is NULL. A growing source decides here
+	 * what the search will see. It reports what went wrong since the last call, with `prefix`
+	 * in front of the name of each file.
 	 */
 	void (*refresh)(struct source *source, struct problems *problems, const char *prefix);
 	/*

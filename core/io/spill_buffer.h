@@ -19,7 +19,7 @@ struct spill_buffer {
 
 	uint64_t size;
 	struct buffer memory;
-	struct spool *spool; /* `spool` is NULL until it is needed. */
+	struct spool *spool; /* NULL until it is needed */
 };
 
 void spill_buffer_clear(struct spill_buffer *buffer);

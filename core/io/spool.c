@@ -17,6 +17,9 @@
 #define ADVICE "; -o spool=DIR names another directory"
 #define MAX_CIPHER_BYTES MIB
 
+SHARED_LIBRARY_DEFINE(libcrypto, "libcrypto.so." G_STRINGIFY(OPENSSL_SHLIB_VERSION),
+		      LIBCRYPTO_FUNCTIONS);
+
 static atomic_bool must_encrypt;
 
 void spool_encrypt_from_now_on(void)

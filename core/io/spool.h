@@ -15,7 +15,7 @@
 struct spool {
 	int descriptor;
 	char *directory;
-	uint64_t unchecked_bytes; /* So much more may be written before free space is checked. */
+	uint64_t unchecked_bytes; /* how many more may be written before free space is checked */
 	bool is_encrypted;
 	uint8_t key[32];
 };

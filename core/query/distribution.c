@@ -10,7 +10,7 @@ struct binning {
 	struct distribution_query query;
 };
 
-/* This is the state of one chunk. `out` gets each number's place in the counts, as a uint32_t. */
+/* `out` gets each number's place in the counts, as a uint32_t. */
 struct chunk_binning {
 	const struct binning *binning;
 	struct buffer *out;

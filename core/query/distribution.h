@@ -13,12 +13,12 @@
 struct distribution {
 	/* The statistics leave out infinite values. With a count of 0, nothing below is set. */
 	struct cell statistics[STATISTICS_IN_ALL];
-	uint64_t lossy; /* So many records were left out, since a loss may have made them false. */
+	uint64_t lossy; /* records left out, since a loss may have made them false */
 	struct value_bins values;
 	/* There are no bins of time if a heat map was asked for and no record has a time. */
 	size_t time_bin_count;
 	nanos time_start, time_width;
-	uint64_t *counts; /* `counts` holds a row of `values.count` counts for each bin of time. */
+	uint64_t *counts; /* a row of `values.count` for each bin of time */
 };
 
 struct distribution_query {

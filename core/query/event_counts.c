@@ -1,6 +1,5 @@
 #include "core/query/event_counts.h"
 
-/* This is all that the counts need of one event. */
 struct counted_event {
 	nanos time;
 	uint32_t name, stream;
@@ -11,7 +10,7 @@ struct count_pass {
 	void (*count)(struct count_pass *pass, const struct counted_event *event);
 	struct name_count *counts; /* The index is the number of a name. */
 	struct histogram *histogram;
-	uint32_t *rows; /* This is the row of each name in the histogram, or 0 if it has none. */
+	uint32_t *rows; /* the row of each name in the histogram, or 0 if it has none */
 };
 
 static void collect_event(void *context, const struct record *record)

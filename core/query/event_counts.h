@@ -18,7 +18,7 @@ struct event_counts {
 	struct time_range time_range;
 };
 
-/* This counts events in bins of equal time, for each stream and for the most frequent names. */
+/* Counts of events in bins of equal time, for each stream and for the most frequent names. */
 struct histogram {
 	nanos start, width;
 	size_t bins;

@@ -137,9 +137,7 @@ static const struct term *join(struct parser *parser, enum operation operation,
 	return right ? arena_copy(&parser->expression->arena, &term, sizeof(term)) : NULL;
 }
 
-/*
- * Parses a value that runs up to any of `ends`, and returns a copy of `head` that compares with it.
- */
+/* Parses a value that runs up to any of `ends`, into a copy of `head`. */
 static const struct term *parse_value(struct parser *parser, const struct term *head,
 				      const char *ends)
 {

@@ -27,9 +27,7 @@ struct term {
 	enum operation operation;
 	const struct term *left, *right;
 
-	/*
-	 * The rest is for a comparison. Its value is text, which may also be a number or a range.
-	 */
+	/* For a comparison. Its value is text, which may also be a number or a range. */
 	size_t index;
 	const char *field;
 	const char *text;

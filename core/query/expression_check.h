@@ -1,5 +1,5 @@
 /*
- * Checks an expression against what the trace declares, so that a slip of the hand is explained and
+ * Checks an expression against what the trace declares, so that a typing mistake is explained and
  * does not just give an empty file.
  */
 #pragma once

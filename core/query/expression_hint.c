@@ -3,7 +3,7 @@
 #include "core/query/comparison.h"
 #include "core/query/suggestion.h"
 
-/* This is a search for a term's value among all the texts that its field can be. */
+/* A search for a term's value among all the texts that its field can be. */
 struct text_search {
 	const struct term *term;
 	bool is_found;
@@ -90,11 +90,11 @@ static void hint_listed_text(struct text_search *search, const struct column *co
 		offer(search, text);
 	report(search, column->noun, space ? space + 1 : column->noun, out);
 
-	/* A slip of the hand explains the term well enough. */
+	/* A typing mistake explains the term well enough. */
 	const char *nearest = search->suggestion.nearest;
-	bool is_slip = *nearest && !strstr(nearest, search->term->text);
+	bool is_typo = *nearest && !strstr(nearest, search->term->text);
 
-	if (!search->is_found && !is_slip && *column->name != '@')
+	if (!search->is_found && !is_typo && *column->name != '@')
 		hint_hidden_field(search->term, column->name, classes, out);
 }
 

@@ -4,7 +4,7 @@
 
 #include "core/schema/schema.h"
 
-/* This is past every 64-bit value, and clear of overflow. */
+/* Past every 64-bit value, and clear of overflow. */
 #define HUGE_INTEGER ((int128)1 << 100)
 #define MAX_FRACTION_DIGITS 18
 

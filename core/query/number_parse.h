@@ -8,14 +8,14 @@
 
 #define DURATION_UNITS "ns us ms s m h"
 
-/* This is a number in an expression. Its floor makes comparisons with integers exact. */
+/* A number in an expression. Its floor makes comparisons with integers exact. */
 struct number {
 	int128 floor;
 	bool has_fraction;
 	double real;
 };
 
-/* This is a run of digits with an optional fraction. Its value is whole + fraction / scale. */
+/* A run of digits with an optional fraction. Its value is whole + fraction / scale. */
 struct decimal {
 	int128 whole, fraction, scale;
 };

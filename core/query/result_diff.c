@@ -23,11 +23,10 @@ struct row_pair {
 
 struct diff {
 	const struct result_table *tables[SIDE_COUNT];
-	/* `columns` holds the number of each column that is compared, as a size_t. */
-	GArray *columns;
+	GArray *columns; /* the number of each that is compared, as a size_t */
 	size_t main_column;
 	struct key_set keys;
-	GArray *pairs; /* `pairs` holds a struct row_pair for each of `keys`. */
+	GArray *pairs; /* a struct row_pair for each of `keys` */
 	struct result_table *result;
 };
 

@@ -44,7 +44,7 @@ void suggestion_consider(struct suggestion *suggestion, const char *spelling, co
 	if (MAX(strlen(name), length) > MAX_SUGGESTION_BYTES || difference >= suggestion->distance)
 		return;
 
-	/* One slip is allowed for each three letters, up to three slips. */
+	/* One mistake is allowed for each three letters, up to three. */
 	size_t allowed = MIN(MAX(typed_length, length) / 3, 3);
 	bool is_part = typed_length >= MIN_PART_BYTES && strstr(spelling, suggestion->typed);
 

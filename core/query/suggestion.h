@@ -1,6 +1,6 @@
 /*
  * Finds the name that a user most likely meant by one that does not exist. A name is suggested only
- * if it is near: a few slips of the hand away, or with the wrong name as a part of it.
+ * if it is near: a few typing mistakes away, or with the wrong name as a part of it.
  *
  * A suggestion is a plain value on the caller's stack.
  */
@@ -13,7 +13,7 @@
 
 struct suggestion {
 	const char *typed;
-	char nearest[MAX_SUGGESTION_BYTES + 1]; /* `nearest` is empty while no name is near. */
+	char nearest[MAX_SUGGESTION_BYTES + 1]; /* empty while no name is near */
 	size_t distance;
 };
 

@@ -30,7 +30,7 @@ struct time_window {
 	bool is_utc;
 };
 
-/* This says how the text format shows times, since people copy times from there. */
+/* How the text format shows times, since people copy times from there. */
 struct time_notation {
 	bool is_utc, counts_cycles;
 };
@@ -38,9 +38,7 @@ struct time_notation {
 /* Parses FROM..TO, FROM,LENGTH, TIME~RADIUS, or TIME for that one nanosecond. */
 bool time_window_parse(struct time_window *window, const char *text, struct time_notation notation,
 		       GError **error);
-/*
- * Makes both ends absolute, which can take the scan. If no event has a time, an end stays relative.
- */
+/* Makes both ends absolute, unless no event has a time. It may have to scan the trace. */
 void time_window_resolve(struct time_window *window, struct event_index *index);
 
 static inline bool time_window_is_resolved(const struct time_window *window)

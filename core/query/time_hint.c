@@ -6,10 +6,10 @@
 /* As seconds since 1970, a bare number past this is more than 3,000 years away. */
 #define IMPLAUSIBLE_TIME ((nanos)100000000000 * NANOS_PER_SECOND)
 
-/* This is a window as it was typed, in three parts, and as it was understood. */
+/* A window as it was typed, in three parts, and as it was understood. */
 struct typed_window {
 	char *from, *to;  /* `to` is empty unless the separator is "..". */
-	const char *rest; /* This is ",LENGTH" or "~RADIUS", or NULL for FROM..TO. */
+	const char *rest; /* ",LENGTH" or "~RADIUS", or NULL for FROM..TO */
 	struct time_window parsed;
 	struct time_range selected, trace;
 };
@@ -36,7 +36,7 @@ static bool is_suspect(const struct time_point *point, nanos first_time)
 	return lacks_nanoseconds(point) || (point->value && lacks_plus(point, first_time));
 }
 
-/* This scans only as far as the window. */
+/* Scans only as far as the window. */
 static bool meets_trace(struct time_range window, struct event_index *index)
 {
 	struct time_range seen = TIME_RANGE_EMPTY;

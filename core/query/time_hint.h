@@ -7,7 +7,7 @@
 
 /*
  * If the window that `text` names is backwards, lies outside the trace or has an end that looks
- * like a mistake, appends the trace's range and the likely meaning. It can take the scan.
+ * like a mistake, appends the trace's range and the likely meaning. It may have to scan the trace.
  */
 void time_window_hint(const char *text, struct time_notation notation, struct event_index *index,
 		      struct buffer *out);

@@ -16,7 +16,7 @@ static uint128 key_of(struct cell number)
 	return key;
 }
 
-/* This collects the edges that cover the numbers from `min` to `max`, out of ascending offers. */
+/* Of the edges that are offered in ascending order, keeps those that cover `min` to `max`. */
 struct edge_list {
 	struct value_bins *bins;
 	uint128 min, max;

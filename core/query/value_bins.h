@@ -11,7 +11,7 @@
 
 #define MAX_VALUE_BINS 80
 
-/* This says how good a number is as a label of an axis. */
+/* How good a number is as a label of an axis. */
 enum roundness {
 	NOT_ROUND,
 	FAIRLY_ROUND, /* On a logarithmic axis, 20 and 50 are fairly round. */
@@ -20,7 +20,7 @@ enum roundness {
 
 struct bin_edge {
 	struct cell number;
-	uint128 key; /* This is the number's sort key; see statistics.h. */
+	uint128 key; /* the number's sort key; see statistics.h */
 	enum roundness roundness;
 };
 

@@ -14,11 +14,11 @@ struct clock_class {
 	const char *identity;
 	bool counts_from_epoch;
 	uint64_t frequency;
-	uint64_t precision; /* This is the uncertainty of a reading, in cycles. */
+	uint64_t precision; /* the uncertainty of a reading, in cycles */
 	/* The clock read 0 at this time. The two fields after it state the same time exactly. */
 	nanos offset;
 	int128 offset_seconds;
-	uint64_t offset_cycles; /* `offset_cycles` is less than the frequency. */
+	uint64_t offset_cycles; /* less than the frequency */
 };
 
 /* Sets the time at which the clock read 0. The frequency must have been set. */
@@ -28,7 +28,6 @@ nanos clock_scale(const struct clock_class *clock, uint64_t cycles);
 /* Returns whether times from the two clocks can be compared. */
 bool clocks_related(const struct clock_class *a, const struct clock_class *b);
 
-/* Returns the time at which the clock read `cycles`. */
 static inline nanos clock_time(const struct clock_class *clock, uint64_t cycles)
 {
 	if (LIKELY(clock->frequency == NANOS_PER_SECOND))
@@ -46,7 +45,7 @@ static inline nanos clock_cycles_stamp(const struct clock_class *clock, uint64_t
 	return (nanos)(((uint64_t)clock->offset ^ clock->frequency) % 268435399) << 66 | cycles;
 }
 
-/* Returns whether two of those values come from different clocks. */
+/* Returns whether two results of clock_cycles_stamp() come from different clocks. */
 static inline bool clock_stamps_differ(nanos a, nanos b)
 {
 	return MAX(a, b) - MIN(a, b) > UINT64_MAX;

@@ -30,6 +30,15 @@ void field_class_set_members(struct arena *arena, struct field_class *class, con
 	class->member_count = members->len;
 }
 
+struct member *field_class_unshare_members(struct arena *arena, struct field_class *class)
+{
+	struct member *members =
+		arena_copy(arena, class->members, class->member_count * sizeof(*members));
+
+	class->members = members;
+	return members;
+}
+
 void field_class_set_only_member(struct arena *arena, struct field_class *class,
 				 const struct field_class *member)
 {

@@ -11,18 +11,18 @@
 #include "core/schema/range_map.h"
 
 enum field_kind {
-	FIELD_INTEGER, /* This includes enumerations, bit arrays and bit maps. */
+	FIELD_INTEGER, /* also enumerations, bit arrays and bit maps */
 	FIELD_BOOLEAN,
 	FIELD_FLOAT,
 	FIELD_NULL,
-	FIELD_STRING, /* A string ends with a zero. */
-	FIELD_TEXT,   /* A text is a string with a length. */
+	FIELD_STRING, /* ends with a zero */
+	FIELD_TEXT,   /* a string with a length */
 	FIELD_BLOB,
 	FIELD_STRUCT,
 	FIELD_UNION,
 	FIELD_ARRAY,
 	FIELD_VARIANT,
-	FIELD_OPTIONAL, /* An optional is a variant whose one option may be absent. */
+	FIELD_OPTIONAL, /* a variant whose one option may be absent */
 };
 
 enum byte_order {
@@ -31,13 +31,12 @@ enum byte_order {
 	ORDER_BIG,
 };
 
-/* These are the parts of a packet and of an event, in the order in which they are stored. */
+/* The parts of a packet and of an event, in the order in which they are stored. */
 enum scope {
 	SCOPE_PACKET_HEADER,
 	SCOPE_PACKET_CONTEXT,
 	SCOPE_EVENT_HEADER,
-	/* This is the part of an event header that depends on the event class. */
-	SCOPE_HEADER_TAIL,
+	SCOPE_HEADER_TAIL, /* the part of an event header that depends on the event class */
 	SCOPE_COMMON_CONTEXT,
 	SCOPE_SPECIFIC_CONTEXT,
 	SCOPE_PAYLOAD,
@@ -74,37 +73,30 @@ struct reference {
 	enum scope origin;
 	const char **path;
 	size_t path_length;
-	/* A relative path leaves this many enclosing structures before it starts. */
-	size_t levels_up;
-	/* If this is set, the path's first name is also sought in the structures further out. */
-	bool searches_outward;
-	/* If this is set, a path that leads through a variant names the option. */
-	bool names_options;
-	/* If this is not 0, it is the serial of the member that the path's first name means. */
-	uint32_t anchor;
-	/* These two locate the reference in the metadata, for messages. `place` may be NULL. */
+	size_t levels_up;      /* how many enclosing structures a relative path leaves first */
+	bool searches_outward; /* The first name is also sought in the structures further out. */
+	bool names_options;    /* A path that leads through a variant names the option. */
+	uint32_t anchor;       /* the serial of the member that the first name means, or 0 */
+	/* Where it stands in the metadata, for messages. `place` may be NULL. */
 	uint64_t line;
 	const char *place;
 };
 
-/* This is a member of a structure or union, or an option of a variant. */
+/* A member of a structure or union, or an option of a variant. */
 struct member {
-	/* This is the name that is shown. Options and padding may have none. */
-	const char *name;
-	/* References and labels use this spelling, if it is not NULL. */
-	const char *declared_name;
+	const char *name;	   /* as it is shown; options and padding may have none */
+	const char *declared_name; /* what references and labels use, unless it is NULL */
 	const struct field_class *class;
 	uint32_t serial;
 };
 
 struct field_class {
 	enum field_kind kind;
-	/* The alignment is in bits. Sealing raises it to what the contents need. */
-	uint64_t alignment;
-	uint32_t roles; /* This has BIT(role) set for each role. */
+	uint64_t alignment; /* in bits; sealing raises it to what the contents need */
+	uint32_t roles;	    /* BIT(role) for each */
 
-	/* The next group describes integers, booleans and floats. */
-	uint64_t bits; /* The size is 0 for a variable-length (LEB128) number. */
+	/* For integers, booleans and floats. */
+	uint64_t bits; /* 0 for a variable-length (LEB128) number */
 	enum byte_order order;
 	bool is_signed;
 	bool is_mirrored;  /* The bits are stored in reverse order. */
@@ -116,8 +108,8 @@ struct field_class {
 	uint32_t unit_bits; /* A GNU/C bitfield never straddles a unit of this size. */
 	const struct labels *labels;
 	/*
-	 * This names the clock that ROLE_CLOCK means, or is NULL for the stream's clock. A compound
-	 * class has the name of the first clock that is used within it.
+	 * The clock that ROLE_CLOCK means, or NULL for the stream's clock. A compound class has the
+	 * name of the first clock that is used within it.
 	 */
 	const char *clock_name;
 
@@ -136,19 +128,15 @@ struct field_class {
 	const struct member *members;
 	size_t member_count;
 	/*
-	 * This maps values of the selector to options. If it is NULL, a variant takes the option
-	 * that the selector's label names, and an optional is present if its selector is true.
+	 * From values of the selector to options. If it is NULL, a variant takes the option that
+	 * the selector's label names, and an optional is present if its selector is true.
 	 */
 	const struct range_map *choices;
-	/*
-	 * A mask is an optional that is null when its selector is set, yet still takes its bytes.
-	 */
-	bool is_mask;
+	bool is_mask; /* The optional is null when its selector is set, yet takes its bytes. */
 
 	/* field_class_seal() sets the rest. */
 	uint32_t depth;
-	/* This has BIT(origin) set for each reference within the class. */
-	uint32_t referenced_scopes;
+	uint32_t referenced_scopes; /* BIT(origin) for each reference within the class */
 	uint32_t roles_within;
 	uint64_t footprint; /* One compiled use of the class takes about this many bytes. */
 };
@@ -160,6 +148,8 @@ struct field_class *field_class_new(struct arena *arena, enum field_kind kind);
 struct field_class *field_class_copy(struct arena *arena, const struct field_class *class);
 /* Copies the members from a GArray of struct member. */
 void field_class_set_members(struct arena *arena, struct field_class *class, const GArray *members);
+/* Gives the copy of a class members of its own, and returns them so that they can be changed. */
+struct member *field_class_unshare_members(struct arena *arena, struct field_class *class);
 void field_class_set_only_member(struct arena *arena, struct field_class *class,
 				 const struct field_class *member);
 /* Makes the class the IEEE 754 binary float of `class->bits`. Returns false if there is none. */
@@ -179,7 +169,6 @@ static inline const char *member_declared_name(const struct member *member)
 	return member->declared_name ? member->declared_name : member->name;
 }
 
-/* Returns whether the class is a single-precision float. */
 static inline bool field_class_is_single(const struct field_class *class)
 {
 	return class->bits == 32 && class->exponent_bits == 8;

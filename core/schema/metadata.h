@@ -28,10 +28,10 @@ struct metadata_request {
 /* Directories whose metadata files are equal share one of these. */
 struct metadata {
 	unsigned references;
-	GBytes *stored; /* These are the bytes of the file. */
-	GBytes *text;	/* This is the text for people to read, out of its packets. */
+	GBytes *stored;
+	GBytes *text; /* the text for people to read, out of its packets */
 	bool is_encrypted;
-	struct schema *schema; /* `schema` is NULL if the metadata cannot be read. */
+	struct schema *schema; /* NULL if the metadata cannot be read */
 };
 
 /*

@@ -22,35 +22,32 @@
 struct program;
 
 struct event_class {
-	const char *name; /* The name may be NULL. */
+	const char *name; /* may be NULL */
 	uint64_t id;
 	uint64_t line;
-	/* Each of these may be NULL. */
-	const struct field_class *header_tail, *context, *payload;
+	const struct field_class *header_tail, *context, *payload; /* each may be NULL */
 	/* The levels are LTTng's, from 0 (emergency) to MAX_LOG_LEVEL, but any number is kept. */
 	bool has_log_level;
 	int64_t log_level;
-	const char *emf_uri; /* This is the address of the event's model. It may be NULL. */
+	const char *emf_uri; /* the address of the event's model, or NULL */
 
 	struct stream_class *stream_class;
 	uint32_t name_number; /* All classes of one name in a trace set share this number. */
-	uint32_t number;      /* This number is unique in a trace set. */
+	uint32_t number;      /* unique in a trace set */
 	_Atomic(const struct program *) program;
 };
 
 struct stream_class {
 	uint64_t id;
 	uint64_t line;
-	/*
-	 * If this is set, the class's stream files have this name and its packets have no class id.
-	 */
+	/* The name of the stream files, if the packets have no class id; else NULL. */
 	const char *file_stem;
 	const struct field_class *packet_context, *event_header, *common_context;
-	const struct clock_class *clock; /* `clock` is NULL if the events have no time. */
+	const struct clock_class *clock; /* NULL if the events have no time */
 
 	struct schema *schema;
-	uint32_t number;   /* This is the index of the class in the schema's `streams`. */
-	GPtrArray *events; /* The event classes are sorted by id once the schema is finished. */
+	uint32_t number;   /* in the schema's `streams` */
+	GPtrArray *events; /* sorted by id once the schema is finished */
 	struct event_class **by_id;
 	size_t by_id_count;
 	/* If the event header has no id, all events have this class. Otherwise it is NULL. */
@@ -65,22 +62,19 @@ struct env_entry {
 };
 
 struct schema {
-	const char *version; /* This names the version of CTF, for people to read. */
+	const char *version; /* of CTF, for people to read */
 	enum byte_order order;
 	bool has_uuid;
 	uint8_t uuid[UUID_BYTES];
 	const struct field_class *packet_header;
-	/* The elements are of type struct env_entry. */
-	GArray *env;
-	/* These come from `env`, and are NULL if it lacks them. */
-	const char *hostname, *domain, *procname, *vpid;
+	GArray *env;					 /* of struct env_entry */
+	const char *hostname, *domain, *procname, *vpid; /* from `env`, or NULL */
 	GPtrArray *clocks;
 	GPtrArray *streams;
 
 	bool sizes_in_bytes;
 	bool clock_restarts_in_packet;
-	/* If this is set, two fields of different byte orders must not share a byte. */
-	bool guards_byte_order;
+	bool guards_byte_order; /* Fields of different byte orders must not share a byte. */
 
 	const struct program *header_program;
 	uint64_t footprint, footprint_limit;

@@ -4,30 +4,21 @@
 /* A query looks at no more than this many base addresses below its own. */
 #define MAX_BASES_SEARCHED 4096
 
-/* This is the history of one base address in one process. */
 struct base_history {
 	uint64_t base;
 	/* The mappings are in the order of loading, and only the last may be open. */
 	GPtrArray *mappings;
-	/*
-	 * From this round on, it is known that two unidentified processes had different files here.
-	 */
+	/* From this round on, two unidentified processes are known to have different files here. */
 	uint32_t ambiguous_round;
 };
 
 struct process {
 	struct process_id id;
-	GTree *bases; /* The keys and the values are of type struct base_history. */
+	GTree *bases; /* a set of struct base_history */
 	GPtrArray *loaded_since_dump;
-	/* `dump_time` is NANOS_MIN until a state dump has replaced an earlier one. */
-	nanos dump_time;
+	nanos dump_time; /* NANOS_MIN until a state dump has replaced an earlier one */
 	uint64_t largest_size;
 	uint64_t last_first_address; /* of the last load event that had a bias */
-};
-
-struct address_map {
-	GHashTable *processes;
-	GPtrArray *mappings;
 };
 
 static guint process_hash(const void *key)
@@ -79,11 +70,6 @@ void address_map_free(struct address_map *map)
 	g_hash_table_unref(map->processes);
 	g_ptr_array_unref(map->mappings);
 	g_free(map);
-}
-
-const GPtrArray *address_map_mappings(const struct address_map *map)
-{
-	return map->mappings;
 }
 
 static struct process *get_process(struct address_map *map, struct process_id id)
@@ -270,10 +256,15 @@ static bool is_better(const struct mapping *mapping, const struct mapping *best,
 	return mapping->load_time < best->load_time;
 }
 
-static const struct mapping *find_in_process(const struct process *process,
-					     const struct address_query *query,
-					     struct time_range *same_answer)
+const struct mapping *address_map_find(const struct address_map *map,
+				       const struct address_query *query,
+				       struct time_range *same_answer)
 {
+	const struct process *process = g_hash_table_lookup(map->processes, &query->process);
+
+	if (!process)
+		return NULL;
+
 	GTreeNode *above =
 		g_tree_upper_bound(process->bases, &(struct base_history){query->address});
 	GTreeNode *node = above ? g_tree_node_previous(above) : g_tree_node_last(process->bases);
@@ -298,13 +289,4 @@ static const struct mapping *find_in_process(const struct process *process,
 			best = mapping;
 	}
 	return best;
-}
-
-const struct mapping *address_map_find(const struct address_map *map,
-				       const struct address_query *query,
-				       struct time_range *same_answer)
-{
-	const struct process *process = g_hash_table_lookup(map->processes, &query->process);
-
-	return process ? find_in_process(process, query, same_answer) : NULL;
 }

@@ -8,12 +8,12 @@
  */
 #pragma once
 
-#include "core/symbols/load_events.h"
+#include "core/symbols/lttng_ust.h"
 
-/* These facts identify a binary. The build ID and the link are NULL if the trace gave none. */
+/* The build ID and the link are NULL if the trace gave none. */
 struct binary_id {
 	const char *path;
-	const char *build_id; /* `build_id` is in lower-case hexadecimal. */
+	const char *build_id; /* in lower-case hexadecimal */
 	const char *debug_link;
 	uint32_t debug_link_crc;
 };
@@ -28,7 +28,7 @@ struct mapping {
 	nanos assumed_from, load_time, unload_time;
 	uint64_t base, size; /* `base` is the address of the first segment. */
 	uint64_t bias;	     /* With `has_bias`, an address in the file is this much lower. */
-	uint64_t load_ip;    /* This is the `ip` context of the load event. */
+	uint64_t load_ip;    /* the `ip` context of the load event */
 	struct binary_id id;
 	uint32_t trace, load_round, unload_round;
 	bool is_pic, has_bias, is_from_state_dump;
@@ -39,10 +39,13 @@ struct address_query {
 	uint64_t address;
 	nanos time;
 	uint32_t round;
-	bool needs_load_event; /* With this, no mapping is assumed before its load event. */
+	bool needs_load_event; /* No mapping is assumed before its load event. */
 };
 
-struct address_map;
+struct address_map {
+	GHashTable *processes;
+	GPtrArray *mappings; /* in the order of loading */
+};
 
 struct address_map *address_map_new(void);
 void address_map_free(struct address_map *map);
@@ -56,5 +59,3 @@ void address_map_add(struct address_map *map, const GArray *events, uint32_t rou
 const struct mapping *address_map_find(const struct address_map *map,
 				       const struct address_query *query,
 				       struct time_range *same_answer);
-/* Returns every mapping, in the order of loading. */
-const GPtrArray *address_map_mappings(const struct address_map *map);

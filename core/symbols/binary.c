@@ -318,14 +318,6 @@ bool binary_starts_function(struct binary *binary, uint64_t address)
 	return symbol && (symbol->start == address || (symbol->start | 1) == address);
 }
 
-static bool is_tracepoint_wrapper(Dwarf_Die *function)
-{
-	const char *name = libdw.dwarf_diename(function);
-
-	return name && (g_str_has_prefix(name, "lttng_ust_tracepoint_cb_") ||
-			g_str_has_prefix(name, "__tracepoint_cb_"));
-}
-
 /* Moves `scope` to its child block or inlined call that holds the address, if there is one. */
 static bool enter_scope(Dwarf_Die *scope, uint64_t address)
 {
@@ -350,7 +342,7 @@ static void follow_inlining(Dwarf_Die *function, uint64_t address, struct source
 	for (unsigned depth = 0; depth < MAX_DIE_DEPTH && enter_scope(&scope, address); depth++) {
 		if (libdw.dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
 			continue;
-		if (is_tracepoint_wrapper(&scope)) {
+		if (lttng_ust_is_tracepoint_wrapper(libdw.dwarf_diename(&scope))) {
 			*source = dwarf_index_call_site(&scope);
 			return;
 		}

@@ -15,14 +15,14 @@ struct binary {
 	struct binary_id id;
 	const struct symbol_options *options;
 	const char *mount_point; /* No file below it is touched, since that could deadlock. */
-	char *local_path;	 /* This is the path under the sysroot. */
+	char *local_path;	 /* under the sysroot */
 
-	/* These are set by binary_read(). Each may be NULL. */
+	/* binary_read() sets the rest. Each pointer may be NULL. */
 	bool is_read, is_peeked;
 	uint64_t first_address; /* of the first loadable segment, as linked */
 	struct elf_file *file, *debug_file;
 	struct dwarf_index *dwarf;
-	GArray *functions; /* These code ranges lead to the names in the best symbol table. */
+	GArray *functions; /* code ranges with the names of the best symbol table */
 	GStringChunk *nm_names;
 };
 

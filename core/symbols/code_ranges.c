@@ -1,5 +1,7 @@
 #include "core/symbols/code_ranges.h"
 
+#include "core/util/search.h"
+
 GArray *code_ranges_new(void)
 {
 	return g_array_new(false, false, sizeof(struct code_range));
@@ -23,24 +25,9 @@ void code_ranges_sort(GArray *ranges)
 	g_array_sort(ranges, by_start);
 }
 
-static size_t count_starting_up_to(const GArray *ranges, uint64_t address)
-{
-	size_t low = 0, high = ranges->len;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (g_array_index(ranges, struct code_range, middle).start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 const struct code_range *code_ranges_nearest(const GArray *ranges, uint64_t address)
 {
-	size_t count = count_starting_up_to(ranges, address);
+	size_t count = count_keys_up_to(ranges, sizeof(struct code_range), address);
 
 	if (!count)
 		return NULL;
@@ -48,7 +35,8 @@ const struct code_range *code_ranges_nearest(const GArray *ranges, uint64_t addr
 	uint64_t start = g_array_index(ranges, struct code_range, count - 1).start;
 
 	return &g_array_index(ranges, struct code_range,
-			      start ? count_starting_up_to(ranges, start - 1) : 0);
+			      start ? count_keys_up_to(ranges, sizeof(struct code_range), start - 1)
+				    : 0);
 }
 
 const struct code_range *code_ranges_find(const GArray *ranges, uint64_t address)

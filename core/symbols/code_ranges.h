@@ -9,7 +9,7 @@
 #include "core/util/base.h"
 
 struct code_range {
-	uint64_t start, end; /* The end is not included. */
+	uint64_t start, end; /* `end` is not included. `start` comes first, for search.h. */
 	void *value;
 };
 

@@ -5,20 +5,9 @@
 #include "core/symbols/symbols_internal.h"
 #include "core/util/number_format.h"
 
-static bool is_plain_integer(const struct node *node, bool is_signed)
-{
-	return node && node->class->kind == FIELD_INTEGER && !node->class->labels &&
-	       node->class->bits <= 64 && node->is_signed == is_signed;
-}
-
 bool debug_info_applies(const struct program *program)
 {
-	const struct node *ip = event_context_member(program, SCOPE_COMMON_CONTEXT, "ip");
-	const struct node *vpid = event_context_member(program, SCOPE_COMMON_CONTEXT, "vpid");
-
-	return is_plain_integer(ip, false) && is_plain_integer(vpid, true) &&
-	       vpid->class->bits == 32 &&
-	       !event_context_member(program, SCOPE_COMMON_CONTEXT, "debug_info");
+	return lttng_ust_gets_debug_info(program);
 }
 
 /* Finds a function as babeltrace2 does, which is only among the children of a unit. */

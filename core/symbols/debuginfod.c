@@ -4,7 +4,7 @@
 
 #include "core/util/shared_library.h"
 
-/* These are declared as in debuginfod_find_debuginfo(3), so that building needs no header. */
+/* As in debuginfod_find_debuginfo(3), so that building needs no header. */
 struct debuginfod_client *debuginfod_begin(void);
 int debuginfod_find_debuginfo(struct debuginfod_client *client, const char *build_id, int size,
 			      char **path);

@@ -6,7 +6,7 @@
 
 struct unit {
 	Dwarf_Die die;
-	GArray *functions; /* These code ranges lead to DIEs. They are read on first use. */
+	GArray *functions; /* code ranges with their DIEs, read on first use */
 };
 
 struct dwarf_index {

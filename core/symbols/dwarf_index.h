@@ -13,11 +13,9 @@
 
 /* The file name belongs to the Dwarf. */
 struct source_line {
-	const char *file; /* `file` is NULL if the place is unknown. */
+	const char *file; /* NULL if the place is unknown */
 	uint64_t line;
 };
-
-struct dwarf_index;
 
 struct dwarf_index *dwarf_index_new(const struct elf_file *file);
 void dwarf_index_free(struct dwarf_index *index);

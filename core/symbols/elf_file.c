@@ -174,7 +174,7 @@ static void read_function_symbols(struct elf_file *file)
 	code_ranges_sort(file->functions);
 }
 
-/* This loads the sections of the DWARF, so the descriptor is not needed afterwards. */
+/* Loads the sections of the DWARF, so the descriptor is not needed afterwards. */
 static void begin_dwarf(struct elf_file *file)
 {
 	file->dwarf = libdw.dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);

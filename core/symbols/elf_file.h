@@ -11,8 +11,8 @@
 
 struct elf_file {
 	Elf *elf;
-	int descriptor; /* `descriptor` is open until elf_file_read() has run. */
-	char *build_id; /* `build_id` is in lower-case hexadecimal, or NULL. */
+	int descriptor; /* open until elf_file_read() has run */
+	char *build_id; /* in lower-case hexadecimal, or NULL */
 	const char *debug_link;
 	uint32_t debug_link_crc;
 	char *directory;	/* with links resolved; relative paths in the file start here */
@@ -21,10 +21,10 @@ struct elf_file {
 	const char *supplement_link;
 	char *supplement_id;
 
-	/* These are set by elf_file_read(). */
+	/* elf_file_read() sets the rest. */
 	Dwarf *dwarf; /* NULL if the file has none that can be used */
 	struct elf_file *supplement;
-	GArray *functions; /* These code ranges lead to the names of the function symbols. */
+	GArray *functions; /* code ranges with the names of the function symbols */
 	bool is_stripped;  /* The functions are only those of the dynamic symbol table. */
 };
 

@@ -1,41 +1,14 @@
 #include "core/symbols/load_events.h"
 
-#include <limits.h>
-
 #define READ_BYTES (256 * KIB)
-#define MAX_BUILD_ID_BYTES 64
-#define STATE_DUMP_PREFIX "lttng_ust_statedump:"
-#define DLOPEN_PREFIX "lttng_ust_dl:"
-
-/*
- * The event `lttng_ust_dl:dlclose` is left out, because a library stays in memory until its last
- * handle is closed.
- */
-static const struct load_class {
-	const char *name;
-	enum load_event_kind kind;
-} load_classes[] = {
-	{STATE_DUMP_PREFIX "start", LOAD_EVENT_DUMP_START},
-	{STATE_DUMP_PREFIX "bin_info", LOAD_EVENT_LOAD},
-	{STATE_DUMP_PREFIX "build_id", LOAD_EVENT_BUILD_ID},
-	{STATE_DUMP_PREFIX "debug_link", LOAD_EVENT_DEBUG_LINK},
-	{"lttng_ust_lib:load", LOAD_EVENT_LOAD},
-	{"lttng_ust_lib:build_id", LOAD_EVENT_BUILD_ID},
-	{"lttng_ust_lib:debug_link", LOAD_EVENT_DEBUG_LINK},
-	{"lttng_ust_lib:unload", LOAD_EVENT_UNLOAD},
-	{DLOPEN_PREFIX "dlopen", LOAD_EVENT_LOAD},
-	{DLOPEN_PREFIX "dlmopen", LOAD_EVENT_LOAD},
-	{DLOPEN_PREFIX "build_id", LOAD_EVENT_BUILD_ID},
-	{DLOPEN_PREFIX "debug_link", LOAD_EVENT_DEBUG_LINK},
-};
 
 struct load_event_reader {
 	const struct trace_set *trace_set;
 	struct event_contexts *contexts;
 	GArray *positions; /* For each stream, this is the struct stream_position to go on from. */
-	GHashTable *texts; /* `texts` holds each distinct string once. */
+	GHashTable *texts; /* each distinct string once */
 	size_t event_count, text_bytes;
-	struct buffer text, scratch;
+	struct buffer text;
 };
 
 struct load_event_reader *load_event_reader_new(const struct trace_set *trace_set,
@@ -55,31 +28,15 @@ void load_event_reader_free(struct load_event_reader *reader)
 	g_array_unref(reader->positions);
 	g_hash_table_unref(reader->texts);
 	buffer_clear(&reader->text);
-	buffer_clear(&reader->scratch);
 	g_free(reader);
-}
-
-static const struct load_class *find_load_class(const char *name)
-{
-	for (size_t i = 0; i < G_N_ELEMENTS(load_classes); i++)
-		if (!g_strcmp0(name, load_classes[i].name))
-			return &load_classes[i];
-	return NULL;
-}
-
-static bool stream_class_has_load_events(const struct stream_class *stream_class)
-{
-	FOR_EACH (const struct event_class, class, stream_class->events)
-		if (find_load_class(class->name))
-			return true;
-	return false;
 }
 
 bool load_events_are_declared(const struct schema *schema)
 {
 	FOR_EACH (const struct stream_class, stream_class, schema->streams)
-		if (stream_class_has_load_events(stream_class))
-			return true;
+		FOR_EACH (const struct event_class, class, stream_class->events)
+			if (lttng_ust_load_class(class->name))
+				return true;
 	return false;
 }
 
@@ -96,102 +53,13 @@ static const char *intern_text(struct load_event_reader *reader)
 	return text;
 }
 
-/* The node of the result is NULL if the payload has no such member. */
-static struct field payload_member(const struct decoder *decoder, const char *name)
-{
-	return field_root(event_context_member(decoder->program, SCOPE_PAYLOAD, name),
-			  &decoder->event);
-}
-
-static bool is_small_integer(const struct node *node)
-{
-	return node && node->class->kind == FIELD_INTEGER && node->class->bits <= 64;
-}
-
-static bool read_integer(const struct decoder *decoder, const char *name, uint64_t *value)
-{
-	struct field field = payload_member(decoder, name);
-
-	if (!is_small_integer(field.node))
-		return false;
-	*value = field_unsigned(field);
-	return true;
-}
-
-static bool read_path(struct load_event_reader *reader, struct field field)
-{
-	if (!field.node ||
-	    (field.node->class->kind != FIELD_STRING && field.node->class->kind != FIELD_TEXT))
-		return false;
-
-	struct bytes path = field_text(field, &reader->scratch);
-
-	if (!path.size || path.size >= PATH_MAX)
-		return false;
-	buffer_append(&reader->text, path.data, path.size);
-	return true;
-}
-
-/* A build ID is an array of bytes in CTF 1.8, and may be a BLOB in CTF 2. */
-static bool read_build_id(struct load_event_reader *reader, struct field field)
-{
-	bool is_blob = field.node && field.node->class->kind == FIELD_BLOB;
-	bool is_array = field.node && field.node->class->kind == FIELD_ARRAY &&
-			is_small_integer(field.node->children);
-	uint64_t length = is_blob || is_array ? field_length(field) : 0;
-
-	if (!length || length > MAX_BUILD_ID_BYTES)
-		return false;
-	for (size_t i = 0; i < length; i++) {
-		uint8_t byte = is_blob ? field_bytes(field).data[i]
-				       : (uint8_t)field_unsigned(field_element(field, i));
-
-		buffer_put_hex(&reader->text, &byte, 1);
-	}
-	return true;
-}
-
-/* Returns false if the event lacks a field that its kind needs. */
-static bool read_payload(struct load_event_reader *reader, const struct decoder *decoder,
-			 struct load_event *event)
-{
-	uint64_t is_pic = true;
-
-	reader->text.length = 0;
-	if (event->kind != LOAD_EVENT_DUMP_START && !read_integer(decoder, "baddr", &event->base))
-		return false;
-	switch (event->kind) {
-	case LOAD_EVENT_LOAD:
-		/* Only the state dump has `is_pic`, since a library is always relocatable. */
-		read_integer(decoder, "is_pic", &is_pic);
-		event->is_pic = is_pic;
-		/* The vDSO has no size and no file. */
-		return read_integer(decoder, "memsz", &event->size) && event->size &&
-		       read_path(reader, payload_member(decoder, "path"));
-	case LOAD_EVENT_BUILD_ID:
-		return read_build_id(reader, payload_member(decoder, "build_id"));
-	case LOAD_EVENT_DEBUG_LINK:
-		return read_integer(decoder, "crc", &event->size) &&
-		       read_path(reader, payload_member(decoder, "filename"));
-	default:
-		return true;
-	}
-}
-
 static void add_event(struct load_event_reader *reader, const struct stream_cursor *cursor,
 		      const struct load_class *class, GArray *events)
 {
-	struct load_event event = {
-		.time = cursor_time(cursor),
-		.process = event_context_process(reader->contexts, cursor),
-		.kind = class->kind,
-		.has_bias = g_str_has_prefix(class->name, DLOPEN_PREFIX),
-		.is_from_state_dump = g_str_has_prefix(class->name, STATE_DUMP_PREFIX),
-	};
+	struct load_event event = {0};
 
-	if (!read_payload(reader, &cursor->decoder, &event))
+	if (!lttng_ust_read_load_event(reader->contexts, cursor, class, &event, &reader->text))
 		return;
-	event_context_ip(reader->contexts, cursor, &event.ip);
 	event.text = intern_text(reader);
 	g_array_append_val(events, event);
 	reader->event_count++;
@@ -244,7 +112,7 @@ bool load_events_read(struct load_event_reader *reader, GArray *events, bool *is
 	g_autoptr(GHashTable) schemas = g_hash_table_new(NULL, NULL);
 
 	for (uint32_t name = 0; name < trace_set->names->len; name++)
-		classes_by_name[name] = find_load_class(trace_set_name(trace_set, name));
+		classes_by_name[name] = lttng_ust_load_class(trace_set_name(trace_set, name));
 	FOR_EACH (const struct trace, trace, traces)
 		if (load_events_are_declared(trace_schema(trace)))
 			g_hash_table_add(schemas, trace_schema(trace));

@@ -4,7 +4,7 @@
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define FUNCTION_TYPES "TtWwi"
-/* These are absolute values and debugging symbols, which say nothing about where code ends. */
+/* Absolute values and debugging symbols, which say nothing about where code ends. */
 #define IGNORED_TYPES "AaNn-"
 
 /* Reads a hexadecimal number and the blanks after it. A single letter is a type, not a number. */

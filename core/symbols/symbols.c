@@ -1,11 +1,13 @@
 #include "core/symbols/symbols.h"
 
 #include "core/symbols/debuginfod.h"
+#include "core/symbols/load_events.h"
 #include "core/symbols/symbols_internal.h"
+#include "core/util/search.h"
 
 /* The number is the version of the layout that load_events_save() writes. */
 #define CACHE_SLOT "load-events-2"
-/* This is in hundredths of the cache's allowance. */
+/* In hundredths of the cache's allowance. */
 #define CACHE_SHARE 10
 #define RECENT_ANSWER_BITS 11
 
@@ -23,12 +25,11 @@ struct symbols {
 
 	/* The lock guards all that follows. */
 	pthread_mutex_t lock;
-	/* `reader` is NULL until the load events are first needed. */
-	struct load_event_reader *reader;
+	struct load_event_reader *reader; /* NULL until the load events are first needed */
 	struct address_map *map;
-	GError *failure;       /* `failure` says which limit the load events passed. */
+	GError *failure;       /* which limit the load events passed */
 	uint32_t failed_round; /* Events from this round on have no symbols after a failure. */
-	size_t packets_read;
+	uint64_t packets_read;
 	GHashTable *binaries; /* The keys are the identities inside the values. */
 	GStringChunk *texts;
 	char *fingerprint;
@@ -70,7 +71,7 @@ struct symbols *symbols_new(const struct trace_set *trace_set, const struct symb
 	symbols->options = *options;
 	symbols->contexts = event_contexts_new(trace_set);
 	symbols->serial = ++last_serial;
-	symbols->round_starts = g_array_new(false, false, sizeof(size_t));
+	symbols->round_starts = g_array_new(false, false, sizeof(uint64_t));
 	pthread_mutex_init(&symbols->lock, NULL);
 	symbols->map = address_map_new();
 	symbols->binaries = g_hash_table_new_full(binary_id_hash, binary_id_equal, NULL,
@@ -213,21 +214,6 @@ void symbols_refresh(struct symbols *symbols)
 	read_round(symbols);
 }
 
-static uint32_t round_of(const struct symbols *symbols, const struct packet *packet)
-{
-	uint32_t low = 0, high = symbols->round_starts->len;
-
-	while (low < high) {
-		uint32_t middle = low + (high - low) / 2;
-
-		if (g_array_index(symbols->round_starts, size_t, middle) <= packet->number)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 static COLD void find_answer(struct symbols *symbols, struct recent_answer *recent, nanos time)
 {
 	LOCK_SCOPE(&symbols->lock);
@@ -276,7 +262,8 @@ const struct address_answer *symbols_look_up(struct symbols *symbols,
 		return &unknown;
 
 	struct process_id process = event_context_process(symbols->contexts, cursor);
-	uint32_t round = round_of(symbols, cursor->packet);
+	uint32_t round =
+		count_keys_up_to(symbols->round_starts, sizeof(uint64_t), cursor->packet->number);
 	nanos time = cursor_time(cursor);
 	uint64_t key = address ^ (uintptr_t)rules << 8 ^ process.pid << 20 ^ process.trace << 40;
 	/* Multiplying by 2^64 over the golden ratio spreads nearby keys over the high bits. */
@@ -357,7 +344,7 @@ static void resolve_return_address(struct symbols *symbols, struct binary *binar
 
 bool symbols_class_has_ip(struct event_class *class)
 {
-	return event_context_integer(program_for_class(class), "ip");
+	return lttng_ust_class_has_ip(class);
 }
 
 bool symbols_event_ip(struct symbols *symbols, const struct stream_cursor *cursor, uint64_t *ip)
@@ -395,10 +382,7 @@ static GPtrArray *distinct_mappings(struct symbols *symbols)
 	GPtrArray *distinct = g_ptr_array_new();
 
 	build_map(symbols);
-
-	const GPtrArray *mappings = address_map_mappings(symbols->map);
-
-	FOR_EACH (struct mapping, mapping, mappings)
+	FOR_EACH (struct mapping, mapping, symbols->map->mappings)
 		if (g_hash_table_add(seen, &mapping->id))
 			g_ptr_array_add(distinct, mapping);
 	return distinct;
@@ -435,8 +419,7 @@ static bool has_addresses(const struct trace_set *trace_set)
 	g_autoptr(GPtrArray) classes = trace_set_event_classes(trace_set);
 
 	FOR_EACH (struct event_class, class, classes)
-		if (g_str_has_prefix(event_class_label(class), "lttng_ust_") &&
-		    (g_str_has_suffix(class->name, ":func_entry") || symbols_class_has_ip(class)))
+		if (lttng_ust_class_has_address(class))
 			return true;
 	return false;
 }
@@ -459,10 +442,7 @@ void symbols_report_problems(struct symbols *symbols, struct problems *problems)
 		const struct trace *trace = traces->pdata[mapping->trace];
 		g_autoptr(GError) error = NULL;
 
-		/*
-		 * A trace from another machine lacks its binaries, unless the user has brought
-		 * them.
-		 */
+		/* A missing binary is normal, unless the user has named a sysroot. */
 		if (!binary_verify(binary_of(symbols, &mapping->id), &error) &&
 		    (error->code != ERROR_NOT_FOUND || symbols->options.sysroot))
 			problems_add(problems, PROBLEM_DOUBT, trace->metadata_name, 0,

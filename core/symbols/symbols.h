@@ -20,10 +20,8 @@
 struct symbol {
 	const char *binary;
 	const char *function; /* A C++ or Rust name is demangled. */
-	const char *source;   /* `source` has the form FILE:LINE. */
+	const char *source;   /* FILE:LINE */
 };
-
-struct symbols;
 
 struct symbols *symbols_new(const struct trace_set *trace_set,
 			    const struct symbol_options *options);

@@ -16,7 +16,7 @@ struct address_answer {
 };
 
 struct lookup_rules {
-	bool needs_load_event; /* With this, no mapping is assumed before its load event. */
+	bool needs_load_event; /* as in struct address_query */
 	/*
 	 * Completes the answer for its `file_address`. It runs with the lock held, once the binary
 	 * has been read. `mapping` is NULL for the file of `-o symbols=`.
@@ -32,7 +32,7 @@ const struct address_answer *symbols_look_up(struct symbols *symbols,
 /* Returns false if the event has no `ip` context. */
 bool symbols_event_ip(struct symbols *symbols, const struct stream_cursor *cursor, uint64_t *ip);
 
-/* These two need the lock. They leave out the directories unless the options ask for them. */
+/* Both need the lock, and leave out the directories unless the options ask for them. */
 const char *symbols_shown_path(const struct symbols *symbols, const char *path);
 /* Returns FILE:LINE in a string that the symbols own, or NULL if the place is unknown. */
 const char *symbols_source_text(struct symbols *symbols, struct source_line source);

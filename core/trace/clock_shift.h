@@ -15,7 +15,7 @@ struct clock_shift {
 	/* The shift applies to the traces that match this pattern, or to all if it is NULL. */
 	const char *glob;
 	nanos duration;
-	const char *trace; /* If this is set, it applies only to the trace of exactly this name. */
+	const char *trace; /* the exact name of the one trace that it applies to, or NULL */
 	struct clock_drift drift;
 };
 

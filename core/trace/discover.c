@@ -10,10 +10,9 @@
 struct search {
 	struct trace_set *trace_set;
 	struct trace_input *input;
-	/* These are the inodes seen so far, so that links neither loop nor count twice. */
-	GHashTable *visited;
+	GHashTable *visited; /* inodes, so that links neither loop nor count twice */
 	GQueue linked_directories;
-	struct stat separate_metadata; /* This is the state of options.metadata_path. */
+	struct stat separate_metadata; /* the state of options.metadata_path */
 	bool has_changed;
 };
 
@@ -372,5 +371,5 @@ bool discover_traces(struct trace_set *trace_set)
 		search.input = input;
 		visit_input(&search);
 	}
-	return search.has_changed || search_log_has_new_problem(trace_set->search_log);
+	return search.has_changed || trace_set->search_log->has_new_problem;
 }

@@ -17,8 +17,15 @@ void inputs_close(struct trace_set *trace_set);
 bool discover_traces(struct trace_set *trace_set);
 /* Returns the file that was found with this device and inode, or NULL. */
 struct stream_file *discover_find_file(const struct trace_set *trace_set, const struct stat *state);
-/* Returns whether a clock shift of the options applies to the trace. */
 bool discover_is_shifted(const struct trace *trace, const struct clock_shift *shift);
+
+/* See search_log.c. */
+struct search_log {
+	GPtrArray *noted_files;
+	/* Each maps a problem to the number of searches in a row that have met it. */
+	GHashTable *suspects, *earlier_suspects;
+	bool has_open_suspect, has_new_problem;
+};
 
 struct search_log *search_log_new(void);
 void search_log_free(struct search_log *log);
@@ -29,8 +36,6 @@ void search_log_note(struct trace_set *trace_set, struct source *source, const c
 /* Does what problems_add() does, but under `follow` only once two searches in a row have asked. */
 void search_log_suspect(struct trace_set *trace_set, enum problem_kind kind, const char *file,
 			uint64_t place, const char *format, ...) G_GNUC_PRINTF(5, 6);
-bool search_log_has_open_suspect(const struct search_log *log);
-bool search_log_has_new_problem(const struct search_log *log);
 
 /* LTTng keeps an index file for each stream in this subdirectory of a trace. */
 #define INDEX_DIRECTORY "index"
@@ -53,7 +58,7 @@ bool non_stream_files_is_document(struct stream_file *file);
 /* Divides the new bytes of every file into packets. Returns whether it got any further. */
 bool packet_index_extend(struct trace_set *trace_set);
 /* Decides which files without a valid packet are damaged streams, and retires the others. */
-void non_stream_files_judge(struct trace_set *trace_set);
+void non_stream_files_classify(struct trace_set *trace_set);
 
 /* Puts the new packets into streams, and numbers them. */
 void stream_assembly_run(struct trace_set *trace_set);

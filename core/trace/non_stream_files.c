@@ -7,29 +7,20 @@
 
 #define INSPECTED_BYTES 512
 
-static bool read_start(struct stream_file *file, struct buffer *start)
-{
-	size_t size = MIN(stream_file_size(file), INSPECTED_BYTES);
-
-	if (!stream_file_read(file, 0, buffer_reserve(start, size), size, NULL))
-		return false;
-	start->length = size;
-	return true;
-}
-
 static bool holds_text(struct stream_file *file)
 {
-	g_auto(scoped_buffer) start = {0};
+	size_t size = MIN(stream_file_size(file), INSPECTED_BYTES);
+	char start[INSPECTED_BYTES];
 	const char *valid_end;
 
-	if (!stream_file_size(file) || !read_start(file, &start))
+	if (!size || !stream_file_read(file, 0, start, size, NULL))
 		return false;
-	for (size_t i = 0; i < start.length; i++)
-		if (g_ascii_iscntrl(start.data[i]) && !g_ascii_isspace(start.data[i]))
+	for (size_t i = 0; i < size; i++)
+		if (g_ascii_iscntrl(start[i]) && !g_ascii_isspace(start[i]))
 			return false;
 	/* The inspected bytes may end in the middle of a character. */
-	return g_utf8_validate_len(start.data, start.length, &valid_end) ||
-	       valid_end - start.data > INSPECTED_BYTES - 4;
+	return g_utf8_validate_len(start, size, &valid_end) ||
+	       valid_end - start > INSPECTED_BYTES - 4;
 }
 
 /* If packets have no magic number, any bytes decode as a packet, so the name has to decide. */
@@ -62,7 +53,7 @@ static char *name_pattern(const struct stream_file *file)
 	return g_string_free(pattern, false);
 }
 
-void non_stream_files_judge(struct trace_set *trace_set)
+void non_stream_files_classify(struct trace_set *trace_set)
 {
 	g_autoptr(GHashTable) patterns =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

@@ -13,7 +13,7 @@ enum packet_status {
 	PACKET_CUT,
 	PACKET_BAD_EVENT,
 	PACKET_IO_ERROR,
-	/* These are in the order of the codes in error.h, from ERROR_UNKNOWN_SCHEME on. */
+	/* In the order of the codes in error.h, from ERROR_UNKNOWN_SCHEME on. */
 	PACKET_UNKNOWN_SCHEME,
 	PACKET_BAD_CHECKSUM,
 	PACKET_NO_KEY,
@@ -25,20 +25,20 @@ enum packet_status {
 
 struct packet {
 	struct stream_file *file;
-	uint64_t offset, size; /* These count bytes of the file. */
+	uint64_t offset, size; /* in bytes of the file */
 	uint64_t content_bits; /* A cut packet states more bits than it has. */
-	uint64_t begin, end;   /* These count cycles of the stream's clock. */
+	uint64_t begin, end;   /* in cycles of the stream's clock */
 	uint64_t sequence;
 	/*
-	 * This starts as the tracer's count of discarded events. Once the packet is in a stream, it
-	 * is the increase of that count since the previous packet.
+	 * At first the tracer's count of discarded events. Once the packet is in a stream, the
+	 * increase of that count since the previous packet.
 	 */
 	uint64_t discarded;
 	uint32_t number;
-	uint32_t stream_class; /* This is an index into the schema's stream classes. */
-	/* These are the widths of the two counters, or 0 if the packet has no such field. */
-	uint8_t sequence_bits, discarded_bits;
-	uint8_t status; /* This is an enum packet_status. Decoding the events may find worse. */
+	uint32_t stream_class; /* an index into the schema's stream classes */
+	uint8_t sequence_bits,
+		discarded_bits; /* the counters' widths, or 0 for one that is absent */
+	uint8_t status;		/* An enum packet_status. Decoding the events may find worse. */
 	bool has_begin : 1, has_end : 1;
 	bool sets_clock : 1; /* The packet's times do not depend on earlier packets. */
 	/* The packet states no size, so it reaches to the end of the file. */
@@ -52,6 +52,6 @@ struct packet {
 /* Returns the word that packets.tsv shows for a packet, given the status that the scan found. */
 const char *packet_status_text(const struct packet *packet, enum packet_status scan_status);
 
-/* Each of these two returns false if the packet does not state that time. */
+/* Each returns false if the packet does not state that time. */
 bool packet_begin_time(const struct packet *packet, nanos *time);
 bool packet_end_time(const struct packet *packet, nanos *time);

@@ -20,8 +20,8 @@ struct packet_header {
 	struct packet_roles roles;
 	/* The decoder reads the packet's fields from this copy, so the window may move on. */
 	struct buffer bytes;
-	uint64_t bits; /* This is the size of the header itself. */
-	/* These are the stated sizes, in bytes and in bits. Both are 0 if neither is stated. */
+	uint64_t bits; /* the size of the header itself */
+	/* The stated sizes, in bytes and in bits. Both are 0 if neither is stated. */
 	uint64_t size, content_bits;
 	bool has_context; /* Decoding got as far as the packet context. */
 	bool has_other_uuid;
@@ -29,7 +29,7 @@ struct packet_header {
 	bool is_unclosed;
 	/* If the header is not valid, the field at fault starts at this bit of the packet. */
 	uint64_t fault_position;
-	struct buffer why; /* This says why the header is not valid. */
+	struct buffer why; /* it is not valid */
 };
 
 /* Decodes and checks the header at `offset`. A read of the file takes up to `wanted` bytes. */

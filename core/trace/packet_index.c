@@ -9,13 +9,13 @@
 /* A packet takes about 80 bytes of memory, so a file of tiny packets has to be limited. */
 #define PACKETS_OF_ANY_SIZE MIB
 #define MIN_MEAN_PACKET_BYTES 32
-#define MAX_PACKET_DEBT ((int64_t)(PACKETS_OF_ANY_SIZE * MIN_MEAN_PACKET_BYTES))
+#define MAX_SHORTFALL ((int64_t)(PACKETS_OF_ANY_SIZE * MIN_MEAN_PACKET_BYTES))
 /* With more files than this, a job serves several, so that each job is worth its overhead. */
 #define MAX_JOBS 64
 
 /* What the indexing of a file adds to the trace set. Several threads may not add it at once. */
 struct packet_totals {
-	int64_t debt;
+	int64_t shortfall; /* of bytes, below MIN_MEAN_PACKET_BYTES for each packet */
 	bool has_encryption;
 };
 
@@ -40,7 +40,7 @@ static struct packet *add_packet(struct indexer *indexer, uint64_t offset, uint6
 	packet->size = size;
 	g_ptr_array_add(indexer->file->packets, packet);
 	indexer->file->indexed_bytes = offset + size;
-	indexer->totals.debt += MIN_MEAN_PACKET_BYTES - (int64_t)size;
+	indexer->totals.shortfall += MIN_MEAN_PACKET_BYTES - (int64_t)size;
 	return packet;
 }
 
@@ -310,9 +310,9 @@ static bool has_bytes_left(const struct stream_file *file)
 	return !file->is_retired && file->indexed_bytes < stream_file_size(file);
 }
 
-/* Indexes the new bytes of a file, but stops early once its packets have this much debt. */
+/* Indexes the new bytes of a file, but stops early at this much shortfall. */
 static struct packet_totals index_file(struct trace_set *trace_set, struct stream_file *file,
-				       int64_t max_debt)
+				       int64_t max_shortfall)
 {
 	struct indexer indexer = {trace_set, file, {trace_set, file}};
 	struct packet *last = stream_file_last_packet(file);
@@ -324,7 +324,7 @@ static struct packet_totals index_file(struct trace_set *trace_set, struct strea
 		file->indexed_bytes = stream_file_size(file);
 	}
 	while (can_continue && has_bytes_left(file) && !operation_is_cancelled() &&
-	       indexer.totals.debt < max_debt) {
+	       indexer.totals.shortfall < max_shortfall) {
 		enum header_status status =
 			packet_resync_read_header(&indexer.finder, file->indexed_bytes);
 
@@ -339,7 +339,7 @@ static struct packet_totals index_file(struct trace_set *trace_set, struct strea
 
 static void add_totals(struct trace_set *trace_set, struct packet_totals totals)
 {
-	trace_set->packet_debt += totals.debt;
+	trace_set->packet_shortfall += totals.shortfall;
 	trace_set->has_encryption |= totals.has_encryption;
 }
 
@@ -359,7 +359,7 @@ static void skip_past_limit(struct trace_set *trace_set, struct stream_file *fil
 struct indexing_job {
 	struct job job;
 	struct trace_set *trace_set;
-	size_t first, end; /* These are indexes into the trace set's candidates. */
+	size_t first, end; /* indexes into the trace set's candidates */
 	struct packet_totals totals;
 };
 
@@ -374,9 +374,9 @@ static void run_job(struct job *base)
 			continue;
 
 		struct packet_totals totals =
-			index_file(job->trace_set, files->pdata[i], MAX_PACKET_DEBT / files->len);
+			index_file(job->trace_set, files->pdata[i], MAX_SHORTFALL / files->len);
 
-		job->totals.debt += totals.debt;
+		job->totals.shortfall += totals.shortfall;
 		job->totals.has_encryption |= totals.has_encryption;
 	}
 }
@@ -415,9 +415,10 @@ bool packet_index_extend(struct trace_set *trace_set)
 		index_in_parallel(trace_set, trace_set->options.pool);
 	FOR_EACH (struct stream_file, file, trace_set->candidates) {
 		if (has_bytes_left(file))
-			add_totals(trace_set, index_file(trace_set, file,
-							 MAX_PACKET_DEBT - trace_set->packet_debt));
-		if (has_bytes_left(file) && trace_set->packet_debt >= MAX_PACKET_DEBT)
+			add_totals(trace_set,
+				   index_file(trace_set, file,
+					      MAX_SHORTFALL - trace_set->packet_shortfall));
+		if (has_bytes_left(file) && trace_set->packet_shortfall >= MAX_SHORTFALL)
 			skip_past_limit(trace_set, file);
 	}
 	return indexed_bytes(trace_set) != before;

@@ -3,7 +3,7 @@
 #define SEARCH_BYTES (256 * KIB)
 /* Packets that are smaller than this are read many at a time. */
 #define SMALL_PACKET_BYTES (2 * KIB)
-/* This bounds the work for a file full of magic numbers, each before a long and invalid header. */
+/* Bounds the work for a file full of magic numbers, each before a long and invalid header. */
 #define MAX_HEADER_BYTES_PER_FILE_BYTE 256
 
 enum header_status packet_resync_read_header(struct packet_finder *finder, uint64_t offset)

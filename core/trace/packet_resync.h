@@ -10,11 +10,11 @@
 struct packet_finder {
 	struct trace_set *trace_set;
 	struct stream_file *file;
-	/* These two hold the header that was read last. */
+	/* The header that was read last, and its decoder. */
 	struct packet_header header;
 	struct decoder decoder;
 	struct stream_window window;
-	uint64_t searched_header_bytes; /* This counts the bytes that searches have decoded. */
+	uint64_t searched_header_bytes; /* how many the searches have decoded */
 };
 
 /* Decodes the header at `offset`, as that of a packet which follows the file's last one. */

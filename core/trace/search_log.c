@@ -7,17 +7,10 @@
  */
 #include "core/trace/loader.h"
 
-struct sighting {
+struct noted_file {
 	struct source *source;
 	struct stat state; /* It is zeroed if the name had no state. */
 	char path[];
-};
-
-struct search_log {
-	GPtrArray *sightings;
-	/* Each maps a problem to the number of searches in a row that have met it. */
-	GHashTable *suspects, *earlier_suspects;
-	bool has_open_suspect, has_new_problem;
 };
 
 static GHashTable *new_suspects(void)
@@ -36,7 +29,7 @@ struct search_log *search_log_new(void)
 
 void search_log_free(struct search_log *log)
 {
-	g_ptr_array_unref(log->sightings);
+	g_ptr_array_unref(log->noted_files);
 	g_hash_table_unref(log->suspects);
 	g_hash_table_unref(log->earlier_suspects);
 	g_free(log);
@@ -44,7 +37,7 @@ void search_log_free(struct search_log *log)
 
 void search_log_begin(struct search_log *log)
 {
-	g_ptr_array_set_size(log->sightings, 0);
+	g_ptr_array_set_size(log->noted_files, 0);
 	g_hash_table_unref(log->earlier_suspects);
 	log->earlier_suspects = log->suspects;
 	log->suspects = new_suspects();
@@ -57,12 +50,12 @@ void search_log_note(struct trace_set *trace_set, struct source *source, const c
 	if (!trace_set->options.follow)
 		return;
 
-	struct sighting *sighting = g_malloc(sizeof(*sighting) + strlen(path) + 1);
+	struct noted_file *noted_file = g_malloc(sizeof(*noted_file) + strlen(path) + 1);
 
-	sighting->source = source;
-	sighting->state = state ? *state : (struct stat){0};
-	memcpy(sighting->path, path, strlen(path) + 1);
-	g_ptr_array_add(trace_set->search_log->sightings, sighting);
+	noted_file->source = source;
+	noted_file->state = state ? *state : (struct stat){0};
+	memcpy(noted_file->path, path, strlen(path) + 1);
+	g_ptr_array_add(trace_set->search_log->noted_files, noted_file);
 }
 
 void search_log_suspect(struct trace_set *trace_set, enum problem_kind kind, const char *file,
@@ -88,24 +81,14 @@ void search_log_suspect(struct trace_set *trace_set, enum problem_kind kind, con
 	problems_add(trace_set->problems, kind, file, place, "%s", text);
 }
 
-bool search_log_has_open_suspect(const struct search_log *log)
-{
-	return log->has_open_suspect;
-}
-
-bool search_log_has_new_problem(const struct search_log *log)
-{
-	return log->has_new_problem;
-}
-
 bool trace_set_may_have_news(const struct trace_set *trace_set)
 {
-	FOR_EACH (const struct sighting, sighting, trace_set->search_log->sightings) {
+	FOR_EACH (const struct noted_file, noted_file, trace_set->search_log->noted_files) {
 		struct stat state;
 
-		if (!source_stat(sighting->source, sighting->path, &state, NULL))
+		if (!source_stat(noted_file->source, noted_file->path, &state, NULL))
 			state = (struct stat){0};
-		if (!source_states_equal(&state, &sighting->state))
+		if (!source_states_equal(&state, &noted_file->state))
 			return true;
 	}
 	return trace_set->search_log->has_open_suspect;

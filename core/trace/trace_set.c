@@ -87,7 +87,7 @@ bool trace_set_refresh(struct trace_set *trace_set)
 	FOR_EACH (struct stream_file, file, trace_set->candidates)
 		retire_if_document(trace_set, file);
 	changed |= packet_index_extend(trace_set);
-	non_stream_files_judge(trace_set);
+	non_stream_files_classify(trace_set);
 	FOR_EACH (struct stream_file, file, trace_set->candidates) {
 		if (file->is_listed || file->is_retired ||
 		    (trace_set->options.follow && !file->first))
@@ -145,7 +145,7 @@ bool trace_set_load(struct trace_set *trace_set, GError **error)
 	if (!inputs_open(trace_set, error))
 		return false;
 	trace_set_refresh(trace_set);
-	if (search_log_has_open_suspect(trace_set->search_log))
+	if (trace_set->search_log->has_open_suspect)
 		trace_set_refresh(trace_set);
 	if (!inputs_check(trace_set, error))
 		return false;

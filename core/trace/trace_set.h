@@ -19,8 +19,7 @@
 struct trace_input {
 	const char *path;
 	struct source *source;
-	/* This goes in front of the names of its traces and files. It is "" for a lone input. */
-	char *label;
+	char *label; /* goes before the names of its traces and files; "" for a lone input */
 	/* If the argument was a file, this is its name, and the source is its directory. */
 	char *file_name;
 	bool has_trace; /* A trace was found in it, though perhaps under an earlier input. */
@@ -31,42 +30,38 @@ struct trace {
 	uint32_t number;
 	/*
 	 * Directories with the same UUID and clock shift, such as the chunks of a rotated session,
-	 * form one group. This is the number of its first trace, and is fixed once there is a
-	 * schema.
+	 * form a group. It has the number of its first trace, once there is a schema.
 	 */
 	uint32_t group;
 	const struct trace_input *input;
-	char *path; /* This is its path in the input, which is "" for the input itself. */
-	char *name; /* This is the label of the input, and then that path. */
-	/* This is the name that babeltrace2 prints for it. It is set once it has a stream. */
-	char *full_name;
+	char *path;	     /* its path in the input, which is "" for the input itself */
+	char *name;	     /* the label of the input, and then that path */
+	char *full_name;     /* as babeltrace2 prints it; set once the trace has a stream */
 	char *metadata_name; /* Problems in the metadata are reported under this name. */
 	struct stat metadata_state;
 	nanos clock_shift; /* The clocks of its schema have been moved by so much. */
 	struct clock_drift clock_drift;
-	struct metadata *metadata; /* `metadata` is NULL if the file cannot be read. */
+	struct metadata *metadata; /* NULL if the file cannot be read */
 };
 
 struct stream_file {
 	uint32_t number;
-	char *name; /* This is its path under TRACE when it was first seen. */
+	char *name; /* its path under TRACE when it was first seen */
 	struct source_file stored;
 	struct trace *trace;
-	/* The packets are in the order of the file. */
-	GPtrArray *packets;
+	GPtrArray *packets; /* in the order of the file */
 	struct stream *stream;
 	bool has_duplicates;
 
-	/* These describe its first valid packet. The fingerprint of `stored` is its start. */
+	/* Of its first valid packet. The fingerprint of `stored` is the start of that packet. */
 	const struct packet *first;
 	bool has_stream_id;
 	uint64_t stream_id;
 
-	struct arena
-		packet_arena;	/* This holds the packets, so that files can be indexed at once. */
-	uint64_t indexed_bytes; /* So many bytes have been divided into packets. */
-	size_t packets_placed;	/* So many packets have been put into the stream and numbered. */
-	/* This says why the file has no valid packet, until it is judged to be a stream or not. */
+	struct arena packet_arena; /* one for each file, so that several can be indexed at once */
+	uint64_t indexed_bytes;	   /* how many have been divided into packets */
+	size_t packets_placed;	   /* how many have been put into the stream and numbered */
+	/* Why the file has no valid packet, until it is classed as a stream or not. */
 	char *invalid_reason;
 	bool is_listed;	 /* The file is in the trace set's `files`. */
 	bool is_retired; /* The file is no stream, or another file has replaced it. */
@@ -75,13 +70,12 @@ struct stream_file {
 struct stream {
 	uint32_t number;
 	uint32_t rank; /* Of two events with equal times, the one of lower rank goes first. */
-	struct stream_file *file; /* This is the first of its files. */
-	/* The packets are in the order of reading, without duplicates. */
-	GPtrArray *packets;
+	struct stream_file *file; /* the first of its files */
+	GPtrArray *packets;	  /* in the order of reading, without duplicates */
 	/* Events with a time outside this range are left out. Only `intersect` narrows it. */
 	struct time_range intersection;
 
-	/* These say how far the losses of the stream have been counted. */
+	/* How far the losses of the stream have been counted. */
 	size_t packets_accounted;
 	const struct packet *last_valid;
 	uint64_t discarded_counter;
@@ -90,7 +84,7 @@ struct stream {
 /* A loss is what the tracer says that it dropped just before a packet, or within it. */
 struct loss {
 	const struct packet *packet;
-	struct time_range time_range; /* `time_range` is empty if the time is unknown. */
+	struct time_range time_range; /* empty if the time is unknown */
 	uint64_t events, packets;
 };
 
@@ -98,7 +92,7 @@ struct trace_set_options {
 	/* An input is an absolute path, a URL, or "-" for a tar archive on standard input. */
 	const char *path;
 	const char *const *more_paths; /* If it is not NULL, it lists more inputs, up to a NULL. */
-	const char *metadata_path;     /* If this is not NULL, the metadata is kept in this file. */
+	const char *metadata_path;     /* a separate file of metadata, or NULL */
 	struct scheme_key key;
 	bool follow;
 	/* All the shifts that match a trace add up. Only the last of them may have a drift. */
@@ -116,22 +110,20 @@ struct trace_set {
 	struct trace_set_options options;
 	GPtrArray *inputs;
 	GPtrArray *traces;
-	GPtrArray *files; /* These are the files that are streams. */
+	GPtrArray *files; /* the files that are streams */
 	GPtrArray *streams;
 	GPtrArray *packets;
-	GPtrArray *names; /* These are the distinct names of the event classes. */
+	GPtrArray *names; /* the distinct names of the event classes */
 	GArray *losses;
 	struct problems *problems;
 	bool has_encryption;
 	uint32_t class_count;
-	uint64_t generation;   /* This counts the refreshes that changed anything. */
-	GPtrArray *candidates; /* These are all the files that might be streams. */
+	uint64_t generation;   /* counts the refreshes that changed anything */
+	GPtrArray *candidates; /* all the files that might be streams */
 
 	/* The rest is private to core/trace. */
-	/* `metadata_source` is the directory of options.metadata_path. */
-	struct source *metadata_source;
-	/* By so many bytes, all packets together fall short of their smallest allowed mean size. */
-	int64_t packet_debt;
+	struct source *metadata_source; /* the directory of options.metadata_path */
+	int64_t packet_shortfall;	/* of all packets; see packet_index.c */
 	GHashTable *files_by_inode, *files_by_name, *traces_by_name, *name_numbers, *stream_keys;
 	GHashTable *shared_metadata, *groups_by_uuid;
 	struct packet_content_cache *content_cache;

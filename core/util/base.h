@@ -1,5 +1,5 @@
 /*
- * Every file needs these definitions: wide integers, the limits on untrusted input, arithmetic
+ * What every file needs: wide integers, the limits on untrusted input, arithmetic
  * that cannot overflow, loops over GLib's containers, and a scoped lock. None of them holds state.
  */
 #pragma once
@@ -13,7 +13,7 @@
 
 #include "core/util/error.h"
 
-/* This type holds every signed and every unsigned 64-bit value, so the two compare exactly. */
+/* Holds every signed and every unsigned 64-bit value, so the two compare exactly. */
 __extension__ typedef __int128 int128;
 __extension__ typedef unsigned __int128 uint128;
 

@@ -34,7 +34,7 @@ bool operation_is_cancelled(void);
  */
 bool lock_unless_cancelled(pthread_mutex_t *lock);
 
-/* These two implement CANCELLATION_SCOPE. The first returns the cancellation that it replaces. */
+/* For CANCELLATION_SCOPE. The first returns the cancellation that it replaces. */
 const struct cancellation *cancellation_enter(const struct cancellation *cancellation);
 void cancellation_leave(const struct cancellation **previous);
 

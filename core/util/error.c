@@ -2,30 +2,13 @@
 
 #include <errno.h>
 
-G_GNUC_PRINTF(3, 0)
-static void set_formatted(GError **error, enum error_code code, const char *format,
-			  va_list arguments)
-{
-	if (error)
-		g_propagate_error(error, g_error_new_valist(CTFFS_ERROR, code, format, arguments));
-}
-
 bool error_set(GError **error, enum error_code code, const char *format, ...)
 {
 	va_list arguments;
 
 	va_start(arguments, format);
-	set_formatted(error, code, format, arguments);
-	va_end(arguments);
-	return false;
-}
-
-bool error_invalid(GError **error, const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	set_formatted(error, ERROR_INVALID, format, arguments);
+	if (error)
+		g_propagate_error(error, g_error_new_valist(CTFFS_ERROR, code, format, arguments));
 	va_end(arguments);
 	return false;
 }

@@ -19,7 +19,7 @@ enum error_code {
 	ERROR_NOT_DIRECTORY,
 	ERROR_IS_DIRECTORY,
 
-	/* These say why the content of a packet cannot be unpacked. */
+	/* Why the content of a packet cannot be unpacked. */
 	ERROR_UNKNOWN_SCHEME,
 	ERROR_BAD_CHECKSUM,
 	ERROR_NO_KEY,
@@ -29,9 +29,9 @@ enum error_code {
 	ERROR_TOO_LARGE, /* The input passes a stated limit. */
 };
 
-/* Each of these three sets an error and returns false, so that a caller can return the result. */
+/* Each sets an error and returns false, so that a caller can return the result. */
 bool error_set(GError **error, enum error_code code, const char *format, ...) G_GNUC_PRINTF(3, 4);
-bool error_invalid(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+#define error_invalid(error, ...) error_set(error, ERROR_INVALID, __VA_ARGS__)
 bool error_cancelled(GError **error);
 
 /* Returns the errno value that a system call on the mount fails with after this error. */

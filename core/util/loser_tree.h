@@ -12,7 +12,7 @@
 
 #include "core/util/time_range.h"
 
-/* This is the key of an input that has ended. */
+/* The key of an input that has ended. */
 #define LOSER_TREE_END ((nanos)1 << 100)
 #define LOSER_TREE_NONE UINT32_MAX
 

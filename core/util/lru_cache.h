@@ -21,7 +21,7 @@ struct lru_entry {
 typedef void lru_evict_function(struct lru_entry *entry, void *owner);
 
 struct lru_cache {
-	GHashTable *entries; /* The values are of type struct lru_entry. */
+	GHashTable *entries; /* from keys to struct lru_entry */
 	GQueue idle;	     /* The head is the entry that has been idle longest. */
 	uint64_t cost, idle_cost;
 	lru_evict_function *evict;

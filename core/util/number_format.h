@@ -12,15 +12,14 @@
 #include "core/util/buffer.h"
 #include "core/util/time_range.h"
 
-/* This many bytes are enough for any number or time. */
+/* Enough bytes for any number or time. */
 #define NUMBER_ROOM 72
 
 #define EIGHT_ZEROS UINT64_C(0x3030303030303030)
 #define TEN_TO_THE_8 100000000
 
 extern const uint64_t powers_of_ten[20];
-/* The text of each index, with its first byte lowest: with zeros before it, and with NULs after it.
- */
+/* The text of each index, first byte lowest: padded with zeros in front, or with NULs behind. */
 extern uint32_t four_digits[10000], bare_digits[10000];
 
 /*
@@ -144,7 +143,7 @@ static ALWAYS_INLINE uint64_t eight_hex_digits(uint32_t value)
 	return GUINT64_SWAP_LE_BE(nibbles + EIGHT_ZEROS + letters * ('A' - '9' - 1));
 }
 
-/* This is put_hex_digits() for any processor. The tests compare the two. */
+/* put_hex_digits() for any processor. The tests compare the two. */
 static ALWAYS_INLINE char *put_hex_digits_portably(char *at, uint64_t value, unsigned length)
 {
 	value <<= 64 - 4 * length;

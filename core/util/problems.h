@@ -12,7 +12,7 @@
 #define PROBLEM_LINES_KEPT 20
 
 enum problem_kind {
-	/* These are errors, because data could not be read. */
+	/* Errors, because data could not be read. */
 	PROBLEM_METADATA,
 	PROBLEM_IO,
 	PROBLEM_HEADER,
@@ -20,12 +20,12 @@ enum problem_kind {
 	PROBLEM_MISSING_STREAM,
 	PROBLEM_EVENT,
 	PROBLEM_SCHEME,
-	/* These break the specification harmlessly. They are errors only to a strict reader. */
+	/* Harmless breaches of the specification, which are errors only to a strict reader. */
 	PROBLEM_SPEC_VIOLATION,
 	PROBLEM_UUID,
-	/* This is an error to a strict reader, and any other reader does not mention it. */
+	/* An error to a strict reader. Any other does not mention it. */
 	PROBLEM_DRAFT,
-	/* These are always warnings. */
+	/* Always warnings. */
 	PROBLEM_DISCARDED,
 	PROBLEM_MISSING,
 	PROBLEM_BACKWARDS,
@@ -58,6 +58,6 @@ void problems_print(struct problems *problems, bool strict, struct buffer *out);
 /* Returns the first error as a line without its newline, or NULL. The caller frees it. */
 char *problems_first_error(struct problems *problems, const char *file);
 
-/* These two write and read the form that the disk cache keeps. Loading adds to the log. */
+/* The form that the disk cache keeps. Loading adds to the log. */
 void problems_save(struct problems *problems, struct buffer *out);
 void problems_load(struct problems *problems, struct varint_reader *in);

@@ -32,9 +32,7 @@ struct task {
 
 static _Thread_local bool is_urgent_thread;
 
-/*
- * Runs a job that is in the queue. The caller holds the lock, which is released while the job runs.
- */
+/* The caller holds the lock, which is released while the job runs. */
 static void run_queued(struct thread_pool *pool, struct job *job)
 {
 	/* The job may belong to another operation than the one that this thread is running. */

@@ -32,9 +32,8 @@ struct job {
 };
 
 /*
- * A pipeline starts and finishes tasks in order on the caller's thread, and works on several at
- * once: enough to keep every thread busy, within one budget of memory for all pipelines of the
- * pool.
+ * A pipeline starts and finishes tasks in order on the caller's thread. It works on enough of them
+ * at once to keep every thread busy, within one budget of memory for the whole pool.
  */
 struct pipeline {
 	/* A task starts zeroed. It is reused as it was left, so that its buffers are kept. */

@@ -9,7 +9,7 @@
 typedef int128 nanos;
 
 #define NANOS_PER_SECOND 1000000000
-/* This is later than every real time. An event with no clock has it, and therefore sorts last. */
+/* Later than every real time. An event with no clock has it, and therefore sorts last. */
 #define NANOS_MAX (((nanos)1 << 95) - 1)
 #define NANOS_MIN (-NANOS_MAX)
 

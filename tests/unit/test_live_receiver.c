@@ -1,5 +1,5 @@
 /*
- * These tests give the client replies that a real relay would not send, or not on demand.
+ * Gives the client replies that a real relay would not send, or not on demand.
  * tests/mount/test_live.sh uses the real one.
  */
 #include "tests/unit/unit.h"

@@ -150,6 +150,11 @@ const char *attribute_text(struct parser *parser, const char *name)
 		       : NULL;
 }
 
+const char *attribute_required_text(struct parser *parser, const char *name, const char *owner)
+{
+	return attribute_require(parser, name, owner) ? attribute_text(parser, name) : NULL;
+}
+
 bool attribute_uuid(struct parser *parser, uint8_t uuid[UUID_BYTES])
 {
 	const struct operand *value = attribute_find(parser, "uuid");

@@ -7,7 +7,7 @@
 #include "tsdl/ctf1/references.h"
 #include "tsdl/ctf1/roles.h"
 
-/* This is the entry point of the grammar. Only the scanner includes the generated header. */
+/* The entry point of the grammar. Only the scanner includes the generated header. */
 int tsdl_parse(void *scanner, struct parser *parser);
 
 static void take_trace(struct parser *parser, uint64_t line)
@@ -56,9 +56,7 @@ static void take_env(struct parser *parser, G_GNUC_UNUSED uint64_t line)
 
 static void take_clock(struct parser *parser, uint64_t line)
 {
-	const char *name = attribute_require(parser, "name", "a clock")
-				   ? attribute_text(parser, "name")
-				   : NULL;
+	const char *name = attribute_required_text(parser, "name", "a clock");
 	struct clock_class *clock = name ? schema_add_clock(parser->schema, name) : NULL;
 	uuid_t uuid;
 
@@ -222,9 +220,7 @@ struct schema *front_end_read_tsdl(const struct source_text *text)
 	while (text->may_be_cut && whole_tokens.size && text->data[whole_tokens.size - 1] != ';')
 		whole_tokens.size--;
 	parser_init(&parser, &whole_tokens);
-	parser.known_integers = g_hash_table_new(g_str_hash, g_str_equal);
 	tsdl_parse(parser.scanner, &parser);
-	g_hash_table_unref(parser.known_integers);
 	if (!parser.trace_line) {
 		parser_fail(&parser, parser.line, "there is no `trace` block");
 		parser.failed = true;

@@ -1,6 +1,6 @@
 /*
- * This module adds the top-level blocks of TSDL to the schema: trace, env, clock, stream and event.
- * It also holds the entry point of the front end.
+ * Adds the top-level blocks of TSDL to the schema: trace, env, clock, stream and event. It also
+ * holds the entry point of the front end.
  */
 #pragma once
 

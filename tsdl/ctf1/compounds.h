@@ -1,6 +1,6 @@
 /*
- * This module builds the classes that hold other classes: structures, variants and arrays. A
- * function that is given NULL for a class fails too. The schema owns all results.
+ * Builds the classes that hold other classes: structures, variants and arrays. A function that is
+ * given NULL for a class fails too. The schema owns all results.
  */
 #pragma once
 
@@ -12,7 +12,7 @@ bool compound_add_member(struct parser *parser, const char *name, const struct f
 /* Closes the innermost frame, and makes a structure or a variant of its members. */
 const struct field_class *compound_close(struct parser *parser);
 
-/* These two return a copy of the class with an alignment or a tag. */
+/* Each returns a copy of the class, with an alignment or a tag. */
 const struct field_class *compound_align(struct parser *parser, const struct field_class *class,
 					 const struct operand *alignment);
 const struct field_class *compound_tag_variant(struct parser *parser,

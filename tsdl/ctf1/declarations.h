@@ -1,7 +1,7 @@
 /*
- * This module handles the part of TSDL that comes from C: specifiers such as `const unsigned long`,
- * and declarators such as `*a[2]`. Specifiers and declarators live in the parser's scratch arena,
- * and the classes that they resolve to belong to the schema.
+ * Handles the part of TSDL that comes from C: specifiers such as `const unsigned long`, and
+ * declarators such as `*a[2]`. Specifiers and declarators live in the parser's scratch arena, and
+ * the classes that they resolve to belong to the schema.
  */
 #pragma once
 
@@ -10,7 +10,7 @@
 struct specifiers {
 	/* The words of the type's name are looked up once the stars are known. */
 	const char *name;
-	const struct field_class *class; /* This is set if the type was written out in place. */
+	const struct field_class *class; /* set if the type was written out in place */
 	unsigned word_count, class_count;
 	bool is_typedef;
 	uint64_t line;
@@ -25,7 +25,7 @@ struct declarator {
 	const char *name;
 	unsigned stars;
 	const struct dimension *innermost;
-	const struct operand *bits; /* This is the size of a bitfield, or NULL. */
+	const struct operand *bits; /* the size of a bitfield, or NULL */
 	uint64_t line;
 };
 

@@ -1,7 +1,7 @@
 /*
- * This is the grammar of TSDL, the metadata language of CTF 1.8. Unlike C's grammar, it needs no
- * table of types to tell the name of a type from that of a field, because a type is either one
- * identifier or made of keywords.
+ * The grammar of TSDL, the metadata language of CTF 1.8. Unlike C's grammar, it needs no table of
+ * types to tell the name of a type from that of a field, because a type is either one identifier or
+ * made of keywords.
  */
 %require "3.6"
 %define api.pure full
@@ -10,7 +10,9 @@
 %define api.value.type union
 %define api.location.type {uint64_t}
 %define parse.error detailed
-%define parse.lac full
+/* These two make the list of expected tokens exact, at less cost than parse.lac. */
+%define lr.type canonical-lr
+%define lr.default-reduction consistent
 %locations
 %expect 0
 %param {void *scanner}

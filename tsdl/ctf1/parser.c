@@ -1,7 +1,15 @@
 #include "tsdl/ctf1/parser.h"
 
+#include "core/util/bytes.h"
+
 /* Three frames hold no compound type: the file, a block, and the innermost integer. */
 #define MAX_FRAMES (LIMIT_TYPE_DEPTH + 3)
+
+/* g_str_hash() reads a byte at a time, and nearly all of the text is hashed. */
+static guint hash_text(const void *text)
+{
+	return (guint)hash_bytes(0, bytes_of(text));
+}
 
 void parser_init(struct parser *parser, const struct source_text *text)
 {
@@ -9,7 +17,8 @@ void parser_init(struct parser *parser, const struct source_text *text)
 		.text = text,
 		.schema = schema_new("CTF 1.8", text->size),
 		.line = 1,
-		.words = g_hash_table_new(g_str_hash, g_str_equal),
+		.words = g_hash_table_new(hash_text, g_str_equal),
+		.known_integers = g_hash_table_new(hash_text, g_str_equal),
 		.frames = g_new0(struct frame, MAX_FRAMES),
 		.field_names = g_hash_table_new(g_str_hash, g_str_equal),
 		.unanchored_references = g_ptr_array_new(),
@@ -32,6 +41,7 @@ struct schema *parser_finish(struct parser *parser)
 	scanner_close(parser);
 	g_free(parser->frames);
 	g_hash_table_unref(parser->words);
+	g_hash_table_unref(parser->known_integers);
 	g_hash_table_unref(parser->field_names);
 	g_ptr_array_unref(parser->unanchored_references);
 	g_array_unref(parser->events);

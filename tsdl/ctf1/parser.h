@@ -1,7 +1,7 @@
 /*
- * This is the state that the parsers of the three C-like languages share: TSDL, RFC 1.1 and
- * proposal 1.6. There is no syntax tree. Each pair of braces is a frame that collects attributes,
- * members and named types, and a class is built when its closing brace is read.
+ * The state that the parsers of the three C-like languages share: TSDL, RFC 1.1 and proposal 1.6.
+ * There is no syntax tree. Each pair of braces is a frame that collects attributes, members and
+ * named types, and a class is built when its closing brace is read.
  *
  * Only the first error is reported. After it, getters return their defaults and builders return
  * NULL, so a caller can do all its work and check `failed` once.
@@ -21,7 +21,7 @@ struct operand {
 		OPERAND_TYPE
 	} kind;
 	int128 integer;
-	const char *text; /* This is a string, or a name with its dots. */
+	const char *text; /* a string, or a name with its dots */
 	const struct field_class *class;
 	uint64_t line;
 };
@@ -41,9 +41,8 @@ enum frame_kind {
 struct frame {
 	enum frame_kind kind;
 	uint64_t line;
-	GHashTable *types; /* This maps names to types. It is made on first use. */
-	/* This maps declared names to member numbers, which start at 1. It is made on first use. */
-	GHashTable *member_numbers;
+	GHashTable *types;	    /* by name; made on first use */
+	GHashTable *member_numbers; /* from 1, by declared name; made on first use */
 	GArray *attributes, *members;
 };
 
@@ -57,8 +56,8 @@ struct event_block {
 struct parser {
 	const struct source_text *text;
 	struct schema *schema;
-	struct arena *arena;  /* This is the schema's arena. */
-	struct arena scratch; /* This arena is emptied after each top-level declaration. */
+	struct arena *arena;  /* the schema's */
+	struct arena scratch; /* emptied after each top-level declaration */
 	bool failed;
 
 	void *scanner;
@@ -67,23 +66,22 @@ struct parser {
 	bool at_end;
 	uint64_t comment_line;
 	GHashTable *words;
-	struct buffer spelling; /* This holds the dotted name that is being read. */
+	struct buffer spelling; /* the dotted name that is being read */
 	struct buffer literal;
 	/*
 	 * LTTng spells out a few integer types thousands of times, so the scanner of TSDL finds the
-	 * class by its text. `integer_text` is the text to remember, unless it earns a warning.
+	 * class by its text. `integer_text` is the text to remember, unless it causes a warning.
 	 */
 	GHashTable *known_integers;
 	char *integer_text;
 
 	struct frame *frames;
-	size_t depth; /* This is the index of the innermost frame; frame 0 is the file. */
+	size_t depth; /* the index of the innermost frame; frame 0 is the file */
 	uint32_t serials;
 	GHashTable *field_names;
-	/* These references name no member of an enclosing structure. */
-	GPtrArray *unanchored_references;
+	GPtrArray *unanchored_references; /* those that name no member of an enclosing structure */
 
-	/* These three describe the enumeration that is being read. */
+	/* The enumeration that is being read. */
 	const struct field_class *container;
 	struct labels_builder labels;
 	int128 next_label_value;
@@ -124,6 +122,6 @@ const struct field_class *parser_find_type(const struct parser *parser, const ch
 const struct field_class *parser_seal_class(struct parser *parser, struct field_class *class,
 					    uint64_t line);
 
-/* These two functions are defined in scanner.l. */
+/* Defined in scanner.l. */
 void scanner_open(struct parser *parser);
 void scanner_close(struct parser *parser);

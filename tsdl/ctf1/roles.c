@@ -101,8 +101,7 @@ static const struct field_class *assign_to_members(struct assignment *assignment
 						   const struct field_class *class)
 {
 	struct field_class *copy = field_class_copy(assignment->parser->arena, class);
-	struct member *members = arena_copy(assignment->parser->arena, class->members,
-					    class->member_count * sizeof(*members));
+	struct member *members = field_class_unshare_members(assignment->parser->arena, copy);
 
 	for (struct member *member = members; member < members + class->member_count; member++) {
 		if (assignment->scope == SCOPE_EVENT_HEADER && member->class->member_count) {
@@ -115,7 +114,6 @@ static const struct field_class *assign_to_members(struct assignment *assignment
 		if (roles)
 			member->class = assign_to_member(assignment, member, roles);
 	}
-	copy->members = members;
 	field_class_seal(copy, NULL);
 	return copy;
 }

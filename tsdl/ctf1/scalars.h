@@ -1,12 +1,12 @@
 /*
- * This module builds the classes that hold one value. Each function returns NULL or false after an
- * error. The schema owns all results.
+ * Builds the classes that hold one value. Each function returns NULL or false after an error. The
+ * schema owns all results.
  */
 #pragma once
 
 #include "tsdl/ctf1/parser.h"
 
-/* These three read the attributes of the innermost frame. */
+/* Each reads the attributes of the innermost frame. */
 const struct field_class *scalar_integer(struct parser *parser);
 const struct field_class *scalar_float(struct parser *parser);
 const struct field_class *scalar_string(struct parser *parser);

@@ -1,6 +1,6 @@
 /*
- * This scanner reads the tokens of TSDL and of the drafts before it. It reports its own errors, and
- * then gives the grammar its error token.
+ * The tokens of TSDL and of the drafts before it. The scanner reports its own errors, and then
+ * gives the grammar its error token.
  */
 %option reentrant bison-bridge bison-locations prefix="tsdl_" extra-type="struct parser *"
 %option 8bit full ecs never-interactive nodefault noinput nounput noyywrap warn
@@ -111,9 +111,8 @@ trace|env|clock|stream|callsite	WORD(TOKEN_BLOCK);
 event			KEYWORD(TOKEN_BLOCK, "event");
 integer			{ yyextra->integer_text = NULL; KEYWORD(TOKEN_INTEGER, "integer"); }
 "integer {"[a-zA-Z_0-9 =;]*"}" {
-	GHashTable *known = yyextra->known_integers;
-
-	if (known && (yylval->TOKEN_KNOWN_INTEGER = g_hash_table_lookup(known, yytext)))
+	yylval->TOKEN_KNOWN_INTEGER = g_hash_table_lookup(yyextra->known_integers, yytext);
+	if (yylval->TOKEN_KNOWN_INTEGER)
 		return yyextra->integer_text = NULL, TOKEN_KNOWN_INTEGER;
 	yyextra->integer_text = arena_strdup(yyextra->arena, yytext);
 	yyless((int)strlen("integer"));

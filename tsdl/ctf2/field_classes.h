@@ -1,5 +1,5 @@
 /*
- * This module reads the field classes of CTF 2 for fragments.c. The schema owns all results.
+ * Reads the field classes of CTF 2 for fragments.c. The schema owns all results.
  */
 #pragma once
 

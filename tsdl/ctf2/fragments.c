@@ -1,6 +1,6 @@
 /*
- * This is the front end for CTF 2, whose metadata is a series of JSON fragments. It also accepts
- * the spellings of the release candidates.
+ * The front end for CTF 2, whose metadata is a series of JSON fragments. It also accepts the
+ * spellings of the release candidates.
  */
 #include "tsdl/ctf2/field_classes.h"
 
@@ -13,10 +13,11 @@
 	(BIT(ROLE_PACKET_SIZE) | BIT(ROLE_CONTENT_SIZE) | TIMESTAMP_ROLES | BIT(ROLE_END_TIME) | \
 	 BIT(ROLE_DISCARDED) | BIT(ROLE_SEQUENCE))
 
-struct ctf2 {
-	struct json_reader reader;
-	bool has_trace_class;
-};
+static void report_violation(const struct json *at, const char *message)
+{
+	reporter_add(at->reader->text->reporter, PROBLEM_SPEC_VIOLATION, at->reader->line, "%s%s",
+		     json_place(at), message);
+}
 
 static struct json newer_or_older(const struct json *object, const char *newer, const char *older)
 {
@@ -60,13 +61,13 @@ static const struct field_class *read_scope(const struct json *fragment, const c
 	return at.reader->failed ? NULL : class;
 }
 
-static void read_preamble(G_GNUC_UNUSED struct ctf2 *ctf2, const struct json *fragment)
+static void read_preamble(const struct json *fragment)
 {
 	json_integer(json_required(fragment, "version"), 2, 2, 2);
 	read_uuid(fragment);
 }
 
-static void read_alias(G_GNUC_UNUSED struct ctf2 *ctf2, const struct json *fragment)
+static void read_alias(const struct json *fragment)
 {
 	json_define_alias(fragment, ctf2_read_class(json_required(fragment, "field-class")));
 }
@@ -88,15 +89,15 @@ static void read_environment(const struct json *at)
 	}
 }
 
-static void read_trace_class(struct ctf2 *ctf2, const struct json *fragment)
+static void read_trace_class(const struct json *fragment)
 {
-	struct schema *schema = ctf2->reader.schema;
+	struct schema *schema = fragment->reader->schema;
 	struct json environment = json_member(fragment, "environment");
 
-	if (ctf2->has_trace_class || schema->streams->len)
+	if (fragment->reader->has_trace_class || schema->streams->len)
 		json_fail(fragment,
 			  "there may be only one trace class, before all data stream classes");
-	ctf2->has_trace_class = true;
+	fragment->reader->has_trace_class = true;
 	read_identity(fragment);
 	if (!schema->has_uuid)
 		read_uuid(fragment);
@@ -111,9 +112,8 @@ static void read_trace_class(struct ctf2 *ctf2, const struct json *fragment)
 			json_fail(fragment,
 				  "the magic number must be the first member of the packet header");
 	if (field_class_has_role(header, ROLE_UUID) && !schema->has_uuid)
-		reporter_add(ctf2->reader.text->reporter, PROBLEM_SPEC_VIOLATION, ctf2->reader.line,
-			     "%sthe packet header has a UUID, but the preamble has none",
-			     json_place(fragment));
+		report_violation(fragment,
+				 "the packet header has a UUID, but the preamble has none");
 }
 
 static void read_origin(const struct json *fragment, struct clock_class *clock)
@@ -134,10 +134,10 @@ static void read_origin(const struct json *fragment, struct clock_class *clock)
 	}
 }
 
-static void read_clock_class(struct ctf2 *ctf2, const struct json *fragment)
+static void read_clock_class(const struct json *fragment)
 {
 	const char *id = json_text(newer_or_older(fragment, "id", "name"));
-	struct clock_class *clock = id ? schema_add_clock(ctf2->reader.schema, id) : NULL;
+	struct clock_class *clock = id ? schema_add_clock(fragment->reader->schema, id) : NULL;
 	struct json offset = newer_or_older(fragment, "offset-from-origin", "offset");
 
 	if (!clock) {
@@ -156,18 +156,17 @@ static void read_clock_class(struct ctf2 *ctf2, const struct json *fragment)
 	uint64_t cycles = json_unsigned(json_member(&offset, "cycles"), 0);
 
 	if (cycles >= clock->frequency)
-		reporter_add(ctf2->reader.text->reporter, PROBLEM_SPEC_VIOLATION, ctf2->reader.line,
-			     "%s`cycles` must be less than the frequency", json_place(&offset));
+		report_violation(&offset, "`cycles` must be less than the frequency");
 	clock_set_offset(clock,
 			 json_integer(json_member(&offset, "seconds"), INT64_MIN, UINT64_MAX, 0),
 			 cycles);
 }
 
-static void read_stream_class(struct ctf2 *ctf2, const struct json *fragment)
+static void read_stream_class(const struct json *fragment)
 {
-	struct schema *schema = ctf2->reader.schema;
+	struct schema *schema = fragment->reader->schema;
 	struct stream_class *stream = schema_add_stream(
-		schema, json_unsigned(json_member(fragment, "id"), 0), ctf2->reader.line);
+		schema, json_unsigned(json_member(fragment, "id"), 0), fragment->reader->line);
 	struct json clock =
 		newer_or_older(fragment, "default-clock-class-id", "default-clock-class-name");
 	const char *clock_id = json_text(clock);
@@ -212,10 +211,10 @@ static void read_event_attributes(const struct json *fragment, const char *names
 	}
 }
 
-static void read_event_class(struct ctf2 *ctf2, const struct json *fragment)
+static void read_event_class(const struct json *fragment)
 {
 	uint64_t stream_id = json_unsigned(json_member(fragment, "data-stream-class-id"), 0);
-	struct stream_class *stream = schema_stream(ctf2->reader.schema, stream_id);
+	struct stream_class *stream = schema_stream(fragment->reader->schema, stream_id);
 
 	if (!stream) {
 		json_fail(fragment, "no earlier fragment declares the data stream class %" PRIu64,
@@ -223,9 +222,9 @@ static void read_event_class(struct ctf2 *ctf2, const struct json *fragment)
 		return;
 	}
 
-	struct event_class *event =
-		schema_add_event(stream, json_text(json_member(fragment, "name")),
-				 json_unsigned(json_member(fragment, "id"), 0), ctf2->reader.line);
+	struct event_class *event = schema_add_event(
+		stream, json_text(json_member(fragment, "name")),
+		json_unsigned(json_member(fragment, "id"), 0), fragment->reader->line);
 
 	read_identity(fragment);
 	read_event_attributes(fragment, "lttng.org,2009", event);
@@ -234,17 +233,18 @@ static void read_event_class(struct ctf2 *ctf2, const struct json *fragment)
 	event->payload = read_scope(fragment, "payload-field-class", 0);
 }
 
-static void read_fragment(struct ctf2 *ctf2, const char *text, size_t size, bool may_be_cut)
+static void read_fragment(struct json_reader *reader, const char *text, size_t size,
+			  bool may_be_cut)
 {
 	static const char *const types[] = {
 		"preamble",	     "field-class-alias",  "trace-class", "clock-class",
 		"data-stream-class", "event-record-class", NULL};
-	static void (*const readers[])(struct ctf2 *, const struct json *) = {
-		read_preamble,	  read_alias,	     read_trace_class,
-		read_clock_class, read_stream_class, read_event_class};
-	bool is_first = !ctf2->reader.fragment_number++;
-	struct json fragment = {.reader = &ctf2->reader,
-				.value = json_parse(&ctf2->reader, text, size, may_be_cut)};
+	static void (*const readers[])(const struct json *) = {read_preamble,	  read_alias,
+							       read_trace_class,  read_clock_class,
+							       read_stream_class, read_event_class};
+	bool is_first = !reader->fragment_number++;
+	struct json fragment = {.reader = reader,
+				.value = json_parse(reader, text, size, may_be_cut)};
 
 	fragment.exists = fragment.value;
 	if (ctf2_check_extras(&fragment)) {
@@ -253,8 +253,8 @@ static void read_fragment(struct ctf2 *ctf2, const char *text, size_t size, bool
 		if (is_first != (readers[type] == read_preamble))
 			json_fail(&fragment,
 				  "the first fragment, and no other, must be the preamble");
-		if (!ctf2->reader.failed)
-			readers[type](ctf2, &fragment);
+		if (!reader->failed)
+			readers[type](&fragment);
 	}
 	json_object_put(fragment.value);
 }
@@ -262,19 +262,19 @@ static void read_fragment(struct ctf2 *ctf2, const char *text, size_t size, bool
 struct schema *front_end_read_ctf2(const struct source_text *text)
 {
 	const char *end = text->data + text->size;
-	struct ctf2 ctf2 = {0};
+	struct json_reader reader;
 
-	json_reader_init(&ctf2.reader, text, "CTF 2");
-	ctf2.reader.schema->order = ORDER_LITTLE;
-	ctf2.reader.schema->clock_restarts_in_packet = true;
-	for (const char *at = text->data, *next; at < end && !ctf2.reader.failed; at = next + 1) {
+	json_reader_init(&reader, text, "CTF 2");
+	reader.schema->order = ORDER_LITTLE;
+	reader.schema->clock_restarts_in_packet = true;
+	for (const char *at = text->data, *next; at < end && !reader.failed; at = next + 1) {
 		next = memchr(at, RECORD_SEPARATOR, end - at);
 		next = next ? next : end;
 		if (at + strspn(at, " \t\r\n") < next)
-			read_fragment(&ctf2, at, next - at, text->may_be_cut && next == end);
-		json_count_lines(&ctf2.reader, at, next);
+			read_fragment(&reader, at, next - at, text->may_be_cut && next == end);
+		json_count_lines(&reader, at, next);
 	}
-	if (!ctf2.reader.fragment_number && !text->may_be_cut)
-		json_fail(&(struct json){.reader = &ctf2.reader}, "the metadata has no fragment");
-	return json_reader_finish(&ctf2.reader);
+	if (!reader.fragment_number && !text->may_be_cut)
+		json_fail(&(struct json){.reader = &reader}, "the metadata has no fragment");
+	return json_reader_finish(&reader);
 }

@@ -1,7 +1,7 @@
 /*
- * This module walks JSON metadata for CTF 2 and its first proposal. Each value knows its parent, so
- * an error can name the fragment and the property. Only the first error is reported, and after it
- * the getters return their defaults.
+ * Walks JSON metadata for CTF 2 and its first proposal. Each value knows its parent, so an error
+ * can name the fragment and the property. Only the first error is reported, and after it the
+ * getters return their defaults.
  *
  * The reader owns the schema until json_reader_finish(), and the schema owns every string and class
  * that is returned. A reader is used by one thread, and has no lock.
@@ -17,13 +17,12 @@
 struct json_reader {
 	const struct source_text *text;
 	struct schema *schema;
-	struct arena *arena; /* This is the schema's arena. */
+	struct arena *arena; /* the schema's */
 	GHashTable *aliases;
-	bool failed;
-	/* If this is set, an object with `value` and `base` stands for an integer. */
-	bool has_integer_objects;
+	bool failed, has_trace_class;
+	bool has_integer_objects; /* An object with `value` and `base` stands for an integer. */
 
-	/* These three describe the fragment that is being read. */
+	/* The fragment that is being read. */
 	size_t fragment_number;
 	uint64_t line;
 	bool has_huge_integer;

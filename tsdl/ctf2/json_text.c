@@ -1,5 +1,5 @@
 /*
- * This file works on JSON as text: it parses the text, and indents it for people.
+ * Parses JSON text, and indents it for people.
  */
 #include "tsdl/ctf2/json_reader.h"
 

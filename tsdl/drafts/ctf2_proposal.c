@@ -1,6 +1,6 @@
 /*
- * This is the front end for the first proposal for CTF 2. Its metadata is one JSON array of
- * fragments, and it has tags where CTF 2 has roles.
+ * The front end for the first proposal for CTF 2. Its metadata is one JSON array of fragments, and
+ * it has tags where CTF 2 has roles.
  */
 #include "tsdl/drafts/ctf2_proposal_types.h"
 
@@ -55,11 +55,9 @@ static const struct field_class *with_tag(struct tag *tag, const struct field_cl
 {
 	struct arena *arena = tag->at->reader->arena;
 	struct field_class *copy = field_class_copy(arena, class);
-	struct member *members =
-		arena_copy(arena, class->members, class->member_count * sizeof(*members));
+	struct member *members = field_class_unshare_members(arena, copy);
 	bool is_variant = class->kind == FIELD_VARIANT;
 
-	copy->members = members;
 	if (depth == tag->path->path_length && !is_variant) {
 		if (!can_have_roles(class, tag->roles))
 			json_fail(tag->at,
@@ -161,9 +159,9 @@ static void read_trace_class(struct proposal *proposal, const struct json *fragm
 		[ORDER_NATIVE] = "", [ORDER_LITTLE] = "le", [ORDER_BIG] = "be", NULL};
 	struct schema *schema = proposal->reader.schema;
 
-	if (proposal->has_trace_class)
+	if (proposal->reader.has_trace_class)
 		json_fail(fragment, "there may be only one trace class");
-	proposal->has_trace_class = true;
+	proposal->reader.has_trace_class = true;
 	schema->order =
 		json_choice(json_member(fragment, "default-byte-order"), orders, ORDER_NATIVE);
 	schema->has_uuid = read_uuid(fragment, schema->uuid);
@@ -277,7 +275,7 @@ static void read_fragments(struct proposal *proposal, const struct json *array)
 	}
 	proposal->reader.fragment_number = 0;
 	proposal->reader.line = 1;
-	if (!proposal->has_trace_class)
+	if (!proposal->reader.has_trace_class)
 		json_fail(array, "there is no trace class");
 	else if (proposal->uses_default_order && !proposal->reader.schema->order)
 		json_fail(array, "a field has the default byte order, but the trace class has no "

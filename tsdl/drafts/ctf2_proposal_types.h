@@ -1,6 +1,6 @@
 /*
- * This module reads the field types of the first CTF 2 proposal for ctf2_proposal.c. The schema
- * owns all results.
+ * Reads the field types of the first CTF 2 proposal for ctf2_proposal.c. The schema owns all
+ * results.
  */
 #pragma once
 
@@ -15,9 +15,7 @@ extern const char ctf2_proposal_lone_field[];
 struct proposal {
 	/* The reader comes first, so that its address is the proposal's. */
 	struct json_reader reader;
-	/* These are the scopes of the class that is being read. */
-	const struct field_class *scopes[SCOPE_COUNT];
-	bool has_trace_class;
+	const struct field_class *scopes[SCOPE_COUNT]; /* of the class that is being read */
 	bool uses_default_order;
 };
 

@@ -82,9 +82,7 @@ bool draft_unexpected(struct draft *draft, const char *expected)
 	else
 		parser_fail(&draft->parser, token->line, "found %s, expected %s",
 			    token->kind ? "a number" : "the end of the text", expected);
-	/*
-	 * The end of a growing text is not reported as an error, but the text cannot be used yet.
-	 */
+	/* The end of a growing text is no error, but the text cannot be used yet. */
 	draft->parser.failed = true;
 	return false;
 }

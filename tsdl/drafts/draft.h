@@ -15,7 +15,7 @@ struct token {
 		DRAFT_NUMBER,
 		DRAFT_MARK
 	} kind;
-	const char *text; /* This is the text of a word, a literal or a mark. */
+	const char *text; /* the text of a word, a literal or a mark */
 	uint64_t number;
 	uint64_t line;
 };
@@ -39,8 +39,8 @@ struct schema *draft_finish(struct draft *draft);
 
 struct token draft_next(struct draft *draft);
 /*
- * These three return whether the next token is this word or mark. draft_accept() also consumes it,
- * and draft_expect() also reports an error if it is another.
+ * Each returns whether the next token is this word or mark. draft_accept() also consumes it, and
+ * draft_expect() also reports an error if it is another.
  */
 bool draft_peek(const struct draft *draft, const char *text);
 bool draft_accept(struct draft *draft, const char *text);

@@ -1,6 +1,6 @@
 /*
- * This is the front end for proposal 1.6. It reads the blocks, and adds the fixed packet header and
- * the flags that mark fields as missing.
+ * The front end for proposal 1.6. It reads the blocks, and adds the fixed packet header and the
+ * flags that mark fields as missing.
  */
 #include "tsdl/drafts/proposal_1_6_types.h"
 
@@ -32,8 +32,7 @@ static const struct field_class *with_checksum_scheme(struct parser *parser,
 		return context;
 
 	struct field_class *copy = field_class_copy(parser->arena, context);
-	struct member *members = arena_copy(parser->arena, context->members,
-					    context->member_count * sizeof(*members));
+	struct member *members = field_class_unshare_members(parser->arena, copy);
 
 	for (struct member *member = members + 1; member < members + context->member_count;
 	     member++)
@@ -41,7 +40,6 @@ static const struct field_class *with_checksum_scheme(struct parser *parser,
 		    (strcmp(member->name, "checksum") != 0 ||
 		     !g_strcmp0(member[-1].name, "encryption_scheme")))
 			member->name = "checksum_scheme";
-	copy->members = members;
 	return copy;
 }
 
@@ -91,8 +89,7 @@ static void add_missing_fields(struct draft *draft, struct event_class *event)
 				 *flag = scalar_plain_integer(parser, 1, false);
 	struct field_class *payload = field_class_copy(parser->arena, event->payload);
 	struct field_class *flags = field_class_new(parser->arena, FIELD_STRUCT);
-	struct member *fields = arena_copy(parser->arena, payload->members,
-					   payload->member_count * sizeof(*fields));
+	struct member *fields = field_class_unshare_members(parser->arena, payload);
 	struct member *bits = arena_new(parser->arena, struct member, payload->member_count);
 
 	for (size_t i = 0; i < payload->member_count; i++) {
@@ -109,7 +106,6 @@ static void add_missing_fields(struct draft *draft, struct event_class *event)
 		bits[flags->member_count++] =
 			(struct member){.name = fields[i].name, .class = flag};
 	}
-	payload->members = fields;
 	flags->members = bits;
 
 	struct field_class *optional =

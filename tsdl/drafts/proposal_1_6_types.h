@@ -1,5 +1,5 @@
 /*
- * This module parses the types of proposal 1.6 for proposal_1_6.c.
+ * Parses the types of proposal 1.6 for proposal_1_6.c.
  */
 #pragma once
 

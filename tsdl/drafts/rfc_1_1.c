@@ -1,6 +1,6 @@
 /*
- * This is the front end for RFC 1.1, in which types inherit their attributes and stream classes are
- * called sections.
+ * The front end for RFC 1.1, in which types inherit their attributes and stream classes are called
+ * sections.
  */
 #include "tsdl/ctf1/attributes.h"
 #include "tsdl/ctf1/compounds.h"
@@ -9,7 +9,7 @@
 
 struct rfc {
 	struct draft draft;
-	/* This maps each type to a GArray of the attributes that its children inherit. */
+	/* For each type, a GArray of the attributes that its children inherit. */
 	GHashTable *attributes_by_type;
 	GHashTable *sections;
 };
@@ -111,9 +111,7 @@ static const char *inherit(struct rfc *rfc, GArray *inheritable)
 		"size",	  "signed", "align",	   "byte_order", "encoding", "unit_size", "map",
 		"fields", "length", "length_type", "elem_type",	 "exp_dig",  "mant_dig",  "base"};
 	struct parser *parser = &rfc->draft.parser;
-	const char *parent = attribute_require(parser, "parent", "a type")
-				     ? attribute_text(parser, "parent")
-				     : NULL;
+	const char *parent = attribute_required_text(parser, "parent", "a type");
 	const GArray *inherited =
 		parent ? g_hash_table_lookup(rfc->attributes_by_type, parent) : NULL;
 	struct attribute root = {
@@ -224,9 +222,7 @@ static void take_section(struct rfc *rfc, uint64_t line)
 		{"uint8_t", "checksum_scheme"},	   {0}};
 	struct draft *draft = &rfc->draft;
 	struct parser *parser = &draft->parser;
-	const char *name = attribute_require(parser, "name", "a section")
-				   ? attribute_text(parser, "name")
-				   : NULL;
+	const char *name = attribute_required_text(parser, "name", "a section");
 
 	if (!name)
 		return;
@@ -251,9 +247,7 @@ static void take_section(struct rfc *rfc, uint64_t line)
 static void take_event(struct rfc *rfc, uint64_t line)
 {
 	struct parser *parser = &rfc->draft.parser;
-	const char *section = attribute_require(parser, "section", "an event")
-				      ? attribute_text(parser, "section")
-				      : NULL;
+	const char *section = attribute_required_text(parser, "section", "an event");
 	struct stream_class *stream = section ? g_hash_table_lookup(rfc->sections, section) : NULL;
 
 	if (stream)
