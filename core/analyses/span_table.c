@@ -248,9 +248,12 @@ void span_table_hint_wakers(const struct analyses *analyses, struct buffer *out)
 	const uint64_t interrupts = FACT_BIT(FACT_IRQ_ENTRY) | FACT_BIT(FACT_SOFTIRQ_ENTRY) |
 				    FACT_BIT(FACT_TIMER_ENTRY);
 	uint64_t declared = tracers_declared_facts(analyses->system->tracers);
+	/* Linux's timers and soft interrupts run outside the handlers of its other interrupts. */
+	bool is_linux = declared & (FACT_BIT(FACT_WAKING) | FACT_BIT(FACT_WAKEUP_NEW) |
+				    FACT_BIT(FACT_SOFTIRQ_ENTRY));
 
-	if (declared & WAKE_FACTS && !(declared & interrupts))
-		buffer_puts(out, "This trace has no events of timers or interrupts, so a waker may "
+	if (declared & WAKE_FACTS && (is_linux ? ~declared & interrupts : !(declared & interrupts)))
+		buffer_puts(out, "This trace lacks events of timers or interrupts, so a waker may "
 				 "be a bystander that one of "
 				 "them interrupted. Record them too: lttng enable-event -k "
 				 "'irq_*,timer_hrtimer_*,block_rq_*'.\n");

@@ -79,7 +79,7 @@ static bool lacks_exits(const struct system *system, const struct fact *fact)
 			: fact->kind == FACT_TIMER_ENTRY   ? FACT_BIT(FACT_TIMER_EXIT)
 							   : 0;
 
-	return exit & ~host_at(&system->hosts, fact->actor.host)->declared_facts;
+	return exit && !(exit & tracers_declared_facts(system->tracers));
 }
 
 void wake_sources_take(struct wake_sources *sources, const struct system *system,

@@ -11,6 +11,7 @@
 G_STATIC_ASSERT(MAX_GROUPS < 1 << (128 - NUMBER_KEY_BITS));
 #define NUMBER_KEY_MASK (((uint128)1 << NUMBER_KEY_BITS) - 1)
 
+#define MAX_SPLITS 100000000
 #define MAX_RECENT_FIELDS 3
 #define RECENT_KEY_BITS 9
 
@@ -36,6 +37,7 @@ struct grouping {
 	struct record_field *const *keys;
 	size_t key_count;
 	struct record_field *splitting_key; /* a time with a step, in a table that occupies time */
+	_Atomic uint64_t splits;	    /* the pieces beyond one for each row, so far */
 	bool may_be_lossy;
 	struct group_set all;
 	struct external_sort *numbers;
@@ -49,7 +51,7 @@ struct recent_key {
 
 /* The state of a thread while it reads one chunk. */
 struct chunk_groups {
-	const struct grouping *grouping;
+	struct grouping *grouping;
 	struct group_set own;
 	struct buffer *numbers;
 	struct buffer key, field_text, cell_text, scratch;
@@ -265,14 +267,21 @@ static void split_record(void *context, const struct record *record)
 	nanos zero = record_field_unit(key) == UNIT_TIME ? -query->source->scan.origin : 0;
 	struct row *row = record->row;
 	int64_t end = row->end;
+	uint64_t splits = (end - row->begin) / key->name.step;
 
+	if (chunk->error)
+		return;
+	if (splits > MAX_GROUPS || (splits && (chunk->grouping->splits += splits) > MAX_SPLITS)) {
+		error_set(&chunk->error, ERROR_TOO_LARGE,
+			  "the step splits one span into more than 1,000,000 pieces, or all into "
+			  "more than 100,000,000; use a longer step or narrow the selection");
+		return;
+	}
 	do {
 		nanos step_begin = zero + round_down_to_step(row->begin - zero, key->name.step);
 
 		row->end = (int64_t)MIN(step_begin + key->name.step, end);
 		(query->value ? measure_record : count_record)(chunk, record);
-		if (UNLIKELY((end - row->begin) / key->name.step > MAX_GROUPS) && !chunk->error)
-			check_limits(&(struct group_set){.keys.count = UINT32_MAX}, &chunk->error);
 		row->begin = row->end;
 	} while (row->begin < end && !chunk->error);
 }
@@ -295,7 +304,7 @@ static void pack_groups(struct group_task *task, const struct group_set *own)
 
 static void group_chunk(void *context, struct chunk_task *task)
 {
-	const struct grouping *grouping = context;
+	struct grouping *grouping = context;
 	const struct group_query *query = grouping->query;
 	struct chunk_groups chunk = {
 		grouping,

@@ -6,7 +6,7 @@ from array import array
 from collections import Counter
 
 from harness import TraceTest, main
-from recording import ENTRY, EXIT, FUNCTIONS, Recording, columns, names_total
+from recording import ENTRY, EXIT, FUNCTIONS, KERNEL, Recording, columns, names_total
 
 
 def many(recording, name, count, first_time, *fields):
@@ -55,6 +55,15 @@ class SpanLimits(TraceTest):
         notes = self.ctffs("cat", trace, *paths, most_mib=256).stdout.decode()
         self.assertRegex(notes, r"(?s)ptr = 0\b.*more than 1000000 were open at once: 25\d{4} ")
         self.assertEqual(names_total(self, trace, kind, "unfinished", most_mib=256), count - 1)
+
+    def test_a_step_that_splits_states_into_too_many_pieces_is_refused(self):
+        for threads, length in ((2, 2000000), (400, 900000)):
+            kernel = Recording(KERNEL)
+            for tid in range(1, threads):
+                kernel.switch(tid, tid, tid + 1)
+            kernel.switch(length, threads, 1)
+            path = "spans/state/count-by/@elapsed:1ns.tsv"
+            self.assert_refused(kernel, path, "pieces, or all into more than 100,000,000", 256)
 
     def test_too_many_names_are_refused(self):
         program = Recording({"irq_handler_entry": "irq name:s", "irq_handler_exit": "irq"})
