@@ -5,10 +5,8 @@
 
 #define ROOT 0
 
-/* A node always comes after its parent. */
-struct open_node {
-	struct call_node node;
-	uint32_t parent, first_child, next_sibling; /* the last two are linked at the end */
+struct node_links {
+	uint32_t first_child, next_sibling;
 };
 
 /* A selected span that reaches out of the window, so that its stored self time does not hold. */
@@ -22,19 +20,26 @@ struct tree_builder {
 	struct call_tree *tree;
 	struct record_source *source;
 	struct interval window;
-	GArray *nodes;
-	struct key_set
-		frames;	  /* a struct frame for each node but the root, whose parent is a node */
-	GArray *by_frame; /* the node of each stored frame, or ROOT until it has one */
+	GArray *nodes;	       /* each after its parent */
+	struct key_set frames; /* one for each node but the root; a frame's parent is a node */
+	GArray *by_frame;      /* the node of each stored frame, or ROOT until it has one */
 	bool is_too_large;
 
 	GArray *cut_spans;
 	GHashTable *newest_cut; /* by thread and frame */
 };
 
-static struct open_node *node_at(const struct tree_builder *builder, uint32_t number)
+static struct call_node *node_at(const struct tree_builder *builder, uint32_t number)
 {
-	return &g_array_index(builder->nodes, struct open_node, number);
+	return &g_array_index(builder->nodes, struct call_node, number);
+}
+
+static uint32_t parent_of(const struct tree_builder *builder, uint32_t number)
+{
+	struct frame frame;
+
+	memcpy(&frame, key_set_key(&builder->frames, number - 1).data, sizeof(frame));
+	return frame.parent;
 }
 
 static uint32_t child_node(struct tree_builder *builder, const struct system *system,
@@ -47,11 +52,9 @@ static uint32_t child_node(struct tree_builder *builder, const struct system *sy
 
 		frame_put_name(frame, system->strings, &name);
 
-		struct open_node made = {{{(const uint8_t *)arena_strdup(&builder->tree->names,
-									 buffer_string(&name)),
-					   name.length},
-					  .depth = node_at(builder, frame.parent)->node.depth + 1},
-					 frame.parent};
+		struct call_node made = {
+			bytes_of(arena_strdup(&builder->tree->names, buffer_string(&name))),
+			.depth = node_at(builder, frame.parent)->depth + 1};
 
 		g_array_append_val(builder->nodes, made);
 		builder->is_too_large |= number > MAX_CALL_NODES;
@@ -119,8 +122,8 @@ static void add_span(void *context, const struct record *record)
 			builder->newest_cut, g_memdup2(&stack, sizeof(stack)),
 			GUINT_TO_POINTER(g_array_append_val(builder->cut_spans, cut)->len));
 	}
-	node_at(builder, node)->node.self += self;
-	node_at(builder, node)->node.count++;
+	node_at(builder, node)->self += self;
+	node_at(builder, node)->count++;
 }
 
 /* Takes the time of any span off that of the cut span that it is directly inside. */
@@ -135,7 +138,7 @@ static void subtract_inner_span(void *context, const struct record *record)
 	     at;) {
 		const struct cut_span *cut =
 			&g_array_index(builder->cut_spans, struct cut_span, at - 1);
-		nanos *self = &node_at(builder, cut->node)->node.self;
+		nanos *self = &node_at(builder, cut->node)->self;
 
 		if (cut->begin <= record->row->begin && record->row->end <= cut->end) {
 			*self = MAX(*self - time_in_window(builder, record->row), 0);
@@ -147,39 +150,41 @@ static void subtract_inner_span(void *context, const struct record *record)
 
 static int by_name(const void *first, const void *second, void *builder)
 {
-	return strcmp((const char *)node_at(builder, *(const uint32_t *)first)->node.name.data,
-		      (const char *)node_at(builder, *(const uint32_t *)second)->node.name.data);
+	return strcmp((const char *)node_at(builder, *(const uint32_t *)first)->name.data,
+		      (const char *)node_at(builder, *(const uint32_t *)second)->name.data);
 }
 
-static void link_nodes(struct tree_builder *builder)
+/* Adds up the totals, and links the children of each node in the order of their names. */
+static void link_nodes(struct tree_builder *builder, struct node_links *links)
 {
 	g_autoptr(GArray) order = g_array_new(false, false, sizeof(uint32_t));
 
 	for (uint32_t number = builder->nodes->len; number--;) {
-		struct open_node *node = node_at(builder, number);
+		struct call_node *node = node_at(builder, number);
 
-		node->node.total += node->node.self;
+		node->total += node->self;
 		if (number == ROOT)
 			continue;
-		node_at(builder, node->parent)->node.total += node->node.total;
+		node_at(builder, parent_of(builder, number))->total += node->total;
 		g_array_append_val(order, number);
 	}
 	g_array_sort_with_data(order, by_name, builder);
 	for (size_t i = order->len; i--;) {
 		uint32_t number = g_array_index(order, uint32_t, i);
-		struct open_node *parent = node_at(builder, node_at(builder, number)->parent);
+		struct node_links *parent = &links[parent_of(builder, number)];
 
-		node_at(builder, number)->next_sibling = parent->first_child;
+		links[number].next_sibling = parent->first_child;
 		parent->first_child = number;
 	}
 }
 
-static void list_nodes(const struct tree_builder *builder, uint32_t number)
+static void list_nodes(const struct tree_builder *builder, const struct node_links *links,
+		       uint32_t number)
 {
-	builder->tree->nodes[builder->tree->count++] = node_at(builder, number)->node;
-	for (uint32_t child = node_at(builder, number)->first_child; child != ROOT;
-	     child = node_at(builder, child)->next_sibling)
-		list_nodes(builder, child);
+	builder->tree->nodes[builder->tree->count++] = *node_at(builder, number);
+	for (uint32_t child = links[number].first_child; child != ROOT;
+	     child = links[child].next_sibling)
+		list_nodes(builder, links, child);
 }
 
 static bool read_spans(struct tree_builder *builder, GError **error)
@@ -212,7 +217,7 @@ bool call_tree_compute(struct call_tree *tree, struct selection *selection, GErr
 {
 	g_autoptr(scoped_record_source) source = selection_source(selection);
 	g_autoptr(GArray) nodes =
-		g_array_set_size(g_array_new(false, true, sizeof(struct open_node)), 1);
+		g_array_set_size(g_array_new(false, true, sizeof(struct call_node)), 1);
 	g_autoptr(GArray) by_frame = g_array_new(false, true, sizeof(uint32_t));
 	g_autoptr(GArray) cut_spans = g_array_new(false, false, sizeof(struct cut_span));
 	g_autoptr(GHashTable) newest_cut =
@@ -225,16 +230,18 @@ bool call_tree_compute(struct call_tree *tree, struct selection *selection, GErr
 				       .newest_cut = newest_cut};
 
 	*tree = (struct call_tree){0};
-	node_at(&builder, ROOT)->node.name = bytes_of("");
+	node_at(&builder, ROOT)->name = bytes_of("");
 
 	bool is_read = read_spans(&builder, error);
 
-	key_set_clear(&builder.frames);
 	if (is_read) {
-		link_nodes(&builder);
+		g_autofree struct node_links *links = g_new0(struct node_links, nodes->len);
+
+		link_nodes(&builder, links);
 		tree->nodes = g_new(struct call_node, nodes->len);
-		list_nodes(&builder, ROOT);
+		list_nodes(&builder, links, ROOT);
 	}
+	key_set_clear(&builder.frames);
 	return is_read;
 }
 
