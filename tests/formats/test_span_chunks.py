@@ -67,10 +67,13 @@ class SpanChunks(TraceTest):
         program.run(80000)
         trace = self.write(**program.recording.take_files())
         clock.sleep(0.02)
-        for _ in range(2):
+        for is_cached in (False, True):
+            if is_cached:
+                with self.mounted(trace) as point:
+                    (point / "events/all.txt").stat()
+                self.assertTrue(list(Path(self.environment["XDG_CACHE_HOME"]).glob("*/*-index*")))
             self.assertEqual(columns(self, trace, "spans/function", FIELDS), program.spans)
             self.assertEqual(names_total(self, trace, "function", "unfinished"), program.unfinished)
-            self.assertTrue(list(Path(self.environment["XDG_CACHE_HOME"]).glob("*/*.ctffs-cache")))
         self.assertEqual(
             names_total(self, trace, "function/where/@tid>0", "unfinished"), program.unfinished
         )

@@ -48,6 +48,8 @@ class Why(TraceTest):
 
 While a thread waits for another, the time counts for what that other one does.
 Slow is the mean of the slowest tenth, and typical that of the faster half.
+This trace lacks events of timers or interrupts, so a waker may be a bystander that one of them
+interrupted. Record them too: lttng enable-event -k 'irq_*,timer_hrtimer_*,block_rq_*'.
 
 The slowest takes 41.5ms. Its picture:
   spans/paired/where/@time=1700000000036000000/why/timeline.svg
