@@ -45,7 +45,7 @@ static void start_afresh(struct event_file *file)
 				     .packet = spec->packet};
 	g_array_set_size(file->blocks, 0);
 	g_array_set_size(file->reports, 0);
-	buffer_clear(&file->footer);
+	spill_buffer_clear(&file->footer);
 	file->has_header = file->is_complete = false;
 	file->next_chunk = file->next_piece = 0;
 	file->next_place = (struct block_place){.previous_stamp = NO_STAMP};
@@ -218,7 +218,7 @@ size_t event_file_memory(const struct event_file *file)
 	const struct format_file *output = &file->output;
 
 	return sizeof(*file) + event_file_block_count(file) * sizeof(struct file_block) +
-	       output->header.capacity + file->footer.capacity +
+	       output->header.capacity + file->footer.memory.capacity +
 	       (output->state && output->format->state_memory
 			? output->format->state_memory(output->state)
 			: 0);

@@ -62,7 +62,7 @@ struct event_file {
 	GArray *blocks;
 	/* The elements are of type struct block_report, and wait for the footer. */
 	GArray *reports;
-	struct buffer footer;
+	struct spill_buffer footer;
 
 	/* A pass that was cancelled, or that the trace has outgrown, goes on from here. */
 	bool has_header, is_complete;

@@ -135,14 +135,15 @@ static bool render_block(const struct event_file *file, size_t number, struct bu
 			 GError **error)
 {
 	const struct file_block *block = &g_array_index(file->blocks, struct file_block, number);
-	const struct buffer *kept =
-		block->kind == BLOCK_HEADER ? &file->output.header : &file->footer;
 
 	if (block->kind == BLOCK_RECORDS)
 		return render_records(file, number, out, error);
 	if (block->kind == BLOCK_PIECE)
 		return file->spec.format->put_piece(&file->output, block->number, out, error);
-	buffer_append(out, kept->data, kept->length);
+	if (block->kind == BLOCK_FOOTER)
+		return spill_buffer_read(&file->footer, block->number * FOOTER_BLOCK_BYTES,
+					 event_file_block_size(file, number), out, error);
+	buffer_append(out, file->output.header.data, file->output.header.length);
 	return true;
 }
 

@@ -54,7 +54,8 @@ static bool load_entry(struct event_file *file, const struct buffer *key, GBytes
 	const char *description = varint_get_bytes(&in, &size);
 	const char *footer = varint_get_bytes(&in, &footer_size);
 
-	if (in.broken || size != key->length || memcmp(description, key->data, size) != 0)
+	if (in.broken || footer_size > FOOTER_BLOCK_BYTES || size != key->length ||
+	    memcmp(description, key->data, size) != 0)
 		return false;
 	event_file_add_block(file, BLOCK_HEADER, 0, file->output.header.length);
 	load_records(file, &in);
@@ -63,7 +64,7 @@ static bool load_entry(struct event_file *file, const struct buffer *key, GBytes
 		file->next_place.previous_stamp = NO_STAMP;
 		return false;
 	}
-	buffer_append(&file->footer, footer, footer_size);
+	spill_buffer_append(&file->footer, footer, footer_size, NULL);
 	event_file_add_block(file, BLOCK_FOOTER, 0, footer_size);
 	file->has_header = file->is_complete = true;
 	return true;
@@ -104,10 +105,10 @@ void event_file_store_blocks(const struct event_file *file)
 	g_autofree char *slot = was_slow_to_measure(file) ? describe(file, &key) : NULL;
 	struct file_block before = {.previous_stamp = NO_STAMP};
 
-	if (!slot)
+	if (!slot || file->footer.size > FOOTER_BLOCK_BYTES)
 		return;
 	varint_put_bytes(&saved, key.data, key.length);
-	varint_put_bytes(&saved, file->footer.data, file->footer.length);
+	varint_put_bytes(&saved, file->footer.memory.data, file->footer.size);
 	for (size_t i = 0; i < event_file_block_count(file); i++) {
 		const struct file_block *block = &g_array_index(file->blocks, struct file_block, i);
 

@@ -8,6 +8,8 @@
 #include "fs/view/event_file.h"
 
 #define NO_SIZE_COUNTER SIZE_MAX
+/* A longer footer takes several blocks, and is not kept in the cache on disk. */
+#define FOOTER_BLOCK_BYTES SPILL_BUFFER_MEMORY
 
 /* The file of a stream also shows the packets that `events/` leaves out as duplicates. */
 bool event_file_needs_own_index(const struct session *session, const struct event_file_spec *spec);

@@ -298,14 +298,24 @@ static bool run_footer(struct pass *pass, GError **error)
 {
 	struct event_file *file = pass->file;
 	const struct format *format = file->spec.format;
+	g_auto(scoped_buffer) part = {0};
 
-	file->footer.length = 0;
+	spill_buffer_clear(&file->footer);
+	file->footer.directory = file->output.index->trace_set->options.source.spool_directory;
 	if (format->put_footer &&
 	    !format->put_footer(&file->output, (const void *)file->reports->data,
 				file->reports->len, &file->footer, error))
 		return false;
 	g_array_set_size(file->reports, 0);
-	return join_bytes(pass, BLOCK_FOOTER, 0, &file->footer, error);
+	for (uint64_t at = 0; at < file->footer.size; at += FOOTER_BLOCK_BYTES) {
+		part.length = 0;
+		if (!spill_buffer_read(&file->footer, at,
+				       MIN(file->footer.size - at, FOOTER_BLOCK_BYTES), &part,
+				       error) ||
+		    !join_bytes(pass, BLOCK_FOOTER, at / FOOTER_BLOCK_BYTES, &part, error))
+			return false;
+	}
+	return true;
 }
 
 static bool run_pass(struct pass *pass, GError **error)

@@ -6,7 +6,7 @@
  *   header   The format's prepare() writes it, and it is kept in memory.
  *   blocks   Each holds the records of one chunk of the file's source, or of a run of chunks.
  *   pieces   These hold no records. The format makes each from its number, as a long report does.
- *   footer   It is made from the place and the report of every block, and is kept in memory.
+ *   footer   It is made from the place and the report of every block, and is kept.
  *
  * Blocks and pieces are rendered on any thread, in any order, and more than once; each must come
  * out the same every time. That gives parallel rendering, seeking and bounded memory.
@@ -20,6 +20,7 @@
  */
 #pragma once
 
+#include "core/io/spill_buffer.h"
 #include "core/query/record_source.h"
 #include "render/events/drain.h"
 #include "render/value/text_style.h"
@@ -142,7 +143,7 @@ struct format {
 	/* With this, a piece need not be rendered to be measured. */
 	uint64_t (*piece_size)(const struct format_file *file, size_t number);
 	bool (*put_footer)(const struct format_file *file, const struct block_report *blocks,
-			   size_t block_count, struct buffer *out, GError **error);
+			   size_t block_count, struct spill_buffer *out, GError **error);
 };
 
 void format_file_clear(struct format_file *file);

@@ -7,6 +7,7 @@ from decimal import Decimal
 
 from harness import TraceTest, main, needs_fuse
 from plain import bare, packet
+from recording import Recording
 from threaded import (
     KERNEL_KINDS,
     USER_CLASSES,
@@ -166,6 +167,20 @@ class Perfetto(TraceTest):
                     self.assertEqual(file.read(), printed[len(printed) // 2 :])
                 self.assertEqual((path.stat().st_size, path.read_bytes()), (len(printed), printed))
                 self.assertNotIn(path, path.parent.iterdir())
+
+    @needs_fuse
+    def test_the_names_of_many_threads_take_several_blocks(self):
+        program, tids = Recording({"tick": ""}, "vtid"), range(1, 70000)
+        for tid in tids:
+            program.add(tid, "tick", tid)
+        trace = self.write(**program.take_files())
+        printed = self.ctffs("cat", trace, "events/perfetto.json").stdout
+        names = [e for e in json.loads(printed)["traceEvents"] if e["name"] == "thread_name"]
+        self.assertEqual([event["tid"] for event in names], list(tids))
+        self.assertGreater(len(printed) - printed.index(b'{"name":"process_name"'), 8 << 20)
+        for _ in ("from nothing", "from the cache"):
+            with self.mounted(trace) as point:
+                self.assertEqual((point / "events/perfetto.json").read_bytes(), printed)
 
 
 main()

@@ -62,20 +62,22 @@ static void fill_gap(G_GNUC_UNUSED const struct format_file *file, const struct 
 }
 
 static bool put_footer(G_GNUC_UNUSED const struct format_file *file,
-		       const struct block_report *blocks, size_t count, struct buffer *out,
-		       G_GNUC_UNUSED GError **error)
+		       const struct block_report *blocks, size_t count, struct spill_buffer *out,
+		       GError **error)
 {
-	buffer_puts(out, "\nfooter");
+	g_auto(scoped_buffer) footer = {0};
+
+	buffer_puts(&footer, "\nfooter");
 	for (size_t i = 0; i < count; i++) {
 		size_t size;
 		const char *report = g_bytes_get_data(blocks[i].report, &size);
 
 		assert_true(!i || blocks[i].place.offset ==
 					  blocks[i - 1].place.offset + blocks[i - 1].size);
-		buffer_printf(out, ",#%zu@%" PRIu64 " %.*s", i, blocks[i].place.offset, (int)size,
-			      report);
+		buffer_printf(&footer, ",#%zu@%" PRIu64 " %.*s", i, blocks[i].place.offset,
+			      (int)size, report);
 	}
-	return true;
+	return spill_buffer_append(out, footer.data, footer.length, error);
 }
 
 static const struct format listing_format = {.name = "listing",

@@ -364,12 +364,14 @@ static bool prepare(struct format_file *file, GError **error)
 }
 
 static bool put_footer(const struct format_file *file, const struct block_report *blocks,
-		       size_t block_count, struct buffer *out, GError **error)
+		       size_t block_count, struct spill_buffer *out, GError **error)
 {
 	const struct parquet_schema *schema = file->state;
+	g_auto(scoped_buffer) footer = {0};
 
-	return parquet_put_footer(schema->columns, schema->column_count, blocks, block_count, out,
-				  error);
+	return parquet_put_footer(schema->columns, schema->column_count, blocks, block_count,
+				  &footer, error) &&
+	       spill_buffer_append(out, footer.data, footer.length, error);
 }
 
 const struct format parquet_format = {

@@ -250,11 +250,10 @@ static void clear_writer(struct format_writer *writer)
 
 /* Every event ends with a comma. It is on a track, so at least one name follows it. */
 static bool put_footer(const struct format_file *file, const struct block_report *blocks,
-		       size_t block_count, struct buffer *out, G_GNUC_UNUSED GError **error)
+		       size_t block_count, struct spill_buffer *out, GError **error)
 {
-	tracks_put_names(system_of(file), blocks, block_count, out);
-	buffer_puts(out, "]}\n");
-	return true;
+	return tracks_put_names(system_of(file), blocks, block_count, out, error) &&
+	       spill_buffer_append(out, "]}\n", 3, error);
 }
 
 const struct format perfetto_format = {

@@ -18,8 +18,8 @@ struct track_id {
 
 /* The tracks that one block uses. A zeroed set is empty. */
 struct track_set {
-	GHashTable *tracks;
-	struct track *last_used;
+	struct key_set ids, names;
+	struct buffer tracks; /* a struct track for each id */
 };
 
 /* Where a record comes from. */
@@ -40,5 +40,5 @@ void track_set_report(const struct track_set *set, struct buffer *report);
 void track_set_clear(struct track_set *set);
 
 /* Appends the events that name the processes and threads of all blocks, with commas between. */
-void tracks_put_names(const struct system *system, const struct block_report *blocks,
-		      size_t block_count, struct buffer *out);
+bool tracks_put_names(const struct system *system, const struct block_report *blocks,
+		      size_t block_count, struct spill_buffer *out, GError **error);
