@@ -125,6 +125,13 @@ bool analyses_will_have(struct analyses *analyses, const struct span_kind *kind)
 	return is_found_unasked(analyses, kind) || g_hash_table_contains(analyses->passes, kind);
 }
 
+const struct span_kind *analyses_kind_without_files(struct analyses *analyses,
+						    const struct span_kind *kind)
+{
+	return kind->without_files && !analyses_will_have(analyses, kind) ? kind->without_files
+									  : kind;
+}
+
 /* A temporary file that could not be written may work the next time. */
 static void drop_pass(struct analyses *analyses, const struct span_kind *kind, const char *key)
 {

@@ -35,6 +35,9 @@ void analyses_free(struct analyses *analyses);
 void analyses_want(struct analyses *analyses, const struct span_kind *const *kinds);
 /* Returns whether a kind has been found already, or will be by a pass for another. */
 bool analyses_will_have(struct analyses *analyses, const struct span_kind *kind);
+/* Returns the kind that finds the same spans most cheaply, if their files are not needed. */
+const struct span_kind *analyses_kind_without_files(struct analyses *analyses,
+						    const struct span_kind *kind);
 
 /* Returns a reference to the rows of a kind, or to those that never ended. It can take a pass. */
 struct span_rows *analyses_rows(struct analyses *analyses, const struct span_kind *kind,

@@ -5,59 +5,59 @@
 #include "core/analyses/event_table.h"
 #include "core/analyses/span_record.h"
 
-static void leave_call(struct thread_state *own)
+static void leave_call(struct thread_call *own)
 {
 	own->call = (struct call){0};
-	own->call_span = 0;
+	own->span = 0;
 	own->is_in_call = false;
 }
 
-static struct open_span *span_of(const struct span_writer *writer, const struct thread_state *own)
+static struct open_span *span_of(const struct span_writer *writer, const struct thread_call *own)
 {
-	return writer ? open_span_at(&writer->open, own->call_span) : NULL;
+	return writer ? open_span_at(&writer->open, own->span) : NULL;
 }
 
 /*
  * A tracer can record each call twice: in a class of its own, and by its number. The first form
  * has the better name and fields, so it is the one that is kept.
  */
-static bool is_twin(const struct thread_state *own, const struct fact *fact)
+static bool is_twin(const struct thread_call *own, const struct fact *fact)
 {
-	return !own->has_twin_call && (own->call_traits ^ fact->call.traits) & CALL_IS_NUMBERED;
+	return !own->has_twin && (own->traits ^ fact->call.traits) & CALL_IS_NUMBERED;
 }
 
 /* Takes the entry of a thread that is in a call. Returns false if the new one is to be left out. */
-static NEVER_INLINE bool replace_call(struct span_writer *writer, struct thread_state *own,
+static NEVER_INLINE bool replace_call(struct span_writer *writer, struct thread_call *own,
 				      const struct fact *fact)
 {
 	struct open_span *span = span_of(writer, own);
 
-	own->has_twin_call = is_twin(own, fact);
-	if (own->has_twin_call && fact->call.traits & CALL_IS_NUMBERED)
+	own->has_twin = is_twin(own, fact);
+	if (own->has_twin && fact->call.traits & CALL_IS_NUMBERED)
 		return false;
-	if (span && own->has_twin_call)
+	if (span && own->has_twin)
 		span_drop(writer, span);
 	else if (span)
 		span_abandon(writer, span, fact->time);
 	return true;
 }
 
-static NEVER_INLINE void take_entry(struct span_writer *writer, struct thread_state *own,
+static NEVER_INLINE void take_entry(struct span_writer *writer, struct thread_call *own,
 				    const struct fact *fact)
 {
 	uint32_t traits = fact->call.traits;
 
 	if (LIKELY(!own->is_in_call))
-		own->has_twin_call = false;
+		own->has_twin = false;
 	else if (!replace_call(writer, own, fact))
 		return;
 	own->is_in_call = true;
 	own->call.name = traits & CALL_RETURNS_UNSEEN ? NO_STRING : fact->name;
 	if (traits & (CALL_IS_NUMBERED | CALL_ENDS_THREAD))
 		own->call.file = NO_STRING;
-	own->call_match = fact->call.match;
-	own->call_traits = traits;
-	own->call_since = fact->time;
+	own->match = fact->call.match;
+	own->traits = traits;
+	own->since = fact->time;
 	if (!writer)
 		return;
 
@@ -65,18 +65,18 @@ static NEVER_INLINE void take_entry(struct span_writer *writer, struct thread_st
 
 	span->own[0] = own->call.file;
 	span->need_not_end = traits & (CALL_ENDS_THREAD | CALL_RETURNS_UNSEEN);
-	own->call_span = open_span_position(&writer->open, span);
+	own->span = open_span_position(&writer->open, span);
 }
 
-static void take_exit(struct span_writer *writer, struct thread_state *own, const struct fact *fact)
+static void take_exit(struct span_writer *writer, struct thread_call *own, const struct fact *fact)
 {
 	struct open_span *span = span_of(writer, own);
-	bool has_twin = own->has_twin_call;
+	bool has_twin = own->has_twin;
 	uint32_t file = own->call.file;
 
-	own->has_twin_call &= own->is_in_call;
+	own->has_twin &= own->is_in_call;
 	leave_call(own);
-	if (span && (fact->call.match == own->call_match || fact->call.match == NO_VALUE ||
+	if (span && (fact->call.match == own->match || fact->call.match == NO_VALUE ||
 		     (has_twin && fact->call.traits & CALL_IS_NUMBERED))) {
 		span->own[0] = file;
 		span_end(writer, span, fact);
@@ -95,8 +95,11 @@ static NEVER_INLINE void take_other(struct analysis *analysis, const struct fact
 	struct span_writer *writer = analysis->outputs[0];
 
 	if (fact->kind == FACT_EXIT) {
-		struct open_span *span =
-			span_of(writer, thread_state_of(analysis->states, fact->subject));
+		struct open_span *span = span_of(
+			writer,
+			thread_call_at(
+				analysis->states,
+				version_at(&analysis->system->threads, fact->subject)->thread));
 
 		if (span)
 			span->need_not_end = true;
@@ -109,8 +112,7 @@ static void take(struct analysis *analysis, const struct fact *fact)
 {
 	const struct thread_version *version =
 		version_at(&analysis->system->threads, fact->actor.thread);
-	struct thread_state *own =
-		&g_array_index(analysis->states->all, struct thread_state, version->thread);
+	struct thread_call *own = thread_call_at(analysis->states, version->thread);
 
 	if (UNLIKELY(fact->kind == FACT_EXIT || fact->time == NO_VALUE || version->tid == NO_VALUE))
 		take_other(analysis, fact);

@@ -1,6 +1,6 @@
 /*
  * Follows what system calls do to descriptors and to the current directory. It gives each call its
- * file, in `thread_state.call.file`, and finds the spans of `io`.
+ * file, in `thread_call.call.file`, and finds the spans of `io`.
  */
 #include "core/analyses/analysis.h"
 #include "core/analyses/event_table.h"
@@ -232,7 +232,7 @@ static NEVER_INLINE void end_spans(struct files *files, struct thread_files *own
 static ALWAYS_INLINE void set_file_of_thread(const struct files *files, uint32_t thread,
 					     uint32_t file)
 {
-	g_array_index(files->analysis.states->all, struct thread_state, thread).call.file = file;
+	thread_call_at(files->analysis.states, thread)->call.file = file;
 }
 
 /* The table of descriptors has been checked. */

@@ -53,6 +53,7 @@ static void free_analyses(struct pass *pass)
 		g_clear_pointer(&pass->takers[kind], g_ptr_array_unref);
 	g_clear_pointer(&pass->analyses, g_ptr_array_unref);
 	g_clear_pointer(&pass->states.all, g_array_unref);
+	g_clear_pointer(&pass->states.calls, g_array_unref);
 }
 
 static void pass_free(void *object)
@@ -101,8 +102,9 @@ struct pass *pass_new(struct system *system, const struct table *events, const G
 	pass->argument = g_strdup(argument);
 	pass->outputs = g_array_new(false, false, sizeof(struct output));
 	pass->analyses = g_ptr_array_new_with_free_func(analysis_free);
-	pass->states = (struct thread_states){
-		system, g_array_new(false, true, sizeof(struct thread_state))};
+	pass->states = (struct thread_states){system,
+					      g_array_new(false, true, sizeof(struct thread_state)),
+					      g_array_new(false, true, sizeof(struct thread_call))};
 	for (size_t kind = 0; kind < FACT_KIND_COUNT; kind++)
 		pass->takers[kind] = g_ptr_array_new();
 	use_analysis(pass, &schedule_analysis, events);
@@ -123,6 +125,8 @@ struct pass *pass_new(struct system *system, const struct table *events, const G
 static void begin_round(struct pass *pass)
 {
 	g_array_set_size(pass->states.all, pass->system->threads.threads->len);
+	if (pass->facts & FACT_BIT(FACT_CALL_ENTRY))
+		g_array_set_size(pass->states.calls, pass->states.all->len);
 	FOR_EACH (struct analysis, analysis, pass->analyses) {
 		analysis->round = pass->next_round;
 		if (analysis->type->begin_round)
@@ -134,7 +138,8 @@ static void begin_round(struct pass *pass)
 /* Blocks end with each round, so that a pass that is run again makes the same blocks. */
 static void end_round(struct pass *pass)
 {
-	size_t memory = pass->states.all->len * sizeof(struct thread_state);
+	size_t memory = pass->states.all->len * sizeof(struct thread_state) +
+			pass->states.calls->len * sizeof(struct thread_call);
 
 	if (!pass->is_in_round)
 		begin_round(pass);

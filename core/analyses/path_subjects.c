@@ -83,7 +83,7 @@ static void take_thread(void *context, const struct record *record)
 static bool mark_inner_subjects(struct path_subjects *subjects, GError **error)
 {
 	const struct thread_list *threads = &subjects->analyses->system->threads;
-	g_autofree struct interval *outer = g_new(struct interval, threads->threads->len);
+	g_autofree struct interval *outer = g_new0(struct interval, threads->threads->len);
 	struct row_block block = {0};
 	bool is_loaded = true;
 

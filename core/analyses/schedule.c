@@ -23,8 +23,16 @@ struct first_run {
 	uint32_t cpu;
 };
 
+/* What was known of a thread when its present state began. */
+struct state_origin {
+	struct event_place place;
+	uint32_t place_thread, round;
+	struct call call;
+};
+
 struct schedule {
 	struct analysis analysis;
+	GArray *origins; /* by thread; empty unless the states are stored in full */
 	GArray *cpus;
 	GArray *first_runs; /* that are yet to begin */
 	uint32_t names[STATE_COUNT];
@@ -57,32 +65,49 @@ struct ending {
 	struct wake_source source;
 };
 
-/* Only the first piece of a state has what was known at its begin, and only the last its end. */
-static void store_piece(const struct schedule *schedule, struct span_writer *writer,
-			const struct ending *ending, struct state_piece piece)
+static struct state_origin *origin_of(const struct schedule *schedule, uint32_t version)
 {
-	const struct system *system = schedule->analysis.system;
-	const struct thread_state *own =
-		thread_state_of(schedule->analysis.states, ending->version);
-	bool is_first = own->sign != SIGN_NONE && piece.begin == own->since,
-	     is_last = piece.end == ending->fact->time;
+	return &g_array_index(schedule->origins, struct state_origin,
+			      version_at(&schedule->analysis.system->threads, version)->thread);
+}
+
+static int64_t *store_bare_piece(const struct schedule *schedule, struct span_writer *writer,
+				 uint32_t version, struct state_piece piece)
+{
 	int64_t *row = span_writer_add_row(writer);
-	uint32_t cpu = piece.state == STATE_RUNNING ? own->cpu : 0;
 
 	row[ROW_BEGIN] = piece.begin;
 	row[ROW_END] = piece.end;
 	row[SPAN_NAME] = schedule->names[piece.state];
-	row[SPAN_THREAD] = ending->version;
+	row[SPAN_THREAD] = version;
 	row[SPAN_FLAGS] = piece.state | SPAN_HAS_TIMES;
+	return row;
+}
+
+/* Only the first piece of a state has what was known at its begin, and only the last its end. */
+static void store_piece(const struct schedule *schedule, const struct ending *ending,
+			struct state_piece piece)
+{
+	const struct system *system = schedule->analysis.system;
+	struct span_writer *writer = schedule->analysis.outputs[STATES];
+	const struct thread_state *own =
+		thread_state_of(schedule->analysis.states, ending->version);
+	const struct state_origin *origin = origin_of(schedule, ending->version);
+	bool is_first = own->sign != SIGN_NONE && piece.begin == own->since,
+	     is_last = piece.end == ending->fact->time;
+	int64_t *row = store_bare_piece(schedule, writer, ending->version, piece);
+	uint32_t cpu = piece.state == STATE_RUNNING ? own->cpu : 0;
+
 	span_writer_set_event(writer, row, SIDE_BEGIN,
-			      is_first ? own->place : (struct event_place){0}, own->place_thread);
+			      is_first ? origin->place : (struct event_place){0},
+			      origin->place_thread);
 	span_writer_set_event(writer, row, SIDE_END,
 			      is_last ? ending->fact->place : (struct event_place){0},
 			      ending->fact->actor.thread);
 	if (is_first && piece.state != STATE_UNKNOWN) {
 		row[STATE_CAUSE] = own->cause;
-		row[STATE_SYSCALL] = own->state_call.name;
-		row[STATE_FILE] = own->state_call.file;
+		row[STATE_SYSCALL] = origin->call.name;
+		row[STATE_FILE] = origin->call.file;
 	}
 	if (is_last && piece.state == STATE_SLEEPING) {
 		row[STATE_CAUSE] = ending->source.cause;
@@ -90,7 +115,7 @@ static void store_piece(const struct schedule *schedule, struct span_writer *wri
 	}
 	if (is_last && piece.state == STATE_RUNNABLE && ending->gets_cpu) {
 		row[STATE_CPU] = cpu = ending->fact->actor.cpu;
-		row[STATE_ROUND] = own->round;
+		row[STATE_ROUND] = origin->round;
 	}
 	row[SPAN_CPU] =
 		cpu ? ((const struct cpu *)system->cpus->pdata[cpu])->number + INT64_C(1) : 0;
@@ -99,13 +124,27 @@ static void store_piece(const struct schedule *schedule, struct span_writer *wri
 		piece.end);
 }
 
+static void note_origin(const struct schedule *schedule, uint32_t version, const struct fact *fact)
+{
+	const struct system *system = schedule->analysis.system;
+	const struct thread_call *own = thread_call_at(
+		schedule->analysis.states, version_at(&system->threads, version)->thread);
+	/* The exit of the call may be lost, or not recorded. */
+	bool knows_call = own->call.name && schedule->has_call_exits && fact->place.packet &&
+			  !interval_list_overlaps(
+				  loss_map_trace(&system->losses, fact->place.packet->file->trace),
+				  (struct interval){own->since, fact->time});
+
+	*origin_of(schedule, version) =
+		(struct state_origin){fact->place, fact->actor.thread, schedule->analysis.round,
+				      knows_call ? own->call : (struct call){0}};
+}
+
 /* Ends a thread's state, and begins the next one. */
 static struct thread_state *change_state(struct schedule *schedule, struct ending ending,
 					 enum last_sign sign, enum cause cause)
 {
 	struct analysis *analysis = &schedule->analysis;
-	struct span_writer *writer =
-		analysis->outputs[analysis->outputs[STATES] ? STATES : BARE_STATES];
 	struct thread_state *own = thread_state_of(analysis->states, ending.version);
 	const struct fact *fact = ending.fact;
 	struct state_piece pieces[MAX_STATE_PIECES];
@@ -115,25 +154,19 @@ static struct thread_state *change_state(struct schedule *schedule, struct endin
 	for (size_t i = 0; i < count; i++) {
 		if (pieces[i].state != STATE_UNKNOWN)
 			own->totals[pieces[i].state] += pieces[i].end - pieces[i].begin;
-		if (writer)
-			store_piece(schedule, writer, &ending, pieces[i]);
+		if (analysis->outputs[STATES])
+			store_piece(schedule, &ending, pieces[i]);
+		else if (analysis->outputs[BARE_STATES])
+			store_bare_piece(schedule, analysis->outputs[BARE_STATES], ending.version,
+					 pieces[i]);
 	}
 	if (own->wakeup_span)
 		span_abandon(analysis->outputs[WAKEUPS],
 			     open_span_at(&analysis->outputs[WAKEUPS]->open, own->wakeup_span),
 			     fact->time);
-
-	/* The exit of the call may be lost, or not recorded. */
-	bool knows_call = own->call.name && schedule->has_call_exits && fact->place.packet &&
-			  !interval_list_overlaps(loss_map_trace(&analysis->system->losses,
-								 fact->place.packet->file->trace),
-						  (struct interval){own->call_since, fact->time});
-
+	if (analysis->outputs[STATES])
+		note_origin(schedule, ending.version, fact);
 	own->since = own->sign == SIGN_NONE ? fact->time : MAX(own->since, fact->time);
-	own->place = fact->place;
-	own->place_thread = fact->actor.thread;
-	own->round = analysis->round;
-	own->state_call = knows_call ? own->call : (struct call){0};
 	own->cpu = fact->actor.cpu;
 	own->sign = sign;
 	own->cause = cause;
@@ -403,9 +436,12 @@ static void begin_round(struct analysis *analysis)
 	schedule->has_call_exits =
 		tracers_declared_facts(system->tracers) & FACT_BIT(FACT_CALL_EXIT);
 	if (!schedule->cpus) {
+		schedule->origins = g_array_new(false, true, sizeof(struct state_origin));
 		schedule->cpus = g_array_new(false, true, sizeof(struct cpu_state));
 		schedule->first_runs = g_array_new(false, false, sizeof(struct first_run));
 	}
+	if (analysis->outputs[STATES])
+		g_array_set_size(schedule->origins, system->threads.threads->len);
 	g_array_set_size(schedule->cpus, system->cpus->len);
 	for (uint32_t number = 1; number < system->cpus->len; number++) {
 		const struct cpu *cpu = system->cpus->pdata[number];
@@ -460,6 +496,7 @@ static void end_trace(struct analysis *analysis)
 
 static void clear(struct analysis *analysis)
 {
+	g_clear_pointer(&schedule_of(analysis)->origins, g_array_unref);
 	g_clear_pointer(&schedule_of(analysis)->cpus, g_array_unref);
 	g_clear_pointer(&schedule_of(analysis)->first_runs, g_array_unref);
 }

@@ -54,8 +54,10 @@ void frame_put_name(struct frame frame, const struct string_table *strings, stru
 	struct bytes detail = string_table_text(strings, frame.detail);
 
 	buffer_append(out, name.data, name.size);
-	buffer_puts(out, detail.data ? ":" : "");
-	buffer_append(out, detail.data, detail.size);
+	if (detail.data) {
+		buffer_putc(out, ':');
+		buffer_append(out, detail.data, detail.size);
+	}
 }
 
 void frame_replace_separators(struct buffer *text, size_t start)

@@ -178,11 +178,13 @@ static struct span_rows *find_rows_in_pass(const struct span_table *table, GErro
 static bool open_scan(struct table_scan *scan, GError **error)
 {
 	const struct span_table *table = own_table(scan->table);
-	bool is_bare = table->kind->without_files && !(scan->needs & RECORD_NEEDS_FILE) &&
-		       !analyses_will_have(table->analyses, table->kind);
+	const struct span_kind *kind =
+		scan->needs & RECORD_NEEDS_FILE
+			? table->kind
+			: analyses_kind_without_files(table->analyses, table->kind);
 	struct span_rows *rows = scan->state =
-		is_bare ? analyses_rows(table->analyses, table->kind->without_files, NULL,
-					table->is_unfinished, error)
+		kind != table->kind
+			? analyses_rows(table->analyses, kind, NULL, table->is_unfinished, error)
 			: table->find_rows(table, error);
 
 	if (!rows || !check_file_names(scan, error))

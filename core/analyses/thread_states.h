@@ -42,27 +42,28 @@ struct call {
 struct thread_state {
 	int64_t since;
 	int64_t totals[STATE_UNKNOWN]; /* of the states that have ended */
-	struct event_place place;      /* of the event that began the state */
-	uint32_t place_thread, round;
-	struct call state_call; /* that it was in when the state began */
-	uint32_t cpu;		/* that it runs on */
+	int64_t early_time;	       /* when it was woken while it still ran */
 	uint32_t early_waker;
-	int64_t early_time; /* when it was woken while it still ran */
+	uint32_t cpu;	      /* that it runs on */
+	uint32_t wakeup_span; /* a position among the open spans, or 0 */
 	uint8_t sign, cause;
 	bool is_woken_early, has_exited;
-
-	/* The system call that it is in, and when it entered that. */
-	struct call call;
-	int64_t call_since, call_match;
-	uint32_t call_span, wakeup_span; /* positions among the open spans, or 0 */
-	uint8_t call_traits;
-	bool is_in_call;
-	bool has_twin_call; /* the call has been recorded in two forms */
 };
 
+/* The system call that a thread is in. */
+struct thread_call {
+	struct call call;
+	int64_t since, match;
+	uint32_t span; /* a position among the open spans, or 0 */
+	uint8_t traits;
+	bool is_in_call;
+	bool has_twin; /* the call has been recorded in two forms */
+};
+
+/* The pass makes room for each thread, but in `calls` only if it takes system calls. */
 struct thread_states {
 	const struct system *system;
-	GArray *all;		/* by thread; the pass makes room for each */
+	GArray *all, *calls;
 	size_t chunk;		/* whose facts are being taken */
 	int64_t next_first_run; /* see schedule_begin_first_runs() */
 };
@@ -79,6 +80,12 @@ static inline struct thread_state *thread_state_of(const struct thread_states *s
 {
 	return &g_array_index(states->all, struct thread_state,
 			      version_at(&states->system->threads, version)->thread);
+}
+
+static inline struct thread_call *thread_call_at(const struct thread_states *states,
+						 uint32_t thread)
+{
+	return &g_array_index(states->calls, struct thread_call, thread);
 }
 
 /* Idle threads have no states, and nor have those of a host whose switches were not recorded. */

@@ -9,6 +9,7 @@
 #include "core/util/number_format.h"
 
 #define RECENT_THREADS 64
+#define SUMS_PER_RELEASE 65536
 /*
  * The percentage of the cache's room that the table may take, and the chunks that make it worth it.
  */
@@ -196,21 +197,22 @@ static bool sum_all(struct summing *summing, struct analyses *analyses, GError *
 	       sum_table(summing, analyses->events, take_event, error);
 }
 
-static int by_cpu_time(const void *first, const void *second, void *context)
+/* This is the reverse of the table's order. */
+static int least_cpu_time_first(const void *first, const void *second, void *list)
 {
-	const struct summing *summing = context;
-	const struct thread_list *list = &summing->system->threads;
-	uint32_t i = *(const uint32_t *)first, j = *(const uint32_t *)second;
-	const struct activity *a = &summing->threads[i], *b = &summing->threads[j];
-	int order = COMPARE(thread_at(list, i)->is_idle, thread_at(list, j)->is_idle);
+	const struct activity *a = first, *b = second;
+	const struct thread_version *one = version_at(list, a->version),
+				    *other = version_at(list, b->version);
+	int order = COMPARE(thread_at(list, other->thread)->is_idle,
+			    thread_at(list, one->thread)->is_idle);
 
-	order = order ? order : COMPARE(b->times[STATE_RUNNING], a->times[STATE_RUNNING]);
-	order = order ? order : COMPARE(b->events, a->events);
-	order = order ? order : COMPARE(thread_at(list, i)->trace, thread_at(list, j)->trace);
+	order = order ? order : COMPARE(a->times[STATE_RUNNING], b->times[STATE_RUNNING]);
+	order = order ? order : COMPARE(a->events, b->events);
 	order = order ? order
-		      : COMPARE(version_at(list, a->version)->tid,
-				version_at(list, b->version)->tid);
-	return order ? order : COMPARE(i, j);
+		      : COMPARE(thread_at(list, other->thread)->trace,
+				thread_at(list, one->thread)->trace);
+	order = order ? order : COMPARE(other->tid, one->tid);
+	return order ? order : COMPARE(other->thread, one->thread);
 }
 
 static struct cell integer_if(bool is_known, int128 integer)
@@ -262,7 +264,7 @@ static struct result_table *compute(struct analyses *analyses, struct time_range
 	struct summing summing = {system, window};
 	bool is_summed = sum_all(&summing, analyses, error);
 	g_autofree struct activity *threads = summing.threads;
-	g_autoptr(GArray) order = g_array_new(false, false, sizeof(uint32_t));
+	size_t count = 0;
 
 	if (!is_summed)
 		return NULL;
@@ -272,10 +274,14 @@ static struct result_table *compute(struct analyses *analyses, struct time_range
 	table_add_columns(&result->table, columns, COLUMN_COUNT);
 	for (uint32_t thread = 1; thread < system->threads.threads->len; thread++)
 		if (version_at(&system->threads, threads[thread].version)->tid != NO_VALUE)
-			g_array_append_val(order, thread);
-	g_array_sort_with_data(order, by_cpu_time, &summing);
-	for (size_t i = 0; i < order->len; i++)
-		add_row(result, system, &threads[g_array_index(order, uint32_t, i)]);
+			threads[count++] = threads[thread];
+	qsort_r(threads, count, sizeof(*threads), least_cpu_time_first, (void *)&system->threads);
+	/* The sums give up their memory as fast as the rows take it. */
+	while (count--) {
+		add_row(result, system, &threads[count]);
+		if (count % SUMS_PER_RELEASE == 0)
+			threads = g_renew(struct activity, threads, count);
+	}
 	return result;
 }
 

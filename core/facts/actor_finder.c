@@ -54,8 +54,9 @@ void actor_finder_enter_packet(struct actor_finder *finder, struct packet_memo *
 		memo->time_of_zero = time_from_origin(clock->offset, system->origin, NO_VALUE);
 	if (clock && clock->frequency == NANOS_PER_SECOND && memo->time_of_zero != NO_VALUE)
 		memo->plain_cycles = MAX_SYSTEM_TIME - memo->time_of_zero;
-	if (finder->runs)
-		memo->actor.cpu = system_find_cpu(system, cpu_key_of(&memo->actor, packet));
+	if (!finder->runs)
+		return;
+	memo->actor.cpu = system_find_cpu(system, cpu_key_of(&memo->actor, packet));
 	if (memo->actor.cpu)
 		memo->run = run_of(finder, memo->actor.cpu);
 }
@@ -134,8 +135,8 @@ struct thread_key thread_key_of_context(uint32_t host, const struct thread_fact 
 {
 	int64_t process = ids->vpid != NO_VALUE ? ids->vpid : ids->pid != NO_VALUE ? ids->pid : -1;
 
-	return (struct thread_key){ids->vtid, ids->pid_namespace, process, host,
-				   ids->vtid == NO_VALUE ? comm : 0};
+	return (struct thread_key){ids->vtid, host, ids->vtid == NO_VALUE ? comm : 0,
+				   ids->pid_namespace, process};
 }
 
 static uint32_t find_by_key(const struct actor_finder *finder, struct thread_key key,

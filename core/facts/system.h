@@ -36,6 +36,7 @@ struct system {
 	pthread_mutex_t update_lock;
 	atomic_uint_fast64_t updated_at; /* one more than the generation of the trace set */
 	size_t next_chunk;
+	size_t budget_for_threads;
 	GError *failure;
 };
 

@@ -23,10 +23,19 @@ void thread_list_clear(struct thread_list *list)
 	key_set_clear(&list->keys);
 }
 
+/* Most keys are a kernel's tids, which are stored in half the room. */
+static struct bytes bytes_of_key(const struct thread_key *key)
+{
+	bool is_tid = key->pid_namespace == NO_VALUE && key->process == NO_VALUE;
+
+	return (struct bytes){(const uint8_t *)key,
+			      is_tid ? offsetof(struct thread_key, pid_namespace) : sizeof(*key)};
+}
+
 const struct version_list *thread_list_find(const struct thread_list *list,
 					    const struct thread_key *key)
 {
-	uint32_t number = key_set_find(&list->keys, BYTES_OF(*key));
+	uint32_t number = key_set_find(&list->keys, bytes_of_key(key));
 
 	return number == KEY_NOT_FOUND ? NULL
 				       : &g_array_index(list->by_key, struct version_list, number);
@@ -101,7 +110,7 @@ static void append(struct version_list *versions, uint32_t version)
 
 void thread_list_add_key(struct thread_list *list, const struct thread_key *key, uint32_t version)
 {
-	uint32_t number = key_set_add(&list->keys, BYTES_OF(*key));
+	uint32_t number = key_set_add(&list->keys, bytes_of_key(key));
 
 	g_array_set_size(list->by_key, list->keys.count);
 	append(&g_array_index(list->by_key, struct version_list, number), version);

@@ -34,10 +34,10 @@ struct version_list {
 /* What a thread is looked up by. */
 struct thread_key {
 	int64_t id;
-	int64_t pid_namespace, process; /* NO_VALUE in the key of a kernel's tid */
 	uint32_t host;
 	/* Tells apart the idle threads of the CPUs, or the names of events that have no id. */
 	uint32_t detail;
+	int64_t pid_namespace, process; /* NO_VALUE in the key of a kernel's tid */
 };
 
 struct thread {
@@ -64,7 +64,7 @@ void thread_list_clear(struct thread_list *list);
 /* Thread 0 is the idle thread, which is another one on each CPU. */
 static inline struct thread_key thread_key_of_tid(uint32_t host, int64_t tid, int32_t cpu_number)
 {
-	return (struct thread_key){tid, NO_VALUE, NO_VALUE, host, tid ? 0 : (uint32_t)cpu_number};
+	return (struct thread_key){tid, host, tid ? 0 : (uint32_t)cpu_number, NO_VALUE, NO_VALUE};
 }
 
 /* The pointers are good until the next thread or version is added. */

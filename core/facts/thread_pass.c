@@ -22,6 +22,17 @@ static bool check_limits(const struct system *system, GError **error)
 	return true;
 }
 
+/* The list of threads cannot spill, so a long one takes the room of rows, which can. */
+static void take_room_for_threads(struct system *system)
+{
+	size_t size = MIN(system->threads.threads->len *
+				  (sizeof(struct thread) + sizeof(struct thread_version)),
+			  BUDGET_FOR_ROWS);
+
+	if (memory_budget_take(&system->budget, size - system->budget_for_threads, BUDGET_IN_ALL))
+		system->budget_for_threads = size;
+}
+
 static bool take_facts(void *context, G_GNUC_UNUSED size_t chunk, const struct buffer *facts,
 		       GError **error)
 {
@@ -30,6 +41,7 @@ static bool take_facts(void *context, G_GNUC_UNUSED size_t chunk, const struct b
 
 	FOR_EACH_FACT (fact, facts)
 		thread_tracker_take(system, fact);
+	take_room_for_threads(system);
 	if (!check_limits(system, &system->failure))
 		g_propagate_error(error, g_error_copy(system->failure));
 	return !system->failure;

@@ -111,7 +111,8 @@ static void set_process(const struct tracking *now, uint32_t thread, int64_t pid
 /* The key under which a kernel's thread is found by its id in its own namespace. */
 static struct thread_key key_in_namespace(const struct tracking *now, const struct thread_fact *ids)
 {
-	return (struct thread_key){ids->vtid, ids->pid_namespace, NO_VALUE, now->fact->actor.host};
+	return (struct thread_key){ids->vtid, now->fact->actor.host, 0, ids->pid_namespace,
+				   NO_VALUE};
 }
 
 static void set_namespace(const struct tracking *now, uint32_t number)

@@ -37,7 +37,7 @@ struct grouping {
 	struct record_field *const *keys;
 	size_t key_count;
 	struct record_field *splitting_key; /* a time with a step, in a table that occupies time */
-	_Atomic uint64_t splits;	    /* the pieces beyond one for each row, so far */
+	atomic_uint_fast64_t splits;	    /* the pieces beyond one for each row, so far */
 	bool may_be_lossy;
 	struct group_set all;
 	struct external_sort *numbers;
@@ -171,7 +171,7 @@ static ALWAYS_INLINE uint32_t group_by_words(struct chunk_groups *chunk,
 	struct recent_key *recent = &chunk->recent[hash >> (64 - RECENT_KEY_BITS)];
 
 	if (UNLIKELY(!recent->group_plus_one ||
-		     memcmp(recent->words, words, count * sizeof(*words)))) {
+		     memcmp(recent->words, words, count * sizeof(*words)) != 0)) {
 		memcpy(recent->words, words, sizeof(words));
 		recent->group_plus_one = group_by_packing(chunk, record) + 1;
 	}
@@ -271,7 +271,8 @@ static void split_record(void *context, const struct record *record)
 
 	if (chunk->error)
 		return;
-	if (splits > MAX_GROUPS || (splits && (chunk->grouping->splits += splits) > MAX_SPLITS)) {
+	if (splits > MAX_GROUPS ||
+	    (splits && atomic_fetch_add(&chunk->grouping->splits, splits) + splits > MAX_SPLITS)) {
 		error_set(&chunk->error, ERROR_TOO_LARGE,
 			  "the step splits one span into more than 1,000,000 pieces, or all into "
 			  "more than 100,000,000; use a longer step or narrow the selection");

@@ -88,7 +88,7 @@ struct column {
 	const char *heading; /* in all.tsv, or NULL if that leaves it out */
 	struct value_type type;
 	column_reader *read;
-	unsigned slot; /* for `read` to use as it likes */
+	size_t slot; /* for `read` to use as it likes */
 	const char *help;
 	unsigned needs;
 

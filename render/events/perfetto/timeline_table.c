@@ -24,15 +24,17 @@ static struct timeline_table *own_table(struct table *table)
 
 static void add_spans_of_events(struct timeline_table *table, const struct filter *filter)
 {
-	g_autoptr(GPtrArray) kinds = g_ptr_array_new();
+	g_autoptr(GPtrArray) kinds = g_ptr_array_new(), wanted = g_ptr_array_new();
 
 	for (const struct span_kind *const *kind = span_kinds; *kind; kind++)
 		if (!(*kind)->shows_own_columns &&
 		    span_kind_is_declared(*kind, table->analyses->system->tracers))
 			g_ptr_array_add(kinds, (void *)*kind);
-	g_ptr_array_add(kinds, NULL);
-	analyses_want(table->analyses, (const struct span_kind *const *)kinds->pdata);
-	for (size_t i = 0; kinds->pdata[i / 2]; i++) {
+	FOR_EACH (const struct span_kind, kind, kinds)
+		g_ptr_array_add(wanted, (void *)analyses_kind_without_files(table->analyses, kind));
+	g_ptr_array_add(wanted, NULL);
+	analyses_want(table->analyses, (const struct span_kind *const *)wanted->pdata);
+	for (size_t i = 0; i / 2 < kinds->len; i++) {
 		g_autoptr(scoped_table) spans =
 			&span_table_new(table->analyses, kinds->pdata[i / 2], NULL, i % 2)->table;
 		struct record_source *source = record_source_new(spans);
