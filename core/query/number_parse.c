@@ -26,6 +26,7 @@ bool number_parse(const char *text, struct number *number)
 	const char *end = read_digits(start, base, &number->floor);
 	char *real_end;
 
+	number->has_fraction = false;
 	number->real = prefix ? (double)(is_negative ? -number->floor : number->floor)
 			      : g_ascii_strtod(text, &real_end);
 	if (!prefix && *end == '.' && !end[1 + strspn(end + 1, "0123456789")] &&

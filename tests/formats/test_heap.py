@@ -3,11 +3,10 @@
 
 import random
 import re
-import unittest
 from pathlib import Path
 from xml.etree import ElementTree
 
-from harness import IS_SANITIZED, TraceTest, main
+from harness import TraceTest, main
 from recording import Recording, columns
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples/heap"
@@ -124,7 +123,6 @@ class Heap(TraceTest):
         self.assertEqual(self.blocks(libc, "@bytes,@lossy"), ([], [(1, 1), (20, 0)]))
         self.assertEqual(self.leaked_bytes(), 20)
 
-    @unittest.skipIf(IS_SANITIZED, "it is slow under a sanitizer")
     def test_a_block_that_is_given_up_is_no_leak(self):
         libc = Libc()
         for n in range(1, 1_000_002):

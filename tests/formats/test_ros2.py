@@ -6,7 +6,7 @@ import unittest
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from harness import IS_SANITIZED, TraceTest, main
+from harness import TraceTest, main
 from recording import Recording, columns
 from robot import MESSAGE, MS, RELEASES, SYMBOL, Process, Robot, robot_files
 
@@ -202,7 +202,6 @@ class Ros(TraceTest):
         self.listener.receive(2 * MS, self.heard, 2)
         self.assertEqual(self.messages("@time"), [(12,)])
 
-    @unittest.skipIf(IS_SANITIZED, "it is slow under a sanitizer")
     def test_too_many_objects_are_refused(self):
         name = "ros2:rcl_service_init"
         handles = "service_handle rmw_service_handle node_handle"
