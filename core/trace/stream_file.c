@@ -73,5 +73,7 @@ bool stream_window_load(struct stream_window *window, struct stream_file *file, 
 	window->file = file;
 	window->offset = offset;
 	window->bytes.length = (size_t)count;
+	/* The decoder looks at the slack, so Valgrind would complain if that were not set. */
+	memset(window->bytes.data + count, 0, SLACK_BYTES);
 	return true;
 }
