@@ -5,6 +5,7 @@
 
 MANY=4000000
 if is_sanitized; then MANY=1000000; fi
+if grep -q __tsan_init "$CTFFS"; then MANY=250000; fi
 
 # write_trace EVENTS [SELECTIONS]: the trace is quick to scan, but in $slow_file each event meets 40
 # conditions in each of the nested selections.
