@@ -2,7 +2,10 @@
 
 #include "core/analyses/event_table.h"
 #include "core/analyses/span_record.h"
+#include "core/facts/thread_pass.h"
 #include "core/util/error.h"
+
+#define LEAST_HINTED_SHARE 0.01
 
 static const struct span_table *own_table(const struct table *table)
 {
@@ -261,8 +264,30 @@ void span_table_hint_wakers(const struct analyses *analyses, struct buffer *out)
 				 "'irq_*,timer_hrtimer_*,block_rq_*'.\n");
 }
 
+/* In a followed trace, events that only come late count as disagreements too. */
+void span_table_hint_switches(const struct analyses *analyses, struct buffer *out)
+{
+	struct system *system = analyses->system;
+
+	if (!(tracers_declared_facts(system->tracers) & FACT_BIT(FACT_SWITCH)) ||
+	    !system->index->is_complete || system->index->trace_set->options.follow ||
+	    !thread_pass_update(system, NULL))
+		return;
+
+	double share = hosts_share_of_disagreement(&system->hosts);
+
+	if (share >= LEAST_HINTED_SHARE)
+		buffer_printf(out,
+			      "The switches contradict each other for %.0f%% of the time, as when "
+			      "a filter "
+			      "or `lttng track` drops some. Figures about threads leave out what "
+			      "that hides.\n",
+			      100 * share);
+}
+
 static void hint(const struct table *table, struct buffer *out)
 {
+	span_table_hint_switches(own_table(table)->analyses, out);
 	if (own_table(table)->kind->names_wakers)
 		span_table_hint_wakers(own_table(table)->analyses, out);
 }

@@ -40,3 +40,5 @@ void span_table_describe_passed_over(const struct table_scan *scan, struct buffe
 
 /* Appends a line if the trace lacks the events that tell a waker from a bystander. */
 void span_table_hint_wakers(const struct analyses *analyses, struct buffer *out);
+/* Appends a line if many switches are missing, though the tracer reports no loss there. */
+void span_table_hint_switches(const struct analyses *analyses, struct buffer *out);

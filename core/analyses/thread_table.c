@@ -10,10 +10,9 @@
 
 #define RECENT_THREADS 64
 #define SUMS_PER_RELEASE 65536
-/*
- * The percentage of the cache's room that the table may take, and the chunks that make it worth it.
- */
+/* The table goes to the cache if it fits this percentage of the room, and is worth it. */
 #define CACHE_SHARE 20
+#define MAX_CACHED_BYTES (16 * MIB)
 #define MIN_CACHED_CHUNKS 64
 
 enum {
@@ -307,7 +306,8 @@ static struct result_table *load_or_compute(struct analyses *analyses, struct ti
 		return result;
 	shared_unref(result);
 	result = compute(analyses, window, error);
-	if (result && index_chunk(index, MIN_CACHED_CHUNKS - 1) &&
+	if (result && result->cells.length <= MAX_CACHED_BYTES &&
+	    index_chunk(index, MIN_CACHED_CHUNKS - 1) &&
 	    !problems_have(index->problems, PROBLEM_IO)) {
 		saved.length = 0;
 		result_table_save(result, &saved);
@@ -343,10 +343,16 @@ static void describe(const struct table *table, G_GNUC_UNUSED unsigned needs, st
 			  out);
 }
 
+static void hint(const struct table *table, struct buffer *out)
+{
+	span_table_hint_switches(CONTAINER_OF(table, const struct thread_table, table)->analyses,
+				 out);
+}
+
 struct table *thread_table_new(struct analyses *analyses)
 {
 	static const struct table_type type = {
-		.open = open_scan, .read = result_table_read, .describe = describe};
+		.open = open_scan, .read = result_table_read, .describe = describe, .hint = hint};
 	struct thread_table *threads =
 		table_new(sizeof(*threads), &type, "thread", analyses->system->index,
 			  &analyses->system->budget);

@@ -205,3 +205,20 @@ void hosts_find_blind_times(struct hosts *hosts, struct tracers *tracers,
 	FOR_EACH (struct host, host, hosts->all)
 		interval_list_merge(&host->blind_times);
 }
+
+double hosts_share_of_disagreement(const struct hosts *hosts)
+{
+	double greatest = 0;
+
+	FOR_EACH (const struct host, host, hosts->all) {
+		const struct buffer *list = &host->disagreements.intervals;
+		const struct interval *intervals = (const void *)list->data;
+		double time = 0;
+
+		for (size_t i = 0; i < list->length / sizeof(*intervals); i++)
+			time += (double)intervals[i].to - (double)intervals[i].from;
+		if (time > 0 && host->begin < host->end)
+			greatest = MAX(greatest, time / ((double)host->end - (double)host->begin));
+	}
+	return MIN(greatest, 1);
+}

@@ -39,6 +39,8 @@ void hosts_update(struct hosts *hosts, struct tracers *tracers, struct event_ind
 /* Sets the blind times, once the disagreements are known. */
 void hosts_find_blind_times(struct hosts *hosts, struct tracers *tracers,
 			    const struct event_index *index, const struct loss_map *losses);
+/* Returns the greatest share of any host's time in which its switches disagree. */
+double hosts_share_of_disagreement(const struct hosts *hosts);
 
 static inline uint32_t host_of_trace(const struct hosts *hosts, const struct trace *trace)
 {

@@ -1,5 +1,6 @@
 #include "fs/tree/overview.h"
 
+#include "core/analyses/span_table.h"
 #include "core/tracers/background.h"
 #include "core/util/control_characters.h"
 #include "fs/tree/answer_cache.h"
@@ -159,6 +160,16 @@ static void check_coverage(struct survey *survey)
 	buffer_puts(out, " of this time. What threads did in the rest is unknown.");
 }
 
+static void check_switches(struct survey *survey)
+{
+	g_auto(scoped_buffer) hint = {0};
+
+	span_table_hint_switches(survey->session->analyses, &hint);
+	if (hint.length)
+		buffer_append(&warn(survey, "", "threads.txt")->sentence, hint.data,
+			      hint.length - 1);
+}
+
 static void find_frequent_events(struct survey *survey, const struct event_counts *counts)
 {
 	struct finding *finding =
@@ -270,6 +281,7 @@ static GPtrArray *find_all(const struct tree_node *node, bool has_pictures, GErr
 		compare_clocks(&survey);
 		survey_system(&survey);
 		check_coverage(&survey);
+		check_switches(&survey);
 		survey_spans(&survey);
 		find_frequent_events(&survey, &counts);
 		advise(&survey);

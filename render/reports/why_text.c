@@ -107,6 +107,9 @@ static void explain_unknown(struct buffer *out, const struct path_causes *causes
 			      "This trace has no wake-ups, so what ends a wait is unknown. With "
 			      "LTTng, record them:\n%s",
 			      prose_kernel_commands);
+	else if (has_gaps && !system->losses.has_losses)
+		buffer_puts(out, "Where switches are missing, the time is unknown. Record them "
+				 "with no filter.\n");
 	else if (has_gaps)
 		buffer_puts(out, "What lost or overwritten events would have shown is unknown. "
 				 "Record with larger buffers:\n"

@@ -29,9 +29,9 @@ enum {
 
 static const char *const classes[][2] = {
 	{"sched_switch",
-	 "comm prev_comm; s32 prev_tid; s32 prev_state; comm next_comm; s32 next_tid;"},
-	{"sched_waking", "comm comm; s32 tid;"},
-	{"sched_process_fork", "s32 parent_tid; comm child_comm; s32 child_tid; s32 child_pid;"},
+	 "text prev_comm; s32 prev_tid; s32 prev_state; text next_comm; s32 next_tid;"},
+	{"sched_waking", "text comm; s32 tid;"},
+	{"sched_process_fork", "s32 parent_tid; text child_comm; s32 child_tid; s32 child_pid;"},
 	{"timer_hrtimer_expire_entry", ""},
 	{"timer_hrtimer_expire_exit", ""},
 	{"syscall_entry_read", "s32 fd;"},
@@ -45,9 +45,9 @@ static const char frame[] =
 	"typealias integer { size = 8; } := u8;\n"
 	"typealias integer { size = 32; signed = true; } := s32;\n"
 	"typealias integer { size = 64; } := u64;\n"
-	"typedef integer { size = 8; encoding = UTF8; } comm[16];\n"
+	"typedef integer { size = 8; encoding = UTF8; } text[16];\n"
 	"trace { major = 1; minor = 8; byte_order = le; };\n"
-	"clock { name = c; offset_s = 1700000000; };\n"
+	"clock { name = c; freq = 1000000000; offset_s = 1700000000; };\n"
 	"typealias integer { size = 64; map = clock.c.value; } := time;\n"
 	"stream { event.header := struct { u8 id; time timestamp; };\n"
 	"  packet.context := struct { time timestamp_begin; time timestamp_end;\n"

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from harness import IS_SANITIZED, TraceTest, main, needs_fuse
 from machine import EXAMPLES, MS, Machine
-from recording import FUNCTIONS, Recording
+from recording import FUNCTIONS, KERNEL, Recording
 from test_clocks import Network
 
 CORPUS = Path(os.environ.get("CTFFS_CORPUS", Path(__file__).resolve().parents[3] / "shared/traces"))
@@ -89,6 +89,16 @@ class Overview(FirstLook):
         recording.end_packet(discarded=487)
         findings = self.findings(self.write(**recording.take_files()))
         self.assertRegex(findings[1], "^97% of the events were lost: the tracer discarded 487[.]")
+
+    def test_switches_that_a_filter_dropped_come_first(self):
+        kernel = Recording(KERNEL)
+        for at, previous, following in ((0, 0, 1), (20, 1, 2), (50, 3, 1), (100, 1, 0)):
+            kernel.switch(at * MS, previous, following)
+        trace = self.write(**kernel.take_files())
+        warning = "The switches contradict each other for 30% of the time"
+        self.assertIn(warning, self.findings(trace)[1])
+        for path in ("threads.tsv", "spans/running/names.tsv"):
+            self.assertIn(warning, self.ctffs("cat", trace, path).stderr.decode())
 
     def test_only_a_span_far_above_its_median_stands_out(self):
         for durations, name, wanted in (
