@@ -74,7 +74,7 @@ test_ctrl_c_stops_the_work_of_that_file_only() {
 	sleep 0.1
 	end_waiter "$endless"
 	wait "$other"
-	same "$(cat size)" $((MANY / 2 * $(echo 'e: { n = 10 }' | wc -c)))
+	same "$(cat size)" $((MANY * $(echo 'e: { n = 10 }' | wc -c) / 2))
 	eventually is_idle
 	same "$(cat mnt/problems.txt)" ''
 	unmount
