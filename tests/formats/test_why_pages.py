@@ -122,7 +122,9 @@ Every chain of waits is in why.tsv, and drawn in why/flame.svg.
             machine.spend(1)
         machine.run(0)
         trace = self.write(**machine.take_files())
-        self.assertRegex(self.cat(trace, "spans/syscall/why.txt"), "(?s)^2 spans.*takes 2.00ms. Its")
+        self.assertRegex(
+            self.cat(trace, "spans/syscall/why.txt"), "(?s)^2 spans.*takes 2.00ms. Its"
+        )
         self.assertIn("1 span, of 93.0ms", self.cat(trace, "spans/syscall/where/@lossy=1/why.txt"))
         pieces = columns(self, trace, "spans/syscall/why", "@duration")
         self.assertEqual(sum(duration for (duration,) in pieces), 96 * MS)
