@@ -3,9 +3,10 @@
 # shellcheck source=tests/mount/harness.sh
 . "$(dirname "$0")/harness.sh"
 
-MANY=4000000
+# Work stops only at the end of a chunk, which under a sanitizer must not take too long.
+MANY=4000000 SELECTIONS=15
 if is_sanitized; then MANY=1000000; fi
-if grep -q __tsan_init "$CTFFS"; then MANY=250000; fi
+if grep -q __tsan_init "$CTFFS"; then MANY=400000 SELECTIONS=2; fi
 
 # write_trace EVENTS [SELECTIONS]: the trace is quick to scan, but in $slow_file each event meets 40
 # conditions in each of the nested selections.
@@ -16,7 +17,7 @@ write_trace() {
 	yes | head -c "$1" >trace/stream
 	local step
 	step=where/$(seq -s , -f 'n!=%.0f' 20 59)
-	slow_file=events/$(yes "$step/" | head -n "${2-15}" | tr -d '\n')all.jsonl
+	slow_file=events/$(yes "$step/" | head -n "${2-$SELECTIONS}" | tr -d '\n')all.jsonl
 }
 
 cpu_ticks() { awk '{ print $14 + $15 }' "/proc/$(server_pid)/stat"; }
@@ -155,7 +156,7 @@ test_work_after_the_scan_shows_progress() {
 }
 
 test_a_sizing_that_makes_way_goes_on_where_it_stopped() {
-	write_trace 300000 2
+	write_trace $((MANY / 13)) 2
 	mount_trace trace follow,threads=2
 	stat "mnt/$slow_file" >/dev/null &
 	local waiter=$!
