@@ -7,6 +7,7 @@
 #include "fs/tree/event_nodes.h"
 #include "fs/tree/overview_survey.h"
 #include "render/reports/prose.h"
+#include "render/reports/summary.h"
 
 #define MAX_TRACERS 3
 /* A pass over so much takes under a second. */
@@ -73,14 +74,11 @@ static struct finding *warn(struct survey *survey, const char *sentence, const c
 static void find_losses(struct survey *survey, uint64_t kept)
 {
 	const struct session *session = survey->session;
-	const GArray *losses = session->trace_set->losses;
-	uint64_t events = 0, packets = 0, errors = session_count_errors(session, false);
+	struct loss total = summary_total_loss(session->trace_set->losses);
+	uint64_t events = total.events, packets = total.packets;
+	uint64_t errors = session_count_errors(session, false);
 	struct buffer *out;
 
-	for (size_t i = 0; i < losses->len; i++) {
-		events = saturating_add(events, g_array_index(losses, struct loss, i).events);
-		packets = saturating_add(packets, g_array_index(losses, struct loss, i).packets);
-	}
 	if (events) {
 		out = &warn(survey, "", "problems.txt")->sentence;
 		prose_put_share(out, (double)events, (double)events + (double)kept);
