@@ -152,6 +152,17 @@ static inline const char *node_name(const struct node *node)
 	return node->member ? node->member->name : NULL;
 }
 
+/* These two are false for NULL. A small integer has at most 64 bits. */
+static inline bool node_is_small_integer(const struct node *node)
+{
+	return node && node->class->kind == FIELD_INTEGER && node->class->bits <= 64;
+}
+
+static inline bool node_is_text(const struct node *node)
+{
+	return node && (node->class->kind == FIELD_STRING || node->class->kind == FIELD_TEXT);
+}
+
 /* Returns whether the node is a bitfield with no name, which only serves as padding. */
 static inline bool node_is_padding(const struct node *node)
 {

@@ -76,11 +76,6 @@ static const struct node *scope_member(const struct program *program, enum scope
 	return NULL;
 }
 
-static bool is_small_integer(const struct node *node)
-{
-	return node && node->class->kind == FIELD_INTEGER && node->class->bits <= 64;
-}
-
 /* Returns the integer that has this name in either context, or NULL. */
 static const struct node *context_integer(const struct program *program, const char *name)
 {
@@ -88,7 +83,7 @@ static const struct node *context_integer(const struct program *program, const c
 
 	if (!node)
 		node = scope_member(program, SCOPE_SPECIFIC_CONTEXT, name);
-	return is_small_integer(node) ? node : NULL;
+	return node_is_small_integer(node) ? node : NULL;
 }
 
 static const struct context_fields *fields_of(struct event_contexts *contexts,
@@ -163,7 +158,7 @@ bool lttng_ust_class_has_address(struct event_class *class)
 
 static bool is_plain_integer(const struct node *node, bool is_signed)
 {
-	return is_small_integer(node) && !node->class->labels && node->is_signed == is_signed;
+	return node_is_small_integer(node) && !node->class->labels && node->is_signed == is_signed;
 }
 
 bool lttng_ust_gets_debug_info(const struct program *program)
@@ -200,7 +195,7 @@ static bool read_integer(const struct decoder *decoder, const char *name, uint64
 {
 	struct field field = payload_member(decoder, name);
 
-	if (!is_small_integer(field.node))
+	if (!node_is_small_integer(field.node))
 		return false;
 	*value = field_unsigned(field);
 	return true;
@@ -208,8 +203,7 @@ static bool read_integer(const struct decoder *decoder, const char *name, uint64
 
 static bool read_path(struct field field, struct buffer *text)
 {
-	if (!field.node ||
-	    (field.node->class->kind != FIELD_STRING && field.node->class->kind != FIELD_TEXT))
+	if (!node_is_text(field.node))
 		return false;
 
 	g_auto(scoped_buffer) scratch = {0};
@@ -226,7 +220,7 @@ static bool read_build_id(struct field field, struct buffer *text)
 {
 	bool is_blob = field.node && field.node->class->kind == FIELD_BLOB;
 	bool is_array = field.node && field.node->class->kind == FIELD_ARRAY &&
-			is_small_integer(field.node->children);
+			node_is_small_integer(field.node->children);
 	uint64_t length = is_blob || is_array ? field_length(field) : 0;
 
 	if (!length || length > MAX_BUILD_ID_BYTES)

@@ -130,16 +130,6 @@ bool class_is_from_perf(const struct event_class *class);
 /* Returns the class's name without the `subsystem:` that perf puts in front of it. */
 const char *class_short_name(const struct event_class *class);
 
-static inline bool node_is_small_integer(const struct node *node)
-{
-	return node->class->kind == FIELD_INTEGER && node->class->bits <= 64;
-}
-
-static inline bool node_is_text(const struct node *node)
-{
-	return node->class->kind == FIELD_STRING || node->class->kind == FIELD_TEXT;
-}
-
 /* The node is a direct member of a scope of the cursor's event. */
 static ALWAYS_INLINE struct field cursor_member(const struct stream_cursor *cursor,
 						const struct node *node)

@@ -103,8 +103,7 @@ static inline bool line_node_is_short_integer(const struct node *node)
 /* Returns whether the node is a string that is not in UTF-16 or UTF-32. */
 static inline bool line_node_is_byte_string(const struct node *node)
 {
-	return (node->class->kind == FIELD_STRING || node->class->kind == FIELD_TEXT) &&
-	       node->class->unit_bytes == 1;
+	return node_is_text(node) && node->class->unit_bytes == 1;
 }
 
 /* Writes the rest of a line, from one of its operations on. */

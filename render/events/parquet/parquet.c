@@ -270,8 +270,7 @@ static void add_class_fields(struct row_group *group, struct column_writer *colu
 			if (is_enumeration)
 				add_label(group, column++, field, number);
 			column_writer_add_number(column++, number);
-		} else if (node &&
-			   (node->class->kind == FIELD_TEXT || node->class->kind == FIELD_STRING)) {
+		} else if (node_is_text(node)) {
 			column_writer_add_text(column++, field_text(field, &group->scratch));
 		} else {
 			column = add_any_field(group, column, is_enumeration, field);
