@@ -190,14 +190,10 @@ static void list_nodes(const struct tree_builder *builder, const struct node_lin
 static bool read_spans(struct tree_builder *builder, GError **error)
 {
 	const struct table_scan *scan = &builder->source->scan;
-	struct time_range window =
-		scan->filter ? scan->filter->time_range : (struct time_range){NANOS_MIN, NANOS_MAX};
 
 	if (!record_source_prepare(builder->source, error))
 		return false;
-	builder->window =
-		(struct interval){time_from_origin(window.first, scan->origin, -MAX_SYSTEM_TIME),
-				  time_from_origin(window.last + 1, scan->origin, MAX_SYSTEM_TIME)};
+	builder->window = span_scan_window(scan);
 	if (!record_source_visit(builder->source, add_span, builder, &builder->is_too_large, error))
 		return false;
 	if (builder->is_too_large)
@@ -209,7 +205,7 @@ static bool read_spans(struct tree_builder *builder, GError **error)
 
 	g_autoptr(scoped_record_source) all = record_source_new(scan->table);
 
-	record_source_narrow_time(all, window);
+	record_source_narrow_time(all, table_scan_time_range(scan));
 	return record_source_visit(all, subtract_inner_span, builder, NULL, error);
 }
 

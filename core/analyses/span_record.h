@@ -49,6 +49,15 @@ static inline uint32_t span_event_thread(const struct record *record, enum event
 			 (side == SIDE_BEGIN ? SPAN_BEGIN_EVENT : SPAN_END_EVENT) + EVENT_THREAD);
 }
 
+/* Returns the times that a prepared scan lets through, as rows hold them: from its origin. */
+static inline struct interval span_scan_window(const struct table_scan *scan)
+{
+	struct time_range range = table_scan_time_range(scan);
+
+	return (struct interval){time_from_origin(range.first, scan->origin, -MAX_SYSTEM_TIME),
+				 time_from_origin(range.last + 1, scan->origin, MAX_SYSTEM_TIME)};
+}
+
 /* Its packet is NULL if there is no event on that side. */
 struct event_place span_event_place(const struct record *record, enum event_side side);
 /* Decodes the event on one side. It is good until the next call for that side. */

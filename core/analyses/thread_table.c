@@ -319,8 +319,7 @@ static struct result_table *load_or_compute(struct analyses *analyses, struct ti
 static bool open_scan(struct table_scan *scan, GError **error)
 {
 	struct analyses *analyses = CONTAINER_OF(scan->table, struct thread_table, table)->analyses;
-	struct time_range window =
-		scan->filter ? scan->filter->time_range : (struct time_range){NANOS_MIN, NANOS_MAX};
+	struct time_range window = table_scan_time_range(scan);
 	g_auto(scoped_buffer) key = {0};
 
 	buffer_printf(&key, "threads %" PRIu64 " ", scan->table->index->trace_set->generation);

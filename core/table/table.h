@@ -122,6 +122,12 @@ struct table_scan {
 	void *state; /* NULL, or an object that starts with a struct shared; the scan owns it */
 };
 
+/* Returns the times that the scan's filter lets through. */
+static inline struct time_range table_scan_time_range(const struct table_scan *scan)
+{
+	return scan->filter ? scan->filter->time_range : (struct time_range){NANOS_MIN, NANOS_MAX};
+}
+
 /* Only `read` must be there. */
 struct table_type {
 	/* Fails, with the reason, if the trace cannot have such records. It reads no event. */

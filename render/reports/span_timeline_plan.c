@@ -295,7 +295,6 @@ static void place(void *context, const struct record *record)
 bool span_timeline_plan(struct picture *picture, struct record_source *source, GError **error)
 {
 	const struct span_table *table = span_table_of(source->scan.table);
-	const struct filter *filter = source->scan.filter;
 
 	*picture = (struct picture){source,
 				    table->kind,
@@ -308,10 +307,7 @@ bool span_timeline_plan(struct picture *picture, struct record_source *source, G
 				    .drawn = g_ptr_array_new()};
 	if (!record_source_prepare(source, error))
 		return false;
-	picture->window.from = time_from_origin(filter ? filter->time_range.first : NANOS_MIN,
-						source->scan.origin, -MAX_SYSTEM_TIME);
-	picture->window.to = time_from_origin(filter ? filter->time_range.last + 1 : NANOS_MAX,
-					      source->scan.origin, MAX_SYSTEM_TIME);
+	picture->window = span_scan_window(&source->scan);
 	if (!record_source_visit(source, measure, picture, NULL, error))
 		return false;
 	choose_lanes(picture);
