@@ -234,7 +234,7 @@ static void add_ranked_row(struct finding *finding, const struct ranking *rankin
 		int128 number = figure(group, ranking->figures[i]);
 
 		if (ranking->figures[i] == STATISTIC_COUNT || g_str_equal(ranking->value, "@bytes"))
-			prose_put_count(&cells, (uint64_t)CLAMP(number, 0, UINT64_MAX), NULL);
+			prose_put_count(&cells, number, NULL);
 		else
 			prose_put_duration(&cells, number);
 		buffer_putc(&cells, '\t');

@@ -162,7 +162,7 @@ static void take_io(void *context, const struct record *record)
 
 static void put_count(struct buffer *out, nanos count)
 {
-	prose_put_count(out, (uint64_t)MIN(count, UINT64_MAX), NULL);
+	prose_put_count(out, count, NULL);
 }
 
 /* How a tally is shown. It leaves out the rows that weigh no more than `least`. */

@@ -98,11 +98,6 @@ static void add_up(struct usage *usage)
 	}
 }
 
-static void put_bytes(struct buffer *out, int128 bytes, const char *noun)
-{
-	prose_put_count(out, (uint64_t)MIN(bytes, (int128)UINT64_MAX), noun);
-}
-
 static void draw(const struct usage *usage)
 {
 	const struct distribution *axis = &usage->plot.distribution;
@@ -119,9 +114,9 @@ static void draw(const struct usage *usage)
 		prose_put_count(out, usage->lossy, "lossy one");
 	}
 	buffer_puts(out, ": at least ");
-	put_bytes(out, usage->peak, "byte");
+	prose_put_count(out, usage->peak, "byte");
 	buffer_puts(out, " at the peak, and ");
-	put_bytes(out, usage->at_end, NULL);
+	prose_put_count(out, usage->at_end, NULL);
 	buffer_printf(
 		out,
 		" at the end</text>\n<text class=\"b\" x=\"10\" y=\"%d\">bytes in use</text>\n",
@@ -131,7 +126,7 @@ static void draw(const struct usage *usage)
 		double y = PLOT_BOTTOM - PLOT_HEIGHT * (double)bytes / (double)top;
 
 		plot_begin_value_tick(&usage->plot, LEFT, y);
-		put_bytes(out, bytes, NULL);
+		prose_put_count(out, bytes, NULL);
 		buffer_puts(out, "</text>\n");
 	}
 	buffer_printf(out,
@@ -145,7 +140,7 @@ static void draw(const struct usage *usage)
 			continue;
 		buffer_printf(out, "<rect x=\"%zu\" width=\"1\" height=\"%.1f\"><title>", i,
 			      MAX(1, PLOT_HEIGHT * (double)usage->columns[i] / (double)top));
-		put_bytes(out, usage->columns[i], "byte");
+		prose_put_count(out, usage->columns[i], "byte");
 		buffer_puts(out, ": ");
 		svg_put_window(out, from, from + axis->time_width);
 		buffer_puts(out, "</title></rect>\n");

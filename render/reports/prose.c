@@ -33,8 +33,10 @@ void prose_put_share(struct buffer *out, double part, double whole)
 		buffer_printf(out, "%.0f%%", part < whole ? MIN(percent, 99) : percent);
 }
 
-void prose_put_count(struct buffer *out, uint64_t count, const char *noun)
+void prose_put_count(struct buffer *out, int128 number, const char *noun)
 {
+	uint64_t count = (uint64_t)CLAMP(number, 0, UINT64_MAX);
+
 	if (count >= 1000)
 		prose_put_count(out, count / 1000, NULL);
 	buffer_printf(out, count >= 1000 ? ",%03u" : "%u", (unsigned)(count % 1000));

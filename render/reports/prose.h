@@ -18,8 +18,11 @@ extern const char prose_kernel_commands[];
 void prose_put_duration(struct buffer *out, nanos duration);
 /* Only the whole is `100%`, and only nothing is `0%`. */
 void prose_put_share(struct buffer *out, double part, double whole);
-/* Appends a count with commas between its thousands, and then `noun` or its plural, unless NULL. */
-void prose_put_count(struct buffer *out, uint64_t count, const char *noun);
+/*
+ * Appends a count with commas between its thousands, and then `noun` or its plural, unless NULL.
+ * The number is clamped to what 64 unsigned bits hold.
+ */
+void prose_put_count(struct buffer *out, int128 number, const char *noun);
 /* Escapes control characters, and leaves out the middle of a long name. */
 void prose_put_name(struct buffer *out, struct bytes name);
 /* Appends " on" and the names of the first few hosts, if the traces tell any. */
