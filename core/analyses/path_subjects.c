@@ -114,8 +114,11 @@ static bool mark_inner_subjects(struct path_subjects *subjects, GError **error)
 	return is_loaded;
 }
 
-static enum cause cause_of_kind(const struct span_kind *kind)
+enum cause path_interrupt_cause(const struct table *table)
 {
+	const struct span_table *spans = span_table_of(table);
+	const struct span_kind *kind = spans ? spans->kind : NULL;
+
 	if (kind == &block_kind)
 		return CAUSE_DISK;
 	return kind == &irq_kind || kind == &softirq_kind ? CAUSE_IRQ : CAUSE_NONE;
@@ -133,7 +136,7 @@ bool path_subjects_find(struct path_subjects *subjects, struct analyses *analyse
 	*subjects = (struct path_subjects){
 		analyses,
 		row_store_new(&analyses->system->budget, SUBJECT_SLOT_COUNT, SPANS_PER_BLOCK),
-		.cause = spans ? cause_of_kind(spans->kind) : CAUSE_NONE};
+		.cause = path_interrupt_cause(selection->table)};
 	analyses_want(analyses, (const struct span_kind *[]){
 					&state_kind, spans ? spans->kind : &running_kind, NULL});
 	if (!thread_pass_update(analyses->system, error))

@@ -29,6 +29,9 @@ struct path_subjects {
 	enum cause cause;	  /* what takes all the time of spans that end in an interrupt */
 };
 
+/* Returns the cause of a table's spans if they end in an interrupt, and otherwise CAUSE_NONE. */
+enum cause path_interrupt_cause(const struct table *table);
+
 /*
  * Reads a selection of spans or of threads. The caller clears `subjects`, even after a failure.
  * For statistics it leaves out the lossy spans, whose durations may be false, unless all are so.

@@ -1,8 +1,8 @@
 #include "render/reports/why_text.h"
 
+#include "core/analyses/path_subjects.h"
 #include "core/analyses/span_table.h"
 #include "core/util/control_characters.h"
-
 #include "render/reports/path_causes.h"
 #include "render/reports/prose.h"
 
@@ -138,12 +138,6 @@ static void put_example(struct buffer *out, const struct path_causes *causes,
 		      buffer_string(&step));
 }
 
-static bool ends_in_interrupt(const struct span_table *spans)
-{
-	return spans && (spans->kind == &block_kind || spans->kind == &irq_kind ||
-			 spans->kind == &softirq_kind);
-}
-
 bool why_text_put(struct buffer *out, struct analyses *analyses, struct selection *selection,
 		  const char *path, GError **error)
 {
@@ -157,13 +151,12 @@ bool why_text_put(struct buffer *out, struct analyses *analyses, struct selectio
 		return true;
 	}
 	put_opening(out, &causes, selection->table->noun);
-	if (ends_in_interrupt(span_table_of(selection->table))) {
+	if (path_interrupt_cause(selection->table) != CAUSE_NONE) {
 		buffer_puts(
 			out,
 			"\n\nThese end in an interrupt, so their thread is only the one that was "
 			"interrupted, and its time says\nnothing of them. To see which threads "
-			"waited for "
-			"a disk or an interrupt, read\n"
+			"waited for a disk or an interrupt, read\n"
 			"  spans/state/where/name=sleeping/stats/@duration/by/@cause,@comm.txt\n");
 		return true;
 	}
