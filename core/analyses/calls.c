@@ -95,11 +95,8 @@ static NEVER_INLINE void take_other(struct analysis *analysis, const struct fact
 	struct span_writer *writer = analysis->outputs[0];
 
 	if (fact->kind == FACT_EXIT) {
-		struct open_span *span = span_of(
-			writer,
-			thread_call_at(
-				analysis->states,
-				version_at(&analysis->system->threads, fact->subject)->thread));
+		struct open_span *span =
+			span_of(writer, thread_call_of(analysis->states, fact->subject));
 
 		if (span)
 			span->need_not_end = true;

@@ -127,8 +127,7 @@ static void store_piece(const struct schedule *schedule, const struct ending *en
 static void note_origin(const struct schedule *schedule, uint32_t version, const struct fact *fact)
 {
 	const struct system *system = schedule->analysis.system;
-	const struct thread_call *own = thread_call_at(
-		schedule->analysis.states, version_at(&system->threads, version)->thread);
+	const struct thread_call *own = thread_call_of(schedule->analysis.states, version);
 	/* The exit of the call may be lost, or not recorded. */
 	bool knows_call = own->call.name && schedule->has_call_exits && fact->place.packet &&
 			  !interval_list_overlaps(

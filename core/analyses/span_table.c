@@ -259,8 +259,8 @@ void span_table_hint_wakers(const struct analyses *analyses, struct buffer *out)
 
 	if (declared & WAKE_FACTS && (is_linux ? ~declared & interrupts : !(declared & interrupts)))
 		buffer_puts(out, "This trace lacks events of timers or interrupts, so a waker may "
-				 "be a bystander that one of "
-				 "them interrupted. Record them too: lttng enable-event -k "
+				 "be a bystander that one of them interrupted. Record them too: "
+				 "lttng enable-event -k "
 				 "'irq_*,timer_hrtimer_*,block_rq_*'.\n");
 }
 
@@ -279,9 +279,8 @@ void span_table_hint_switches(const struct analyses *analyses, struct buffer *ou
 	if (share >= LEAST_HINTED_SHARE)
 		buffer_printf(out,
 			      "The switches contradict each other for %.0f%% of the time, as when "
-			      "a filter "
-			      "or `lttng track` drops some. Figures about threads leave out what "
-			      "that hides.\n",
+			      "a filter or `lttng track` drops some. Figures about threads leave "
+			      "out what that hides.\n",
 			      100 * share);
 }
 

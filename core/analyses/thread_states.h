@@ -88,6 +88,12 @@ static inline struct thread_call *thread_call_at(const struct thread_states *sta
 	return &g_array_index(states->calls, struct thread_call, thread);
 }
 
+static inline struct thread_call *thread_call_of(const struct thread_states *states,
+						 uint32_t version)
+{
+	return thread_call_at(states, version_at(&states->system->threads, version)->thread);
+}
+
 /* Idle threads have no states, and nor have those of a host whose switches were not recorded. */
 bool thread_has_states(const struct system *system, const struct thread *thread);
 
