@@ -260,8 +260,7 @@ void span_table_hint_wakers(const struct analyses *analyses, struct buffer *out)
 	if (declared & WAKE_FACTS && (is_linux ? ~declared & interrupts : !(declared & interrupts)))
 		buffer_puts(out, "This trace lacks events of timers or interrupts, so a waker may "
 				 "be a bystander that one of them interrupted. Record them too: "
-				 "lttng enable-event -k "
-				 "'irq_*,timer_hrtimer_*,block_rq_*'.\n");
+				 "lttng enable-event -k 'irq_*,timer_hrtimer_*,block_rq_*'.\n");
 }
 
 /* In a followed trace, events that only come late count as disagreements too. */
