@@ -76,7 +76,12 @@ test_progress_shows_on_a_terminal_only() {
 as_nobody() {
 	[ "$(id -u)" = 0 ] || skip "only root can act as another user"
 	need unshare setpriv
+	# That user may be unable to enter the checkout, so it gets copies of what it reads there.
 	[ -e ctffs ] || cp "$CTFFS" .
+	if [[ ${TSAN_OPTIONS-} =~ suppressions=([^:]+) ]]; then
+		cp "${BASH_REMATCH[1]}" suppressions
+		local -x TSAN_OPTIONS=$TSAN_OPTIONS:suppressions=$PWD/suppressions
+	fi
 	mkdir -p dev
 	chmod 777 .
 	# shellcheck disable=SC2016
