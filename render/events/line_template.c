@@ -147,7 +147,7 @@ void line_builder_add_call(struct line_builder *builder, const struct node *node
 			   line_value_writer *write)
 {
 	static atomic_uint_fast64_t last_serial;
-	bool has_labels = node && line_node_is_short_integer(node) && node->class->labels;
+	bool has_labels = line_node_is_short_integer(node) && node->class->labels;
 	struct line_op *op =
 		line_builder_add(builder, has_labels ? LINE_OP_LABELS : LINE_OP_CALL, node);
 

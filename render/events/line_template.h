@@ -95,9 +95,10 @@ struct line_builder line_builder_start_inner(const struct line_builder *outer);
 /* Frees the builder, and returns its template. */
 struct line_template *line_builder_finish(struct line_builder *builder);
 
+/* Returns whether the node is a small integer of fixed length. */
 static inline bool line_node_is_short_integer(const struct node *node)
 {
-	return node->class->kind == FIELD_INTEGER && node->class->bits && node->class->bits <= 64;
+	return node_is_small_integer(node) && node->class->bits;
 }
 
 /* Returns whether the node is a string that is not in UTF-16 or UTF-32. */
